@@ -1,0 +1,1 @@
+"""The GuestGraph connector for Apaleo."""
