@@ -1,0 +1,186 @@
+"""One Apaleo account: its properties, clients, reservations and bookings, and edits to them."""
+
+import itertools
+import threading
+from collections.abc import Collection, Iterable
+from copy import deepcopy
+from typing import Any
+
+from . import documents, oracle
+from .clients import Client
+from .clock import Clock
+from .documents import DAY, patched, property_of
+from .history import History
+from .messages import Document
+from .population import Population
+from .shelf import Shelf
+from .webhooks import Webhooks
+
+# Long enough to cross both clock changes.
+HISTORY_SECONDS = 400 * DAY
+
+
+class Account(Webhooks):
+    def __init__(
+        self,
+        code: str,
+        clock: Clock,
+        news: threading.Event,
+        population: Population,
+        secrets: set[str],
+    ) -> None:
+        super().__init__(code, clock, news)
+        self.properties: dict[str, Document] = {}
+        self.clients: dict[str, Client] = {}
+        self.reservation_shelf = Shelf()
+        self.booking_shelf = Shelf()
+        self.reservations = self.reservation_shelf.documents
+        self.bookings = self.booking_shelf.documents
+        self._population = population
+        self._secrets = secrets
+        self._serials = itertools.count(1)
+        self._generated_back_to = int(clock.time() - 2 * 3600) // DAY * DAY
+
+    def add_client(
+        self,
+        forbidden: Collection[str] = (),
+        personal_data: bool = True,
+        properties: Collection[str] | None = None,
+    ) -> Client:
+        client = Client(self.code, forbidden, personal_data, properties)
+        self.clients[client.id] = client
+        self._secrets.add(client.secret)
+        return client
+
+    def add_property(self, id: str, archived: bool = False) -> None:
+        with self.lock:
+            self.properties[id] = documents.hotel(id, archived)
+
+    def person(self, **overrides: Any) -> Document:
+        return patched(self._population.person(), overrides)
+
+    def people(self, type: str, id: str) -> dict[oracle.Slot, oracle.Person]:
+        shelf = {"reservation": self.reservations, "booking": self.bookings}[type]
+        return oracle.people_on(type, shelf[id])
+
+    def generate(
+        self,
+        reservations: int = 1000,
+        bookings: int | None = None,
+        seed: int = 1,
+        same_second: bool = False,
+    ) -> None:
+        """Adds a past, silently. Each call's objects are older than those of the call before."""
+        if bookings is None:
+            bookings = (reservations * 4 + 4) // 5
+        if reservations and not bookings:
+            raise ValueError("Reservations need at least one booking")
+        total = reservations + bookings
+        step = 0 if same_second else max(1, HISTORY_SECONDS // (total + 1))
+        with self.lock:
+            self._generated_back_to -= step * total + 1
+            moments = itertools.count(self._generated_back_to, step)
+            history = History(self._population, list(self.properties), moments, seed)
+            history.write(reservations, bookings, self._new_booking_id)
+            self._stock(history.reservations, history.bookings)
+
+    def load(
+        self, reservations: Iterable[Document] = (), bookings: Iterable[Document] = ()
+    ) -> None:
+        """Stores documents as given, and adds the properties that they name."""
+        stays = deepcopy(list(reservations))
+        with self.lock:
+            for property_id in map(property_of, stays):
+                if property_id and property_id not in self.properties:
+                    self.add_property(property_id)
+            self._stock(stays, deepcopy(list(bookings)))
+
+    def reshuffle(self) -> None:
+        """Changes every order that Apaleo does not document: ties, and lists without a sort."""
+        with self.lock:
+            self.reservation_shelf.reshuffle()
+            self.booking_shelf.reshuffle()
+
+    def add_reservation(
+        self,
+        property_id: str | None = None,
+        booking_id: str | None = None,
+        age: float = 60,
+        notify: bool = True,
+        **fields: Any,
+    ) -> str:
+        """A `booker` among the fields goes to the new booking. An existing one keeps `modified`."""
+        fields = deepcopy(fields)
+        with self.lock:
+            moment = self.clock.time() - age
+            property_id = property_id or next(iter(self.properties))
+            is_new = booking_id is None
+            if booking_id is None:
+                booking_id = self._new_booking_id()
+                booking = documents.booking(booking_id, self.person(), moment)
+                booker = {"booker": fields.pop("booker")} if "booker" in fields else {}
+                self._put(self.booking_shelf, patched(booking, booker), moment)
+            ids = (f"{booking_id}-{number}" for number in itertools.count(1))
+            id = next(id for id in ids if id not in self.reservations)
+            stay = documents.reservation(id, booking_id, property_id, moment)
+            stay = patched(stay, {"primaryGuest": self.person(), **fields})
+            self._put(self.reservation_shelf, stay, moment)
+            self._mirror(stay, present=True)
+            if notify:
+                self.notify("Reservation", "created", stay["id"], property_id)
+                if is_new:
+                    self.notify("Booking", "created", booking_id)
+            return str(stay["id"])
+
+    def edit_reservation(
+        self, id: str, /, event: str = "changed", notify: bool = True, **fields: Any
+    ) -> None:
+        with self.lock:
+            stay = self._edit(self.reservation_shelf, id, fields)
+            self._mirror(stay, present=True)
+            if notify:
+                self.notify("Reservation", event, id, property_of(stay))
+
+    def edit_booking(self, id: str, /, notify: bool = True, **fields: Any) -> None:
+        with self.lock:
+            self._edit(self.booking_shelf, id, fields)
+            if notify:
+                self.notify("Booking", "changed", id)
+
+    def delete_reservation(self, id: str) -> None:
+        with self.lock:
+            self._mirror(self.reservation_shelf.remove(id), present=False)
+
+    def delete_booking(self, id: str) -> None:
+        with self.lock:
+            self.booking_shelf.remove(id)
+
+    def _new_booking_id(self) -> str:
+        return documents.booking_id(self.code, next(self._serials))
+
+    def _stock(self, reservations: list[Document], bookings: list[Document]) -> None:
+        for document in reservations + bookings:
+            self._population.register(document)
+        self.reservation_shelf.put_many(reservations, self.clock.time())
+        self.booking_shelf.put_many(bookings, self.clock.time())
+
+    def _put(self, shelf: Shelf, document: Document, moment: float) -> None:
+        self._population.register(document)
+        shelf.put(document, int(moment))
+
+    def _edit(self, shelf: Shelf, id: str, fields: Document) -> Document:
+        now = self.clock.time()
+        changes = {"modified": documents.local(now), **deepcopy(fields)}
+        document = patched(shelf.documents[id], changes)
+        self._put(shelf, document, now)
+        return document
+
+    def _mirror(self, stay: Document, present: bool) -> None:
+        """Updates the booking's summary of a reservation; the booking's `modified` stays."""
+        if booking := self.bookings.get(stay.get("bookingId", "")):
+            summaries = {entry["id"]: entry for entry in booking.get("reservations", [])}
+            summaries[stay["id"]] = documents.summary(stay)
+            if not present:
+                del summaries[stay["id"]]
+            updated = booking | {"reservations": list(summaries.values())}
+            self.booking_shelf.put(updated, self.clock.time())

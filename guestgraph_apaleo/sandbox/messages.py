@@ -1,0 +1,57 @@
+"""What the stand-ins receive and answer."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+Document = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    path: str
+    query: dict[str, str]
+    headers: Mapping[str, str]
+    body: bytes
+    # None while the request is open, and for good if its connection was dropped.
+    status: int | None = None
+
+    def json(self) -> Any:
+        """Parses strictly: Python alone would accept NaN and Infinity."""
+        return json.loads(self.body, parse_constant=_refuse_constant)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """`body` is bytes, text, or anything that JSON can hold. No status drops the connection."""
+
+    status: int | None = 200
+    body: Any = b""
+    headers: Mapping[str, str] | None = None
+
+    def encode(self) -> tuple[dict[str, str], bytes]:
+        if self.body is None or isinstance(self.body, bytes | str):
+            content = self.body.encode() if isinstance(self.body, str) else self.body or b""
+            kind = "text/plain; charset=utf-8"
+        else:
+            content = json.dumps(self.body, separators=(",", ":"), check_circular=False).encode()
+            kind = "application/json"
+        headers = {"Content-Type": kind} if content else {}
+        headers.update({name.title(): value for name, value in (self.headers or {}).items()})
+        return headers, content
+
+
+class Refusal(Exception):
+    """Ends a request early, with this answer."""
+
+    def __init__(
+        self, status: int, body: Any = b"", headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status)
+        self.response = Response(status, body, headers)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")

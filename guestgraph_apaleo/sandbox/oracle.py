@@ -1,0 +1,49 @@
+"""Who is on an object, read from Apaleo's side and from the engine's into one comparable shape."""
+
+from .messages import Document
+
+Slot = tuple[str, int | None]
+Person = tuple[str, ...]
+
+FIELDS = (
+    *("firstName", "lastName", "email", "phone", "birthDate"),
+    *("identificationType", "identificationNumber"),
+)
+
+
+def people_on(kind: str, document: Document) -> dict[Slot, Person]:
+    entries: dict[Slot, object]
+    if kind == "booking":
+        entries = {("BOOKER", None): document.get("booker")}
+    else:
+        entries = {("PRIMARY_GUEST", None): document.get("primaryGuest")}
+        for position, guest in enumerate(document.get("additionalGuests") or []):
+            entries["ADDITIONAL_GUEST", position] = guest
+    return {
+        slot: _person(entry)
+        for slot, entry in entries.items()
+        if isinstance(entry, dict) and _has_value(entry)
+    }
+
+
+def person_in(payload: Document) -> Person:
+    entry = {**payload.get("person", {}), **payload, "birthDate": payload.get("birthdate")}
+    if paper := payload.get("idDocument"):
+        entry |= {"identificationType": paper["type"], "identificationNumber": paper["number"]}
+    return _person(entry)
+
+
+def _person(entry: Document) -> Person:
+    return tuple(_text(entry.get(field)) for field in FIELDS)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value).replace("\0", "").strip()
+
+
+def _has_value(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_value, value.values()))
+    if isinstance(value, list):
+        return any(map(_has_value, value))
+    return bool(_text(value))

@@ -1,0 +1,150 @@
+"""The engine's JSON for results, problems, guests, records and source objects."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+
+from .clock import read_instant, spell
+from .extraction import Identifier, ObjectKey
+from .graph import Graph, Guest, Record, Review
+from .messages import Document
+from .oracle import Slot
+
+
+def problem(status: int, kind: str, detail: str) -> Document:
+    return {
+        "type": f"https://guestgraph.io/problems/{kind}",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": detail,
+    }
+
+
+def result(
+    key: object,
+    status: str,
+    record_id: str | None = None,
+    guest_id: str | None = None,
+    flagged: bool = False,
+    reviews: Sequence[str] = (),
+) -> Document:
+    return {
+        "externalKey": key,
+        "sourceRecordId": record_id,
+        "guestId": guest_id,
+        "status": status,
+        "needsReview": flagged,
+        "pendingReviewIds": reviews,
+        "problem": None,
+    }
+
+
+def refused(key: object, status: int, detail: str) -> Document:
+    kind = "invalid-record" if status == 400 else "internal-error"
+    return result(key, "ERROR") | {"problem": problem(status, kind, detail)}
+
+
+def slot(record: Record) -> Slot:
+    place = record.body["sourceObject"]
+    return place["role"], place.get("position")
+
+
+def active_guest(guest: Guest) -> Document:
+    identifiers = {each: None for record in guest.records for each in record.found.identifiers}
+    return {
+        "id": guest.id,
+        "profile": {k: v for record in guest.records for k, v in _extracted(record).items()},
+        "identifiers": [_identifier(each) for each in identifiers],
+        "recordCount": len(guest.records),
+        "createdAt": spell(guest.created),
+        "updatedAt": spell(guest.updated),
+    }
+
+
+def retired_guest(graph: Graph, id: str) -> Document:
+    current, hops = graph.follow(id)
+    return {
+        "id": id,
+        "status": ("RETIRED", "MERGED", "SPLIT")[min(len(current), 2)],
+        "currentGuestIds": current,
+        "retiredAt": spell(hops[0].at),
+        "hops": [
+            {
+                "retiredGuestId": hop.guest_id,
+                "kind": hop.kind,
+                "eventId": hop.event_id,
+                "at": spell(hop.at),
+                "successorGuestIds": hop.successors,
+            }
+            for hop in hops
+        ],
+    }
+
+
+def source_record(record: Record) -> Document:
+    return {
+        "id": record.id,
+        "sourceSystem": record.body["sourceSystem"],
+        "externalKey": record.body["externalKey"],
+        "payload": record.body["payload"],
+        "identifiers": [_identifier(each) for each in record.found.identifiers],
+        "recordTimestamp": _in_utc(record.body.get("recordTimestamp")),
+        "needsReview": bool(record.found.flaws),
+        "needsReviewReasons": record.found.flaws,
+        "receivedAt": spell(record.stored_at),
+    }
+
+
+def source_object(graph: Graph, key: ObjectKey) -> Document:
+    roster = graph.roster(key)
+    place = roster[0].body["sourceObject"]
+    return {
+        "sourceSystem": key[0],
+        "objectType": key[1],
+        "objectId": key[2],
+        "currentVersion": spell(roster[0].found.version),
+        "businessStart": _in_utc(place.get("businessStart")),
+        "businessEnd": _in_utc(place.get("businessEnd")),
+        "roster": [_roster_entry(record) for record in roster],
+        "observations": [
+            {
+                **_roster_entry(record),
+                "objectVersion": spell(record.found.version),
+                "extracted": _extracted(record),
+                "recordTimestamp": _in_utc(record.body.get("recordTimestamp"))
+                or spell(record.stored_at),
+                "needsReview": bool(record.found.flaws),
+            }
+            for record in sorted(graph.objects[key], key=lambda record: record.found.version)
+        ],
+    }
+
+
+def match_review(review: Review) -> Document:
+    return {
+        "id": review.id,
+        "status": review.status,
+        "sourceRecordId": review.record.id,
+        "candidateGuestId": review.candidate_id,
+        "reason": "The two may be one person",
+        "createdAt": spell(review.record.stored_at),
+    }
+
+
+def _roster_entry(record: Record) -> Document:
+    role, position = slot(record)
+    ids = {"guestId": record.guest_id, "sourceRecordId": record.id}
+    return {"role": role, "position": position, **ids}
+
+
+def _extracted(record: Record) -> Document:
+    values = {k: v for k, v in record.body["payload"].items() if k != "idDocument"}
+    return values | record.found.normalised
+
+
+def _identifier(identifier: Identifier) -> Document:
+    return {"type": identifier[0], "value": identifier[1]}
+
+
+def _in_utc(text: object) -> str | None:
+    instant = read_instant(text)
+    return None if instant is None else spell(instant)
