@@ -25,11 +25,12 @@ KINDS = {
     409: "conflict",
     410: "guest-retired",
     413: "payload-too-large",
+    500: "internal-error",
 }
 
 
-def refusal(status: int, detail: str, **members: Any) -> Refusal:
-    body = views.problem(status, KINDS[status], detail) | members
+def refusal(status: int, detail: str, kind: str = "", **members: Any) -> Refusal:
+    body = views.problem(status, kind or KINDS[status], detail) | members
     return Refusal(status, body, {"Content-Type": "application/problem+json"})
 
 
@@ -87,14 +88,17 @@ class Engine(Server):
         raise refusal(404, "No such path")
 
     def _ingest(self, tenant: Tenant, body: object) -> Response:
-        records = [body] if isinstance(body, dict) else body
-        if not isinstance(records, list) or not 1 <= len(records) <= MOST_RECORDS:
+        records = body if isinstance(body, list) else [body]
+        if not 1 <= len(records) <= MOST_RECORDS:
             raise refusal(400, f"Send 1 to {MOST_RECORDS} records")
         results = []
         for record in records:
             if self._stopped.is_set():
                 return Response(None)
             results.append(tenant.ingest(record, self.record_latency, self.store))
+        # A record that is not sent in an array fails the request.
+        if records is not body and (problem := results[0]["problem"]):
+            raise refusal(problem["status"], problem["detail"])
         return Response(200, {"results": results})
 
     def _active(self, graph: Graph, id: str) -> Guest:
@@ -143,9 +147,9 @@ def _unmerge(graph: Graph, guest: Guest, body: Document) -> Response:
     ids = body.get("sourceRecordIds")
     owned = [record.id for record in guest.records]
     if not (isinstance(ids, list) and ids and all(id in owned for id in ids)):
-        raise refusal(400, "Name one or more of this guest's records")
+        raise refusal(400, "Name one or more of this guest's records", "invalid-unmerge")
     if len(owned) == 1:
-        raise refusal(400, "A guest with one record cannot be unmerged")
+        raise refusal(400, "A guest with one record cannot be unmerged", "invalid-unmerge")
     detached = graph.unmerge(guest.id, ids, rematch=True)
     outcome = {
         "unmergeEventId": new_id(),
@@ -162,9 +166,9 @@ def _decide(graph: Graph, id: str, body: Document) -> Response:
     if body.get("decision") not in ("CONFIRM", "REJECT"):
         raise refusal(400, "The decision is CONFIRM or REJECT")
     if review.status != "PENDING":
-        raise refusal(409, "This review is decided already")
+        raise refusal(409, "This review is decided already", "review-already-decided")
     review.status = f"{body['decision']}ED"
     candidates, _ = graph.follow(review.candidate_id)
-    if review.status == "CONFIRMED" and candidates:
+    if review.status == "CONFIRMED" and candidates and review.record.guest_id in graph.guests:
         graph.merge(candidates[0], review.record.guest_id)
     return Response(200, views.match_review(review))

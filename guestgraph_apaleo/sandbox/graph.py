@@ -63,6 +63,7 @@ class Graph:
         self.retired: dict[str, Hop] = {}
         self.reviews: dict[str, Review] = {}
         self._owners: dict[Identifier, dict[str, None]] = {}
+        self._kept_apart: dict[str, set[str]] = {}
         self._uses: Counter[Identifier] = Counter()
         self._lookalikes: dict[tuple[str, str, str], Record] = {}
 
@@ -97,6 +98,7 @@ class Graph:
         detached = [owned.pop(id) for id in dict.fromkeys(record_ids)]
         guest = self.remove(guest_id)
         for record in detached:
+            self._kept_apart.setdefault(record.id, set()).update(owned)
             if rematch:
                 self._resolve(record)
             else:
@@ -135,12 +137,24 @@ class Graph:
                 doubted += itertools.islice(owners, MOST_REVIEWS_PER_IDENTIFIER)
             else:
                 matched |= owners
-        guests = sorted((self.guests[id] for id in matched), key=lambda guest: guest.created)
+        guests: list[Guest] = []
+        joining = [record]
+        for guest in map(self.guests.__getitem__, matched):
+            if self._parted(joining, guest.records) or self._parted(guest.records, joining):
+                doubted.append(guest.id)
+            else:
+                guests.append(guest)
+                joining += guest.records
         survivor = guests[0] if guests else self._new_guest()
         for absorbed in guests[1:]:
             self.merge(survivor.id, absorbed.id)
         self._link(survivor, [record])
         return ("CREATED_GUEST", "ATTACHED", "MERGED")[min(len(guests), 2)], doubted
+
+    def _parted(self, these: list[Record], those: list[Record]) -> bool:
+        """Whether an unmerge took one of these from one of those; matching never undoes that."""
+        rules = [self._kept_apart[record.id] for record in these if record.id in self._kept_apart]
+        return any(record.id in rule for rule in rules for record in those)
 
     def _new_guest(self) -> Guest:
         now = time.time()

@@ -72,7 +72,11 @@ class Population:
                 "payerEmail": f"payer{serial}@cards.example",
                 "isActive": True,
             },
-            "registeredCard": {**common, "cardNumber": f"411111{serial:010}", "cardHolder": holder},
+            "registeredCard": {
+                **common,
+                "cardNumber": f"{serial % 10_000:04}",
+                "cardHolder": holder,
+            },
         }
 
     def register(self, document: Document) -> None:

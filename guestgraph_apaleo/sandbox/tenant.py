@@ -84,11 +84,13 @@ class Tenant:
 
     def _take(self, body: Document, store: bool) -> Document:
         key, source = body.get("externalKey"), body.get("sourceSystem")
-        if not (key and isinstance(key, str) and isinstance(body.get("payload"), dict)):
+        if not (isinstance(key, str) and key.strip() and isinstance(body.get("payload"), dict)):
             return views.refused(key, 400, "A record needs an externalKey and a payload")
         timestamp = body.get("recordTimestamp")
-        if timestamp is not None and read_instant(timestamp) is None:
+        if isinstance(timestamp, str) and timestamp.strip() and read_instant(timestamp) is None:
             return views.refused(key, 400, f"recordTimestamp {timestamp!r} is no instant")
+        if not isinstance(body.get("sourceObject"), dict | None):
+            return views.refused(key, 400, "sourceObject is not an object")
         if not isinstance(source, str) or source not in self.graph.source_systems:
             return views.refused(key, 400, f"Source system {source!r} is not registered")
         if self.refuse and self.refuse(body):

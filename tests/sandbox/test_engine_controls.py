@@ -1,0 +1,49 @@
+def three_guests(stand_in):
+    results = stand_in.ingest(*(stand_in.record(key) for key in "abc"))
+    return [result["guestId"] for result in results]
+
+
+def resolution(stand_in, id):
+    guest = stand_in.guest(id)
+    return guest["status"], guest["currentGuestIds"]
+
+
+def test_retired_ids_are_followed_to_the_end_of_their_chain(tenant, stand_in):
+    a, b, c = three_guests(stand_in)
+    tenant.merge(b, a)
+    tenant.merge(c, b)
+    assert resolution(stand_in, a) == ("MERGED", [c])
+    parts = tenant.unmerge(c, [record.id for record in tenant.records.values()])
+    assert resolution(stand_in, a) == ("SPLIT", parts)
+    tenant.retire(parts[0])
+    assert resolution(stand_in, parts[0]) == ("RETIRED", [])
+    tenant.forget(parts[1])
+    assert stand_in.get(f"/guests/{parts[1]}").status_code == 404
+
+
+def test_the_earlier_engine_has_no_status_and_no_retired_ids(engine, tenant, stand_in):
+    engine.retired_ids = False
+    a, b, _ = three_guests(stand_in)
+    tenant.merge(a, b)
+    assert "status" not in stand_in.guest(a)
+    assert stand_in.get(f"/guests/{b}").status_code == 404
+
+
+def test_a_tenant_can_be_emptied_and_restored(tenant, stand_in):
+    a, _, _ = three_guests(stand_in)
+    backup = tenant.snapshot()
+    tenant.empty()
+    assert stand_in.ingest(stand_in.record("a"))[0]["problem"]["status"] == 400
+    tenant.restore(backup)
+    assert stand_in.ingest(stand_in.record("a"))[0]["guestId"] == a
+    assert tenant.received == 5
+
+
+def test_both_sides_describe_people_in_one_shape(account, tenant, stand_in):
+    half = {"lastName": " Ams\0el ", "identificationNumber": "X1"}
+    id = account.add_reservation(primaryGuest=None, additionalGuests=[{"address": {}}, half])
+    person = {"identificationNumber": "X1"}
+    stand_in.ingest(stand_in.on_object(position=1, lastName="Amsel", person=person))
+    expected = {("ADDITIONAL_GUEST", 1): ("", "Amsel", "", "", "", "", "X1")}
+    assert account.people("reservation", id) == expected
+    assert tenant.people("reservation", "R-1", stand_in.source) == expected
