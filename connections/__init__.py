@@ -1,0 +1,1 @@
+"""Connections: the file, the row, the Apaleo and engine clients, and the subscription."""

@@ -1,0 +1,59 @@
+"""One connection as the file gives it, credentials included. It lives in memory only."""
+
+from hashlib import sha256
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from connections.addresses import base_url, is_segment
+
+SEGMENT = "usable in a URL path: at most 200 characters, with no space and none of / \\ ? # %"
+LINE = "one line of text"
+
+
+def one_line(text: str) -> str:
+    if not text.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+        raise ValueError(LINE)
+    return text
+
+
+def path_segment(text: str) -> str:
+    if not is_segment(text) or len(text) > 200:
+        raise ValueError(SEGMENT)
+    return text
+
+
+def digest(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+Line = Annotated[str, AfterValidator(one_line)]
+PropertyId = Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]
+
+
+class Config(BaseModel):
+    """Each description completes the sentence "field must be ..."."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
+
+    tenant_label: Line = Field(description=LINE)
+    engine_base_url: Annotated[str, AfterValidator(base_url)] = Field(
+        description="an http(s) URL with no login, query or fragment"
+    )
+    engine_api_key: str = Field(
+        repr=False, pattern=r"^[!-~]([ -~]*[!-~])?$", description="one line of ASCII text"
+    )
+    apaleo_account: Line = Field(description=LINE)
+    apaleo_client_id: Line = Field(repr=False, description=LINE)
+    apaleo_client_secret: Line = Field(repr=False, description=LINE)
+    apaleo_property_ids: tuple[PropertyId, ...] = Field(
+        (), description="a list of property ids such as [ZRH, GVA], or [] for all"
+    )
+    webhook_secret: Annotated[str, AfterValidator(path_segment)] = Field(
+        repr=False, description=SEGMENT
+    )
+
+    def covers(self, property_id: str) -> bool:
+        listed = self.apaleo_property_ids
+        return not listed or property_id.upper() in map(str.upper, listed)

@@ -1,0 +1,70 @@
+"""What can go wrong at Apaleo or the engine. The text of each error is safe to log and store."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from django import db
+
+
+class Side(StrEnum):
+    APALEO = "APALEO"
+    ENGINE = "ENGINE"
+    DATABASE = "DATABASE"
+
+    @property
+    def subject(self) -> str:
+        return {"APALEO": "Apaleo", "ENGINE": "The engine", "DATABASE": "The database"}[self]
+
+
+class RemoteError(Exception):
+    """A call that will fail the same way until someone changes something."""
+
+    def __init__(
+        self,
+        side: Side,
+        what: str,
+        *,
+        status: int | None = None,
+        code: str = "",
+        tracking_id: str = "",
+    ) -> None:
+        self.side, self.status, self.code, self.tracking_id = side, status, code, tracking_id
+        super().__init__(f"{side.subject} {what}")
+
+
+class Unavailable(RemoteError):
+    """A passing fault: no answer, a 5xx, or an answer that is not what the API sends."""
+
+    took = 0.0
+    """Seconds spent waiting for the answer that never came."""
+
+
+class Throttled(Unavailable):
+    retry_after: float | None = None
+
+
+class Denied(RemoteError):
+    """The credentials are wrong, or lack a permission."""
+
+
+class NotFound(RemoteError):
+    pass
+
+
+class Stopped(Exception):
+    """The work was cancelled, or another process has taken it over."""
+
+
+class Failure(NamedTuple):
+    side: Side
+    reason: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        """Only our own errors keep their text: a foreign one may quote a row or a body."""
+        if isinstance(error, RemoteError):
+            return cls(error.side, str(error))
+        kind = type(error).__name__
+        if isinstance(error, db.Error):
+            return cls(Side.DATABASE, f"The database failed with {kind}")
+        return cls(Side.DATABASE, f"The connector failed with {kind}; its log says where")

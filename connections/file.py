@@ -1,0 +1,154 @@
+"""Reads the connections file. A refusal lists every fault and quotes no value."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import yaml
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import ValidationError
+
+from connections.config import SEGMENT, Config, digest, path_segment
+
+MAX_BYTES = 4 * 1024 * 1024
+PROPERTIES = "apaleoPropertyIds"
+EXPECTED = {field.alias: field.description for field in Config.model_fields.values()}
+
+
+@cache
+def configs() -> Mapping[str, Config]:
+    """The connections that this process serves, by name."""
+    if settings.CONNECTIONS_FILE is None:
+        raise ImproperlyConfigured("CONNECTOR_CONNECTIONS_FILE must name the connections file.")
+    return read(settings.CONNECTIONS_FILE)
+
+
+@cache
+def names_by_secret_hash() -> Mapping[str, str]:
+    return {digest(config.webhook_secret): name for name, config in configs().items()}
+
+
+def read(path: Path) -> dict[str, Config]:
+    reader = Reader()
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as fault:
+        raise ImproperlyConfigured(
+            f'Cannot read the connections file "{path}": {fault.strerror}.'
+        ) from None
+    found = reader.parse(content)
+    if reader.faults:
+        joint = " " if len(reader.faults) == 1 else "\n  "
+        raise ImproperlyConfigured(
+            joint.join([f'The connections file "{path}" is refused:', *reader.faults])
+        )
+    return found
+
+
+class Reader:
+    """Works on YAML's nodes, where every value is still text and a repeated key still shows."""
+
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        self.secret_owners: dict[str, str] = {}
+        self.read_before: dict[yaml.Node, dict[str, yaml.Node]] = {}
+
+    def parse(self, content: bytes) -> dict[str, Config]:
+        if len(content) > MAX_BYTES:
+            self.faults.append("it is larger than 4 MiB")
+            return {}
+        try:
+            return self.connections(yaml.compose(content, yaml.BaseLoader))
+        except yaml.MarkedYAMLError as fault:
+            marks = filter(None, [fault.context_mark, fault.problem_mark])
+            lines = sorted({mark.line + 1 for mark in marks})
+            self.faults.append(
+                f"line {' or '.join(map(str, lines))} is not valid YAML; indent with spaces, "
+                "and quote a value that holds ': ' or starts with punctuation"
+            )
+        except (yaml.YAMLError, ValueError, OverflowError):
+            self.faults.append("it is not plain text in UTF-8; save it in that encoding")
+        except RecursionError:
+            self.faults.append("it is nested too deeply")
+        return {}
+
+    def connections(self, root: yaml.Node | None) -> dict[str, Config]:
+        top = self.members(root, "the top level")
+        self.faults += [
+            f"the top level: {shown(key, node)} is unknown"
+            for key, node in top.items()
+            if key != "connections"
+        ]
+        entries = self.members(top.get("connections"), "connections")
+        if not entries:
+            self.faults.append("it needs `connections:` with at least one named connection below")
+        found = {name: self.connection(name, node) for name, node in entries.items()}
+        return {name: config for name, config in found.items() if config}
+
+    def connection(self, name: str, node: yaml.Node) -> Config | None:
+        try:
+            where = path_segment(name)
+        except ValueError:
+            where = f"the connection at line {node.start_mark.line + 1}"
+            self.faults.append(f"{where}: its name must be {SEGMENT}")
+        fields = self.members(node, where)
+        values = {key: plain(value) for key, value in fields.items()}
+        if values.get(PROPERTIES) in ("", "~", "null"):
+            del values[PROPERTIES]
+        faults = {key: "is blank" for key, value in values.items() if blank(value)}
+        if isinstance(secret := values.get("webhookSecret"), str) and secret:
+            owner = self.secret_owners.setdefault(secret, where)
+            if owner != where:
+                faults["webhookSecret"] = f"is the same as that of {owner}"
+        config = None
+        try:
+            config = Config.model_validate({k: v for k, v in values.items() if k in EXPECTED})
+        except ValidationError as errors:
+            for error in errors.errors():
+                key = str(error["loc"][0])
+                faults.setdefault(
+                    key, f"must be {EXPECTED[key]}" if key in values else "is missing"
+                )
+        faults |= {key: "is unknown" for key in values if key not in EXPECTED}
+        self.faults += [
+            f"{where}: {key if key in EXPECTED else shown(key, fields[key])} {fault}"
+            for key, fault in faults.items()
+        ]
+        return config
+
+    def members(self, node: yaml.Node | None, where: str) -> dict[str, yaml.Node]:
+        if not isinstance(node, yaml.MappingNode):
+            return {}
+        if node not in self.read_before:
+            own: dict[str, yaml.Node] = {}
+            merged: dict[str, yaml.Node] = {}
+            for key, value in node.value:
+                name = key.value if isinstance(key, yaml.ScalarNode) else ""
+                if name == "<<":
+                    for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                        merged = self.members(source, where) | merged
+                    continue
+                if name in own:
+                    self.faults.append(f"{where}: {shown(name, key)} appears twice")
+                own[name] = value
+            self.read_before[node] = merged | own
+        return self.read_before[node]
+
+
+def plain(node: yaml.Node) -> str | list[str | None] | None:
+    if isinstance(node, yaml.SequenceNode):
+        return [item.value if isinstance(item, yaml.ScalarNode) else None for item in node.value]
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else None
+
+
+def blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+def shown(key: str, node: yaml.Node) -> str:
+    """A slip such as `secret:value` turns a value into a key, so only a plain word is named."""
+    word = key if re.fullmatch(r"[^\W\d][\w-]{0,29}", key) else "the entry"
+    return f"{word} (line {node.start_mark.line + 1})"

@@ -1,0 +1,181 @@
+"""Keeps a connection's webhook subscription in Apaleo as it should be, and touches no other."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from urllib.parse import quote
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
+
+from connections import file
+from connections.apaleo import Apaleo, Hook
+from connections.config import Config
+from connections.errors import RemoteError, Side, Unavailable
+from connections.leases import TERM, Lease, lease
+from connections.link import Link
+from connections.models import Connection, Subscription
+from connections.patience import Patience, backoff
+
+log = logging.getLogger(__name__)
+State = Subscription.State
+
+
+def confirm(connection: Connection) -> None:
+    """Create, replace or move the subscription as needed, unless an operator removed it."""
+    with suppress(RemoteError), turn(connection) as (held, subscription):
+        if subscription.state == State.REMOVED:
+            held.update(due_at=None)
+        else:
+            subscribe(connection, held, subscription)
+
+
+def restore(connection: Connection) -> Subscription:
+    with turn(connection) as (held, subscription):
+        subscribe(connection, held, subscription)
+    return Subscription.objects.get(connection=connection)
+
+
+def remove(connection: Connection) -> tuple[Subscription, str | None]:
+    """Also gives the endpoint that was removed, with its secret masked; None if there was none."""
+    with turn(connection) as (held, subscription):
+        apaleo = client(connection)
+        ours = own_hooks(connection, subscription, apaleo)
+        deleted: dict[str, Hook] = {}
+        try:
+            for hook_id, hook in ours.items():
+                apaleo.delete_hook(hook_id)
+                deleted[hook_id] = hook
+        except RemoteError:
+            if deleted:
+                put_back(connection, held, apaleo, deleted, [i for i in ours if i not in deleted])
+            raise
+        held.update(
+            state=State.REMOVED,
+            reason="",
+            hook_ids=[],
+            event_types=[],
+            checked_at=timezone.now(),
+            due_at=None,
+        )
+    log.info("%s: the subscription is removed", connection)
+    masked = (f"{hook.endpoint.rpartition('/')[0]}/***" for hook in ours.values())
+    return Subscription.objects.get(connection=connection), next(masked, None)
+
+
+def put_back(
+    connection: Connection, held: Lease, apaleo: Apaleo, deleted: dict[str, Hook], kept: list[str]
+) -> None:
+    """Half a subscription would look alive and miss events, so a half removal is undone."""
+    held.update(state=State.MISSING, due_at=timezone.now())
+    restored = [apaleo.create_hook(hook) for hook in deleted.values()]
+    connection.owe_full_sync("the subscription was interrupted")
+    held.update(state=State.ACTIVE, hook_ids=restored + kept)
+
+
+def subscribe(connection: Connection, held: Lease, subscription: Subscription) -> None:
+    state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
+    try:
+        apaleo = client(connection)
+        ours, wanted = own_hooks(connection, subscription, apaleo), wanted_hooks(connection)
+        if not set(wanted) <= set(ours.values()):
+            # On the row first, so that the full sync is still owed if this process dies.
+            state = State.MISSING
+            held.update(state=state)
+        hook_ids = align(held, apaleo, ours, wanted)
+    except RemoteError as error:
+        attempts = subscription.attempts + 1
+        # A proxy may need a moment to find the endpoint. A lasting fault waits for reconciliation.
+        again = isinstance(error, Unavailable) or attempts < 4
+        held.update(
+            state=State.REMOVED if subscription.state == State.REMOVED else state,
+            reason=str(error),
+            attempts=attempts,
+            due_at=timezone.now() + backoff(attempts, longest=40) if again else None,
+        )
+        raise
+    if state == State.MISSING:
+        # Apaleo never sends what happened before a subscription.
+        connection.owe_full_sync("the subscription had to be created or replaced")
+    held.update(
+        state=State.ACTIVE,
+        reason="",
+        hook_ids=hook_ids,
+        event_types=settings.APALEO_EVENT_TYPES,
+        checked_at=timezone.now(),
+        due_at=None,
+        attempts=0,
+    )
+
+
+def align(held: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]) -> list[str]:
+    placed = {hook: hook_id for hook_id, hook in ours.items() if hook in wanted}
+    spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
+    for hook in wanted:
+        if hook in placed:
+            continue
+        if spare:
+            placed[hook] = spare.pop(0)
+            apaleo.replace_hook(placed[hook], hook)
+        else:
+            placed[hook] = apaleo.create_hook(hook)
+        held.update(hook_ids=[*placed.values(), *spare])
+    for hook_id in spare:
+        apaleo.delete_hook(hook_id)
+    return [placed[hook] for hook in wanted]
+
+
+def wanted_hooks(connection: Connection) -> list[Hook]:
+    """Apaleo sends no booking events under a property filter, so those get a hook of their own."""
+    url, events = endpoint(connection), frozenset(settings.APALEO_EVENT_TYPES)
+    properties = frozenset(connection.config.apaleo_property_ids)
+    unfiltered = frozenset(e for e in events if e.startswith("booking/") or not properties)
+    hooks = [Hook(url, events - unfiltered, properties), Hook(url, unfiltered, frozenset())]
+    return [hook for hook in hooks if hook.events]
+
+
+def own_hooks(
+    connection: Connection, subscription: Subscription, apaleo: Apaleo
+) -> dict[str, Hook]:
+    """Ours by its secret under any public URL, or by its remembered id under an older secret."""
+    in_use = tuple(map(webhook_path, file.configs().values()))
+    return {
+        hook_id: hook
+        for hook_id, hook in apaleo.hooks().items()
+        if hook.endpoint.endswith(webhook_path(connection.config))
+        or (hook_id in subscription.hook_ids and not hook.endpoint.endswith(in_use))
+    }
+
+
+def webhook_path(config: Config) -> str:
+    return "/apaleo/events/" + quote(config.webhook_secret, safe="!$&'()*+,;=:@")
+
+
+def endpoint(connection: Connection) -> str:
+    if not settings.PUBLIC_URL:
+        raise ImproperlyConfigured("CONNECTOR_PUBLIC_URL must be set to subscribe.")
+    return settings.PUBLIC_URL + webhook_path(connection.config)
+
+
+def client(connection: Connection) -> Apaleo:
+    return Link.open(connection, Patience(for_throttling=10)).apaleo
+
+
+@contextmanager
+def turn(connection: Connection) -> Iterator[tuple[Lease, Subscription]]:
+    """One change at a time, across processes. A failure becomes the connection's last error."""
+    row = Subscription.objects.filter(connection=connection)
+    deadline = time.monotonic() + TERM.total_seconds() + 1
+    while time.monotonic() < deadline:
+        with lease(row) as held:
+            if held:
+                try:
+                    yield held, row.get()
+                except RemoteError as error:
+                    connection.report("the subscription", error)
+                    raise
+                return
+        time.sleep(0.1)
+    raise Unavailable(Side.APALEO, "is still busy with an earlier change to the subscription")
