@@ -1,0 +1,189 @@
+"""The first step of a submission: under row locks, decide which versions are sent.
+
+A claim voids the hash of what it will send and makes the object due. Whatever then happens to
+this process, no hash is left that the engine may not hold, and the object is read again.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.utils import timezone
+
+from connections.models import Connection
+from sync import holding
+from sync.comparison import Comparison
+from sync.models import ApaleoObject
+from sync.readings import Reading
+from sync.versions import BOOKING, Key, Version
+
+State = ApaleoObject.State
+
+# How long others leave a claimed object alone.
+CLAIM_TERM = timedelta(seconds=45)
+KEY_FIELDS = ["connection", "object_id", "object_type"]
+STATE_FIELDS = [f.name for f in ApaleoObject._meta.fields if f.name not in ["id", *KEY_FIELDS]]
+
+
+@dataclass(frozen=True)
+class Claimed:
+    row: ApaleoObject
+    version: Version
+    reading: Reading
+
+
+@dataclass
+class Claim:
+    token: UUID = field(default_factory=uuid4)
+    at: datetime = field(default_factory=timezone.now)
+    versions: list[Claimed] = field(default_factory=list)
+    deferred: dict[Key, datetime] = field(default_factory=dict)
+    adopted: list[tuple[ApaleoObject, Comparison]] = field(default_factory=list)
+
+
+def claim(
+    connection: Connection,
+    readings: Sequence[Reading],
+    comparisons: Mapping[Key, Comparison],
+    bookings_listed_since: datetime | None = None,
+) -> Claim:
+    """A reservation that is new or claimed makes its booking due. A full sync instead passes
+    when its listing of bookings began, and each booking that the listing missed becomes due.
+    """
+    bookings = {r.key: Key(BOOKING, r.version.booking_id) for r in readings if r.version}
+    bookings = {key: booking for key, booking in bookings.items() if booking.id}
+    if bookings_listed_since:
+        listed = ApaleoObject.objects.named(connection, bookings.values())
+        seen = set(
+            listed.filter(seen_at__gte=bookings_listed_since).values_list(
+                "object_type", "object_id"
+            )
+        )
+        bookings = {key: booking for key, booking in bookings.items() if booking not in seen}
+    keys = {*bookings.values(), *(reading.key for reading in readings)}
+    add_missing(connection, keys)
+
+    with transaction.atomic():
+        rows = {row.key: row for row in ApaleoObject.objects.named(connection, keys).locked()}
+        before = {key: facts(row) for key, row in rows.items()}
+        made, brought_along = Claim(), set()
+        for reading in readings:
+            row = rows[reading.key]
+            is_new = row.submitted_at is None and row.state in (State.UNREAD, State.DEFERRED)
+            decide(row, reading, comparisons.get(reading.key), made)
+            settled_new = is_new and reading.key not in made.deferred
+            if reading.key in bookings and (
+                bookings_listed_since or settled_new or row.claim == made.token
+            ):
+                brought_along.add(bookings[reading.key])
+        for key in brought_along:
+            rows[key].due_at = rows[key].owed_at = made.at
+        save(connection, rows, before, readings)
+        holding.adopt(connection, made.adopted)
+    return made
+
+
+def decide(row: ApaleoObject, reading: Reading, found: Comparison | None, made: Claim) -> None:
+    version = reading.version
+    if version is None:
+        return settle(row, reading, State.GONE if reading.gone else State.ELSEWHERE)
+    if version.instant and not reading.from_the_future:
+        if row.newest_modified and version.instant < row.newest_modified:
+            return None
+        row.newest_modified = version.instant
+    row.booking_id = version.booking_id
+    if reading.wait:
+        row.state, row.owed_at = State.DEFERRED, made.at
+        row.due_at = made.deferred[reading.key] = made.at + reading.wait
+        return None
+    if not version.people:
+        return settle(row, reading, State.NOBODY)
+
+    # A comparison is out of date once anything was sent since it began.
+    if found and row.claim is None and (row.submitted_at or found.asked_at) <= found.asked_at:
+        if found.differences:
+            return send(row, reading, version, made, trusted=not found.clashes)
+        if not row.hash or found.engine_version != row.submitted_version:
+            return adopt(row, reading, found, made)
+        if version.hash == row.hash:
+            made.adopted.append((row, found))
+    as_submitted = (
+        row.claim is None and row.submitted_at and version.modified == row.claimed_version
+    )
+    if version.hash == row.hash:
+        return settle(row, reading, State.SUBMITTED if as_submitted else State.UNCHANGED)
+    if as_submitted:
+        # The keys are taken, so the engine would drop every record.
+        return settle(row, reading, State.CLASHED if version.instant else State.SUBMITTED)
+    if row.dismissed_by and version.modified == row.claimed_version:
+        row.state, row.due_at = State.REFUSED, None
+        return None
+    return send(row, reading, version, made, trusted=True)
+
+
+def send(row: ApaleoObject, reading: Reading, version: Version, made: Claim, trusted: bool) -> None:
+    if not trusted or not version.instant:
+        # These people will not be the roster, so their hash must not suppress the next version.
+        row.claimed_hash = ""
+    elif version.modified != row.claimed_version:
+        # A version keeps the hash of its first claim, since the engine keeps its first records.
+        row.claimed_hash = version.hash
+    row.claim, row.claimed_version, row.hash = made.token, version.modified, ""
+    row.state, row.dismissed_by, row.dismissal_reason = State.SENDING, "", ""
+    row.due_at = made.at + CLAIM_TERM
+    row.owed_at = max(filter(None, [row.owed_at, reading.asked.ours]))
+    made.versions.append(Claimed(row, version, reading))
+
+
+def adopt(row: ApaleoObject, reading: Reading, found: Comparison, made: Claim) -> None:
+    row.hash = row.claimed_hash = found.version.hash
+    row.submitted_version = row.claimed_version = found.engine_version
+    row.submitted_at = made.at
+    settle(row, reading, State.ADOPTED)
+    made.adopted.append((row, found))
+
+
+def settle(row: ApaleoObject, reading: Reading, state: State) -> None:
+    """Nothing is to be sent. A debt made since the read began still stands."""
+    if row.owed_at and row.owed_at > reading.asked.ours:
+        return
+    row.state, row.reason, row.attempts, row.due_at, row.owed_at = state, "", 0, None, None
+    row.dismissed_by = row.dismissal_reason = ""
+
+
+def add_missing(connection: Connection, keys: Collection[Key]) -> None:
+    """Only a row that exists can be locked."""
+    known = set(
+        ApaleoObject.objects.named(connection, keys).values_list("object_type", "object_id")
+    )
+    ApaleoObject.objects.bulk_create(
+        (
+            ApaleoObject(connection=connection, object_type=key.type, object_id=key.id)
+            for key in sorted(set(keys) - known, key=lambda key: (key.id, key.type))
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def facts(row: ApaleoObject) -> list[object]:
+    return [getattr(row, name) for name in STATE_FIELDS]
+
+
+def save(
+    connection: Connection,
+    rows: Mapping[Key, ApaleoObject],
+    before: Mapping[Key, list[object]],
+    readings: Sequence[Reading],
+) -> None:
+    # An upsert, because `bulk_update` is many times slower.
+    ApaleoObject.objects.bulk_create(
+        [row for key, row in rows.items() if facts(row) != before[key]],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=STATE_FIELDS,
+    )
+    if readings:
+        read = ApaleoObject.objects.named(connection, [reading.key for reading in readings])
+        read.update(seen_at=min(reading.asked.ours for reading in readings))

@@ -1,0 +1,7 @@
+from sync.foreground import RunCommand
+from sync.models import Run
+
+
+class Command(RunCommand):
+    help = "Walk every booking and reservation, and submit those whose people changed."
+    kind = Run.Kind.FULL

@@ -1,0 +1,21 @@
+from typing import Any
+
+from connections.commands import ConnectionsCommand
+from connections.link import Link
+from connections.models import Connection
+from connections.patience import Patience
+from sync import preflight
+
+
+class Command(ConnectionsCommand):
+    help = (
+        "Check credentials, permissions and data quality. Writes nothing to Apaleo or the engine."
+    )
+
+    def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        self.stdout.write(f"{connection}:")
+        verdicts = set()
+        for check in preflight.checks(Link.unchecked(connection, Patience(for_faults=2))):
+            self.stdout.write(f"  {check.verdict:<8} {check.subject}: {check.detail}")
+            verdicts.add(check.verdict)
+        return preflight.FAILED not in verdicts

@@ -1,0 +1,7 @@
+from sync.foreground import RunCommand
+from sync.models import Run
+
+
+class Command(RunCommand):
+    help = "Walk the reservations modified since the sync points, and submit what changed."
+    kind = Run.Kind.RECONCILE

@@ -1,0 +1,59 @@
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from connections.commands import ConnectionsCommand
+from connections.link import Link
+from connections.models import Connection
+from connections.patience import Patience
+from sync import verifying
+from sync.progress import progress
+from sync.runs import RETRY_FOR
+
+
+class Command(ConnectionsCommand):
+    help = "Compare Apaleo with the engine's rosters and the held guest ids."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--sample", type=int, metavar="N", help="only N objects, at random")
+        parser.add_argument("--repair", action="store_true", help="submit those that differ")
+
+    def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        size = options["sample"]
+        if size is not None and size < 1:
+            raise CommandError("--sample must be at least 1.")
+        link = Link.open(connection, Patience(for_faults=RETRY_FOR))
+        total = size or sum(verifying.counts(link.apaleo).values())
+        pages = verifying.sample(link.apaleo, size) if size else verifying.everything(link.apaleo)
+        began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0
+        with progress(f"{connection}: verify") as show:
+            for read in pages:
+                number, findings = verifying.differing(link, read)
+                done, compared, differ = done + len(read), compared + number, differ + len(findings)
+                for finding in findings:
+                    self.stdout.write(f"{connection}: {finding}")
+                if findings and options["repair"]:
+                    verifying.repair(link, findings)
+                    findings = verifying.differing(link, [f.reading for f in findings])[1]
+                    for finding in findings:
+                        self.stdout.write(
+                            f"{connection}: {finding.reading.key}: {why_not(finding)}"
+                        )
+                remain += len(findings)
+                show(done, total, done / (time.monotonic() - began))
+        summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"
+        if options["repair"]:
+            summary += f"; {differ - remain:,} repaired"
+        elif differ:
+            summary += ". Run it with --repair to mend them"
+        self.stdout.write(f"{summary}.")
+        return not remain
+
+
+def why_not(finding: verifying.Finding) -> str:
+    if finding.comparison.clashes:
+        return "not repaired: the engine keeps its first records of a version; edit it in Apaleo"
+    return "not repaired: see its reason in the console"

@@ -1,0 +1,75 @@
+"""The guest id that the engine answered for each slot."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from connections.models import Connection
+from sync.models.objects import ApaleoObject
+from sync.versions import Slot
+
+AWAITING_PERSON = ~Q(status="ACTIVE")
+
+
+class HeldQuerySet(models.QuerySet["HeldGuestId"]):
+    def awaiting_person(self) -> Self:
+        return self.filter(AWAITING_PERSON)
+
+
+class HeldGuestId(models.Model):
+    """A submission replaces its object's rows, so a write by primary key never undoes one."""
+
+    class Status(models.TextChoices):
+        ACTIVE = "ACTIVE"
+        SPLIT = "SPLIT"
+        RETIRED = "RETIRED"
+
+    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
+    object = models.ForeignKey(ApaleoObject, models.DO_NOTHING, related_name="held")
+    role = models.CharField(max_length=32)
+    position = models.IntegerField(null=True)
+    guest_id = models.TextField()
+    source_record_id = models.TextField()
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
+    current_guest_ids = models.JSONField(null=True)
+    # The guest's `updatedAt` when the record was last seen to be theirs.
+    guest_updated_at = models.TextField(default="")
+    decided_by = models.TextField(default="")
+    decided_at = models.DateTimeField(null=True)
+
+    objects = HeldQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "held guest id"
+        indexes = [
+            models.Index(fields=["connection", "object"], name="held_by_object"),
+            models.Index(fields=["connection", "guest_id"], name="held_by_guest"),
+            models.Index(fields=["connection", "id"], condition=AWAITING_PERSON, name="held_split"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.slot} holds {self.guest_id}"
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.role, self.position)
+
+    @property
+    def candidates(self) -> list[str]:
+        return list(self.current_guest_ids or [])
+
+    def decide(self, guest_id: str, by: str) -> bool:
+        """Store an operator's choice. False if the slot was submitted or decided meanwhile."""
+        row = HeldGuestId.objects.filter(connection=self.connection_id, pk=self.pk)
+        return bool(
+            row.awaiting_person().update(
+                guest_id=guest_id,
+                status=self.Status.ACTIVE,
+                current_guest_ids=None,
+                decided_by=by,
+                decided_at=timezone.now(),
+            )
+        )

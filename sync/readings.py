@@ -1,0 +1,85 @@
+"""A reading is what Apaleo said about one object, and when it was asked."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from connections.apaleo import Apaleo, Document
+from connections.config import Config
+from connections.errors import RemoteError
+from connections.transport import Moment
+from sync import mapping
+from sync.threads import in_parallel
+from sync.versions import RESERVATION, Key, Version
+
+# Apaleo's `Date` header is cut to the second, so a version passes this at about 2 s of age.
+SETTLED_AFTER = 1.5
+FAR_FUTURE = 60
+PARALLEL_READS = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    key: Key
+    asked: Moment
+    version: Version | None
+    """None if the object is gone, or lies at a property that the connection does not cover."""
+    gone: bool = False
+
+    @property
+    def age(self) -> float:
+        if self.version is None or self.version.instant is None:
+            return math.inf
+        return (self.asked.theirs - self.version.instant).total_seconds()
+
+    @property
+    def from_the_future(self) -> bool:
+        return self.age < -FAR_FUTURE
+
+    @property
+    def wait(self) -> timedelta | None:
+        """How long until the version's second is surely over; None if it was when it was read.
+
+        The engine keeps the first record under a key, and a second edit in that second would
+        share the key.
+        """
+        if self.age >= SETTLED_AFTER or self.from_the_future:
+            return None
+        return timedelta(seconds=min(math.ceil(SETTLED_AFTER - self.age), 3))
+
+
+def of_documents(
+    object_type: str, documents: Iterable[Document], asked: Moment, config: Config
+) -> list[Reading]:
+    to_version = mapping.reservation if object_type == RESERVATION else mapping.booking
+    return [
+        Reading(mapping.key(object_type, document), asked, to_version(document, config.covers))
+        for document in documents
+    ]
+
+
+def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> tuple[list[Reading], dict[Key, str]]:
+    """Read objects singly. Also gives why some failed, and raises if Apaleo is down for all."""
+    once = apaleo.without_retries()
+
+    def read(key: Key) -> Reading | str:
+        try:
+            return fetch_one(once, key)
+        except RemoteError:
+            apaleo.first_reservation()
+        try:
+            return fetch_one(once, key)
+        except RemoteError as error:
+            return str(error)
+
+    found = dict(zip(keys, in_parallel(read, keys, PARALLEL_READS), strict=True))
+    failures = {key: reason for key, reason in found.items() if isinstance(reason, str)}
+    return [reading for reading in found.values() if isinstance(reading, Reading)], failures
+
+
+def fetch_one(apaleo: Apaleo, key: Key) -> Reading:
+    answer = apaleo.read(*key)
+    if answer.body is None:
+        return Reading(key, answer.asked, None, gone=True)
+    return of_documents(key.type, [answer.body], answer.asked, apaleo.config)[0]

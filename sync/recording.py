@@ -1,0 +1,114 @@
+"""The last step of a submission: hash, held guest ids and counters are stored together."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from connections.errors import Side
+from connections.models import Connection
+from connections.patience import backoff
+from sync import holding
+from sync.models import ApaleoObject, Run
+from sync.sending import Sent
+from sync.versions import Key
+
+log = logging.getLogger(__name__)
+State = ApaleoObject.State
+
+# A change that is older than this when a walk first meets it had time to be delivered.
+ANNOUNCED_WITHIN = 120
+
+
+@transaction.atomic
+def record(
+    connection: Connection, token: UUID, batch: Sequence[Sent], run: Run | None
+) -> dict[Key, str]:
+    """Skips each object that a later claim has taken. Gives the refused ones, with the reason."""
+    by_key = {sent.claimed.version.key: sent for sent in batch}
+    rows = ApaleoObject.objects.named(connection, by_key).filter(claim=token).locked()
+    owed_at = {
+        Key(*key): at for *key, at in rows.values_list("object_type", "object_id", "owed_at")
+    }
+    ours = [by_key[key] for key in owed_at]
+    stored = [sent.claimed for sent in ours if not sent.refusal]
+
+    now = timezone.now()
+    ApaleoObject.objects.named(connection, [claimed.version.key for claimed in stored]).update(
+        claim=None,
+        hash=F("claimed_hash"),
+        submitted_version=F("claimed_version"),
+        submitted_at=now,
+        state=State.SUBMITTED,
+        reason="",
+        attempts=0,
+        due_at=None,
+    )
+    owed_again = [
+        claimed.version.key
+        for claimed in stored
+        if (owed_at[claimed.version.key] or claimed.reading.asked.ours) > claimed.reading.asked.ours
+    ]
+    ApaleoObject.objects.named(connection, owed_again).update(due_at=now)
+    holding.hold(
+        connection,
+        {
+            sent.claimed.row.pk: {
+                person.slot: result
+                for person, result in zip(sent.claimed.version.people, sent.results, strict=True)
+            }
+            for sent in ours
+            if not sent.refusal
+        },
+    )
+    refused = {
+        key: f"The engine refused it ({sent.refusal})"
+        for key, sent in by_key.items()
+        if sent.refusal
+    }
+    count(connection, run, tally(ours))
+    postpone(connection, {key: refused[key] for key in owed_at if key in refused}, State.REFUSED)
+    return refused
+
+
+def postpone(connection: Connection, reasons: Mapping[Key, str], state: State) -> None:
+    """Remember failed objects, each with its reason and its next attempt."""
+    alike = defaultdict(list)
+    for row in ApaleoObject.objects.named(connection, reasons).locked():
+        alike[row.attempts + 1, reasons[row.key]].append(row.key)
+        log.warning("%s: %s will be retried: %s", connection, row.key, reasons[row.key])
+    for (attempts, reason), keys in alike.items():
+        ApaleoObject.objects.named(connection, keys).update(
+            state=state, reason=reason, attempts=attempts, due_at=timezone.now() + backoff(attempts)
+        )
+    for key, reason in list(reasons.items())[-1:]:
+        side = Side.ENGINE if state == State.REFUSED else Side.APALEO
+        connection.note_error(side, f"{key}: {reason}")
+
+
+def tally(batch: Sequence[Sent]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for sent in batch:
+        stored = [result for result in sent.results if not result.refusal]
+        counts["errors"] += len(sent.claimed.version.people) - len(stored)
+        counts["records_submitted"] += len(stored)
+        counts["duplicates"] += sum(result.status == "DUPLICATE_IGNORED" for result in stored)
+        counts["flagged_for_review"] += sum(result.needs_review for result in stored)
+        if not sent.refusal:
+            counts["versions_submitted"] += 1
+            late = sent.claimed.reading.age > ANNOUNCED_WITHIN and not sent.claimed.row.attempts
+            counts["unannounced"] += late
+    return counts
+
+
+def count(connection: Connection, run: Run | None, counts: Mapping[str, int]) -> None:
+    raised = {name: F(name) + number for name, number in counts.items() if number}
+    if raised and run:
+        run.row.update(**raised)
+    raised.pop("unannounced", None)
+    if raised:
+        Connection.objects.filter(name=connection.name).update(**raised)

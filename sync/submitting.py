@@ -1,0 +1,83 @@
+"""The one path to the engine, for runs, deliveries and repairs alike: claim, send, record."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from connections.errors import Side
+from connections.link import Link
+from connections.models import Connection
+from sync import adoption, readings, recording, sending
+from sync.claiming import CLAIM_TERM, add_missing, claim
+from sync.comparison import Comparison
+from sync.models import ApaleoObject, Run
+from sync.readings import Reading
+from sync.versions import Key
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The objects that need another read. All others are dealt with."""
+
+    deferred: dict[Key, datetime]
+    failed: dict[Key, str]
+    submitted: int
+
+
+def submit(
+    link: Link,
+    read: Sequence[Reading],
+    run: Run | None = None,
+    *,
+    comparisons: Mapping[Key, Comparison] | None = None,
+    from_list: bool = False,
+) -> Outcome:
+    """Where there is a comparison for an object, it decides in place of the hash."""
+    connection = link.connection
+    read = list({reading.key: reading for reading in read}.values())
+    if comparisons is None:
+        comparisons = adoption.survey(link, read, sample=from_list)
+    listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
+    made = claim(connection, read, comparisons, listed_since)
+    failed: dict[Key, str] = {}
+    for batch in sending.batches(made.versions):
+        failed |= recording.record(connection, made.token, sending.send(link.engine, batch), run)
+    for claimed in made.versions:
+        if claimed.reading.from_the_future:
+            report_future(connection, claimed.version.key)
+    return Outcome(made.deferred, failed, len(made.versions) - len(failed))
+
+
+def fetch_and_submit(link: Link, keys: Sequence[Key], run: Run | None = None) -> Outcome:
+    read, unreadable = readings.fetch(link.apaleo, keys)
+    if unreadable:
+        add_missing(link.connection, unreadable)
+        with transaction.atomic():
+            recording.postpone(link.connection, unreadable, ApaleoObject.State.UNREADABLE)
+        recording.count(link.connection, run, {"errors": len(unreadable)})
+    outcome = submit(link, read, run)
+    return Outcome(outcome.deferred, outcome.failed | unreadable, outcome.submitted)
+
+
+@transaction.atomic
+def take_due(connection: Connection, limit: int, until: datetime) -> list[Key]:
+    """Due objects for the caller to read. They fall due again if it never gets that far."""
+    due = ApaleoObject.objects.filter(connection=connection, due_at__lte=until)
+    oldest = [
+        Key(*key) for key in due.order_by("due_at").values_list("object_type", "object_id")[:limit]
+    ]
+    keys = [row.key for row in due.named(connection, oldest).locked()]
+    ApaleoObject.objects.named(connection, keys).update(due_at=timezone.now() + CLAIM_TERM)
+    return keys
+
+
+def report_future(connection: Connection, key: Key) -> None:
+    reason = f"{key} is dated in the future; the engine ignores its later edits until that date"
+    log.warning("%s: %s", connection, reason)
+    connection.note_error(Side.APALEO, reason)

@@ -1,0 +1,142 @@
+"""Holds Apaleo against the engine's rosters and the held guest ids, and mends what differs."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from connections.apaleo import PAGE_SIZE, Apaleo
+from connections.engine import Engine, Entry
+from connections.link import Link
+from sync import listing, readings
+from sync.comparison import Comparison, compare_all
+from sync.models import ApaleoObject, HeldGuestId
+from sync.readings import Reading
+from sync.refreshing import refresh_guests
+from sync.submitting import Outcome, submit
+from sync.threads import one_ahead
+from sync.versions import BOOKING, RESERVATION, Key, Slot
+
+NOT_HELD = "no guest id is held for the engine's record"
+HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"
+OTHER_OWNER = "the held guest id no longer owns the record"
+
+
+@dataclass(frozen=True)
+class Finding:
+    reading: Reading
+    comparison: Comparison
+    held: dict[Slot, HeldGuestId]
+    differences: dict[Slot, str]
+
+    def __str__(self) -> str:
+        said = "; ".join(f"{slot} {text}" for slot, text in self.differences.items())
+        return f"{self.reading.key}: {said}"
+
+
+def everything(apaleo: Apaleo) -> Iterator[list[Reading]]:
+    for step in one_ahead(listing.steps(apaleo, listing.Cursor(booking_page=1))):
+        yield readings.of_documents(step.type, step.documents, step.asked, apaleo.config)
+
+
+def counts(apaleo: Apaleo) -> dict[str, int]:
+    return {BOOKING: apaleo.bookings().count, RESERVATION: apaleo.first_reservation().count}
+
+
+def sample(apaleo: Apaleo, size: int) -> Iterator[list[Reading]]:
+    """Drawn from Apaleo's lists, so that an object the connector never saw can be among them."""
+    lengths = counts(apaleo)
+    total, wanted = sum(lengths.values()), defaultdict(list)
+    for place in random.sample(range(total), min(size, total)):
+        object_type = BOOKING if place < lengths[BOOKING] else RESERVATION
+        number, index = divmod(place - (object_type == RESERVATION) * lengths[BOOKING], PAGE_SIZE)
+        wanted[object_type, number + 1].append(index)
+    for (object_type, number), indexes in wanted.items():
+        page = (
+            apaleo.bookings(number)
+            if object_type == BOOKING
+            else apaleo.reservations(number=number)
+        )
+        drawn = [page.items[index] for index in indexes if index < len(page.items)]
+        yield readings.of_documents(object_type, drawn, page.asked, apaleo.config)
+
+
+def examine(link: Link, read: Sequence[Reading]) -> list[Finding]:
+    """One finding for each version that can have a roster, whether or not it differs."""
+    versions = [r.version for r in read if r.version and r.version.people and r.version.instant]
+    comparisons = compare_all(link.engine, versions)
+    held: dict[Key, dict[Slot, HeldGuestId]] = defaultdict(dict)
+    rows = ApaleoObject.objects.named(link.connection, comparisons)
+    keys = {pk: Key(*key) for pk, *key in rows.values_list("pk", "object_type", "object_id")}
+    for slot in HeldGuestId.objects.filter(connection=link.connection, object__in=list(keys)):
+        held[keys[slot.object_id]][slot.slot] = slot
+    return [
+        Finding(
+            reading,
+            found,
+            held[reading.key],
+            found.differences or held_differences(link.engine, found, held[reading.key]),
+        )
+        for reading in read
+        if (found := comparisons.get(reading.key))
+    ]
+
+
+def differing(link: Link, read: Sequence[Reading]) -> tuple[int, list[Finding]]:
+    """How many were compared, and those that differ. An edit on its way is no difference."""
+    findings = examine(link, [reading for reading in read if not reading.wait])
+    faulty = [finding for finding in findings if finding.differences]
+    overtaken = [f.reading.key for f in faulty if f.comparison.clashes]
+    again = [r for r in readings.fetch(link.apaleo, overtaken)[0] if not r.wait]
+    faulty = [finding for finding in faulty if not finding.comparison.clashes]
+    return len(findings), faulty + [f for f in examine(link, again) if f.differences]
+
+
+def held_differences(
+    engine: Engine, found: Comparison, held: dict[Slot, HeldGuestId]
+) -> dict[Slot, str]:
+    entries = found.entries
+    said = {slot: held_difference(engine, held.get(slot), entry) for slot, entry in entries.items()}
+    said |= {slot: HELD_NEEDLESSLY for slot in held if slot not in entries}
+    return {slot: text for slot, text in said.items() if text}
+
+
+def held_difference(engine: Engine, slot: HeldGuestId | None, entry: Entry) -> str:
+    if slot is None or slot.source_record_id != entry.source_record_id:
+        return NOT_HELD
+    # A split is in an operator's hands, before the decision and after it.
+    if slot.guest_id == entry.guest_id or slot.decided_at or slot.status != slot.Status.ACTIVE:
+        return ""
+    guest = engine.guest(slot.guest_id)
+    merged = guest and guest.status == "MERGED" and guest.current_guest_ids == [entry.guest_id]
+    return "" if merged else OTHER_OWNER
+
+
+def repair(link: Link, findings: Sequence[Finding]) -> Outcome:
+    """Submit where the people differ. Where only held ids do, no record is sent."""
+    comparisons = {finding.reading.key: finding.comparison for finding in findings}
+    ApaleoObject.objects.named(link.connection, comparisons).retry_now()
+    outcome = submit(link, [finding.reading for finding in findings], comparisons=comparisons)
+    moved = [
+        (finding.held[slot], finding.comparison.entries[slot])
+        for finding in findings
+        for slot, text in finding.differences.items()
+        if text == OTHER_OWNER
+    ]
+    known = set()
+    for slot, entry in moved:
+        if link.engine.guest(slot.guest_id):
+            known.add(slot.guest_id)
+        elif entry.guest_id:
+            row = HeldGuestId.objects.filter(connection=link.connection, pk=slot.pk)
+            row.update(guest_id=entry.guest_id, guest_updated_at="")
+    # A split is marked for a person, not decided here.
+    refresh_guests(link, sorted(known))
+    return outcome
+
+
+def fetch_again(link: Link, key: Key) -> Outcome:
+    """Process one object now, going by what the engine holds as well as by the hash."""
+    reading = readings.fetch_one(link.apaleo, key)
+    findings = examine(link, [reading])
+    return repair(link, findings) if findings else submit(link, [reading])

@@ -1,0 +1,80 @@
+"""A version of an object and the people on it, free of Apaleo's field names."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+RESERVATION, BOOKING = "reservation", "booking"
+
+
+class Key(NamedTuple):
+    type: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.id}"
+
+
+class Slot(NamedTuple):
+    role: str
+    position: int | None = None
+
+    def __str__(self) -> str:
+        return self.role if self.position is None else f"{self.role}[{self.position}]"
+
+
+class Identity(NamedTuple):
+    """What the hash rule looks at in a person: each value trimmed, and empty if absent."""
+
+    first_name: str
+    last_name: str
+    email: str
+    phone: str
+    birthdate: str
+    document_type: str
+    document_number: str
+
+
+@dataclass(frozen=True, repr=False)
+class Person:
+    slot: Slot
+    identity: Identity
+    entry: Mapping[str, Any]
+    """The person as Apaleo gave them. Only the mapping looks inside."""
+
+
+@dataclass(frozen=True, repr=False)
+class Version:
+    key: Key
+    modified: str
+    """Exactly as Apaleo spells it."""
+    people: tuple[Person, ...]
+    start: str | None
+    end: str | None
+    context: Mapping[str, Any]
+    booking_id: str = ""
+
+    @cached_property
+    def instant(self) -> datetime | None:
+        return instant(self.modified)
+
+    @cached_property
+    def hash(self) -> str:
+        dates = [instant(self.start), instant(self.end)] if self.key.type == BOOKING else []
+        people = [(person.slot, person.identity) for person in self.people]
+        return blake2b(
+            json.dumps([people, dates], default=str).encode(), digest_size=16
+        ).hexdigest()
+
+
+def instant(text: object) -> datetime | None:
+    """None for anything but a date and time with a zone."""
+    try:
+        parsed = datetime.fromisoformat(str(text))
+        return parsed.astimezone(UTC) if parsed.tzinfo else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,101 @@
+"""A full sync or a reconciliation: list, submit page by page, then serve what is due."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Max
+from django.utils import timezone
+
+from connections import subscriptions
+from sync import listing, mapping, owing, points, readings, tenant
+from sync.listing import Cursor, Step
+from sync.models import ApaleoObject, Run
+from sync.shift import Shift
+from sync.submitting import fetch_and_submit, submit, take_due
+from sync.threads import one_ahead
+from sync.versions import BOOKING
+
+SOON = timedelta(seconds=4)
+
+
+def walk(shift: Shift) -> bool:
+    """True once the walk is complete; False if the shift ended first."""
+    run, link = shift.run, shift.link
+    reservation_count = begin(shift)
+    cursor = Cursor(**run.cursor or {})
+    for step in one_ahead(listing.steps(link.apaleo, cursor)):
+        read = readings.of_documents(step.type, step.documents, step.asked, link.connection.config)
+        submit(link, [reading for reading in read if reading.version], run, from_list=True)
+        checkpoint(shift, step, reservation_count)
+        if step.cursor and shift.should_end():
+            return False
+    shift.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
+    return serve_due(shift)
+
+
+def begin(shift: Shift) -> int:
+    """Runs at the start of every shift. Gives the number of reservations in all."""
+    run, link, connection = shift.run, shift.link, shift.link.connection
+    owing.note_age(connection, run)
+    if reason := tenant.drop_state_if_void(link):
+        shift.store(kind=Run.Kind.FULL, why=reason, cursor=None, done=0)
+    if run.kind == Run.Kind.FULL:
+        link.engine.register_source_system()
+    if run.cursor is not None:
+        # What the last process had claimed need not wait out its term.
+        unfinished = ApaleoObject.objects.filter(connection=connection, attempts=0)
+        unfinished.filter(due_at__gt=timezone.now() + SOON).update(due_at=timezone.now() + SOON)
+        return link.apaleo.first_reservation().count
+    if run.kind == Run.Kind.RECONCILE and settings.PUBLIC_URL:
+        subscriptions.confirm(connection)
+    property_ids = points.properties(link)
+    first = link.apaleo.first_reservation()
+    if run.kind == Run.Kind.FULL:
+        cursor = Cursor(booking_page=1)
+    else:
+        cursor = Cursor(since=points.reconcile_since(connection, property_ids))
+    shift.store(
+        cursor=asdict(cursor),
+        property_ids=property_ids,
+        began_at=first.asked.ours,
+        began_at_apaleo=first.asked.theirs,
+    )
+    return first.count
+
+
+def checkpoint(shift: Shift, step: Step, reservation_count: int) -> None:
+    run, seen = shift.run, len(step.documents)
+    cursor = asdict(step.cursor) if step.cursor else run.cursor
+    if step.type == BOOKING:
+        left = step.left + reservation_count
+        shift.checkpoint(seen, left, cursor=cursor, bookings_seen=run.bookings_seen + seen)
+        return
+    # A client that may not list the properties learns of them here.
+    named = {*run.property_ids, *filter(None, map(mapping.property_id, step.documents))}
+    shift.checkpoint(
+        seen,
+        step.left,
+        cursor=cursor,
+        reservations_seen=run.reservations_seen + seen,
+        property_ids=shift.link.connection.property_ids or sorted(named),
+    )
+
+
+def serve_due(shift: Shift) -> bool:
+    """Missed bookings, deferred versions and retries. What stays due is left to the workers."""
+    link = shift.link
+    rows = ApaleoObject.objects.filter(connection=link.connection)
+    for _ in range(4):
+        # Those that fail during this pass fall due later, and must not keep it going.
+        until = timezone.now()
+        while keys := take_due(link.connection, 100, until):
+            fetch_and_submit(link, keys, shift.run)
+            shift.checkpoint(len(keys), rows.filter(due_at__lte=until).count())
+            if shift.should_end():
+                return False
+        soon = rows.filter(attempts=0, due_at__lte=timezone.now() + SOON)
+        if not (last := soon.aggregate(at=Max("due_at"))["at"]):
+            break
+        link.apaleo.patience.wait((last - timezone.now()).total_seconds())
+    return True
