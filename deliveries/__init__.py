@@ -1,0 +1,1 @@
+"""Apaleo's deliveries: the webhook, the stored rows, draining and retry."""

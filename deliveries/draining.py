@@ -1,0 +1,143 @@
+"""Works off a connection's due deliveries and due objects, one read for each object."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC
+from uuid import uuid4
+
+from django import db
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from connections import file
+from connections.errors import Failure, Stopped
+from connections.leases import Lease, lease, unleased
+from connections.link import Link
+from connections.models import Connection
+from connections.patience import Patience, backoff
+from deliveries.models import Delivery, DeliveryQuerySet, Inbox, Tally
+from sync import owing, recording
+from sync.models import ApaleoObject
+from sync.submitting import Outcome, fetch_and_submit, take_due
+from sync.versions import Key
+
+log = logging.getLogger(__name__)
+
+OBJECTS_PER_ROUND = 50
+# Short enough that a backlog moves within a minute of an outage's end.
+LONGEST_PAUSE = 30
+
+
+def due_inboxes() -> dict[str, bool]:
+    """Spans connections: those with work to do now, and whether each is failing."""
+    ours = OuterRef("connection")
+    inboxes = Inbox.objects.filter(unleased(), connection__in=list(file.configs())).filter(
+        Q(paused_until=None) | Q(paused_until__lte=timezone.now()),
+        Exists(Delivery.objects.filter(connection=ours).due())
+        | Exists(ApaleoObject.objects.filter(connection=ours).due()),
+    )
+    return {name: failures > 0 for name, failures in inboxes.values_list("connection", "failures")}
+
+
+def drain(name: str, should_end: Callable[[], bool] = lambda: False) -> None:
+    inbox = Inbox.objects.filter(connection=name)
+    with lease(inbox.exclude(paused_until__gt=timezone.now())) as held, suppress(Stopped):
+        while held and drain_round(Connection.objects.get(name=name), held) and not should_end():
+            pass
+
+
+def drain_round(connection: Connection, held: Lease) -> bool:
+    """False when nothing was due, or when the connection has to pause."""
+    deliveries = Delivery.objects.filter(connection=connection)
+    delivered = oldest_due(deliveries)
+    # Deliveries come first, but a steady stream of them must not starve the due objects.
+    owed = take_due(connection, max(OBJECTS_PER_ROUND - len(delivered), 10), timezone.now())
+    keys = list(dict.fromkeys(delivered + owed))
+    if not keys:
+        return False
+    # One that arrives after this gets a read of its own, since this one may miss its change.
+    token = uuid4()
+    waiting = deliveries.pending().about(*keys)
+    waiting.update(claim=token)
+    claimed = waiting.filter(claim=token)
+    try:
+        outcome = fetch_and_submit(Link.open(connection, Patience(stop=held.ended)), keys)
+    except (Stopped, db.OperationalError, db.InterfaceError):
+        raise
+    except Exception as error:
+        pause(connection, held, claimed, error)
+        ApaleoObject.objects.named(connection, keys).exclude(due_at=None).update(
+            due_at=timezone.now()
+        )
+        return False
+    finish(connection, held, claimed, outcome)
+    return True
+
+
+def oldest_due(deliveries: DeliveryQuerySet) -> list[Key]:
+    oldest = deliveries.due().order_by("next_attempt_at")[: OBJECTS_PER_ROUND * 20]
+    keys = dict.fromkeys(Key(*key) for key in oldest.values_list("object_type", "object_id"))
+    return list(keys)[:OBJECTS_PER_ROUND]
+
+
+@transaction.atomic
+def finish(
+    connection: Connection, held: Lease, claimed: DeliveryQuerySet, outcome: Outcome
+) -> None:
+    held.update(failures=0, paused_until=None, pause_reason="")
+    now, failed = timezone.now(), 0
+    for key, reason in outcome.failed.items():
+        for attempts in set(claimed.about(key).values_list("attempts", flat=True)):
+            failed += (
+                claimed.about(key)
+                .filter(attempts=attempts)
+                .update(
+                    claim=None,
+                    reason=reason,
+                    attempts=attempts + 1,
+                    next_attempt_at=now + backoff(attempts + 1),
+                )
+            )
+    if outcome.deferred:
+        claimed.about(*outcome.deferred).update(
+            claim=None, next_attempt_at=max(outcome.deferred.values())
+        )
+    processed = claimed.update(
+        claim=None, state=Delivery.State.PROCESSED, reason="", next_attempt_at=None, finished_at=now
+    )
+    tally(connection, processed, failed)
+    if processed:
+        owing.note_delivery(connection)
+    if processed or outcome.submitted:
+        log.info(
+            "%s: %d deliveries processed, %d versions submitted",
+            *(connection, processed, outcome.submitted),
+        )
+
+
+@transaction.atomic
+def pause(connection: Connection, held: Lease, claimed: DeliveryQuerySet, error: Exception) -> None:
+    """The fault is not these deliveries' own, so they stay due and the connection waits."""
+    failures = Inbox.objects.get(connection=connection).failures + 1
+    failure = Failure.of(error)
+    held.update(
+        failures=failures,
+        paused_until=timezone.now() + backoff(failures, LONGEST_PAUSE),
+        pause_reason=failure.reason,
+    )
+    # To the back of the queue, in case one of them is the cause after all.
+    failed = claimed.update(claim=None, reason=failure.reason, next_attempt_at=timezone.now())
+    tally(connection, 0, failed)
+    connection.report("deliveries are paused", error)
+    recording.count(connection, None, {"errors": 1})
+
+
+def tally(connection: Connection, processed: int, failed: int) -> None:
+    """Only the holder of the inbox writes these rows."""
+    if processed or failed:
+        hour = timezone.now().astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+        row = Tally.objects.filter(connection=connection, hour=hour)
+        if not row.update(processed=F("processed") + processed, failed=F("failed") + failed):
+            row.create(connection=connection, hour=hour, processed=processed, failed=failed)
