@@ -1,0 +1,3 @@
+from guestgraph_apaleo.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""Turns what a view raises into problem details."""
+
+from typing import Any, cast
+
+from django.http import Http404, HttpResponse
+from rest_framework.exceptions import APIException, MethodNotAllowed, ValidationError
+
+from connections.errors import RemoteError
+from deliveries.problems import NOT_FOUND, problem
+from sync.runs import WalkInProgress
+
+
+def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    """None leaves the error to Django, which logs it and answers without the cause."""
+    match error:
+        case Http404():
+            return problem(404, NOT_FOUND)
+        case WalkInProgress():
+            return problem(409, str(error), runId=error.run.id)
+        case RemoteError():
+            return problem(502, str(error))
+        case MethodNotAllowed():
+            return problem(405, "This address does not take that method.")
+        case ValidationError():
+            faults = cast(dict[str, list[str]], error.detail)
+            return problem(400, " ".join(f"{name}: {said[0]}" for name, said in faults.items()))
+        case APIException():
+            return problem(error.status_code, str(error.detail))
+    return None

@@ -1,0 +1,157 @@
+"""The views of the ops API. They call what the commands and the console call."""
+
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from prometheus_client import CONTENT_TYPE_LATEST
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from connections import file, subscriptions
+from connections.models import Connection
+from deliveries.models import Delivery
+from guestgraph_apaleo import metrics
+from guestgraph_apaleo.api import shapes
+from guestgraph_apaleo.api.document import operation
+from guestgraph_apaleo.api.paging import DeliveryQuery, PageQuery, page, page_of
+from guestgraph_apaleo.status import statuses
+from sync import runs
+from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.versions import Key
+
+BY = "the ops API"
+
+
+class Status(APIView):
+    @operation("getStatus", "The status of every connection", {200: shapes.Status})
+    def get(self, request: Request) -> Response:
+        return Response(shapes.Status({"connections": statuses()}).data)
+
+
+class Metrics(APIView):
+    @operation("getMetrics", "Prometheus metrics", {(200, "text/plain"): str})
+    def get(self, request: Request) -> HttpResponse:
+        return HttpResponse(metrics.exposition(), content_type=CONTENT_TYPE_LATEST)
+
+
+class OfConnection(APIView):
+    def initial(self, request: Request, *args: Any, **path: Any) -> None:
+        super().initial(request, *args, **path)
+        if path["connectionId"] not in file.configs():
+            raise Http404
+        self.connection = get_object_or_404(Connection, name=path["connectionId"])
+
+    def query(self, shape: type[PageQuery]) -> dict[str, Any]:
+        given = shape(data=self.request.query_params)
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+    def start(self, kind: Run.Kind) -> Response:
+        return Response(shapes.RunStarted(runs.start(self.connection, kind, BY)).data, status=202)
+
+    def run(self) -> Run:
+        return get_object_or_404(Run, connection=self.connection, id=self.kwargs["runId"])
+
+
+class FullSync(OfConnection):
+    @operation("startFullSync", "Start a full sync", {202: shapes.RunStarted}, 404, 409)
+    def post(self, request: Request, **path: Any) -> Response:
+        return self.start(Run.Kind.FULL)
+
+
+class Reconcile(OfConnection):
+    @operation("startReconciliation", "Start a reconciliation", {202: shapes.RunStarted}, 404, 409)
+    def post(self, request: Request, **path: Any) -> Response:
+        return self.start(Run.Kind.RECONCILE)
+
+
+class Refresh(OfConnection):
+    @operation(
+        "startRefresh", "Start a refresh, or name the open one", {202: shapes.RunStarted}, 404
+    )
+    def post(self, request: Request, **path: Any) -> Response:
+        return self.start(Run.Kind.REFRESH)
+
+
+class Runs(OfConnection):
+    @extend_schema(parameters=[PageQuery])
+    @operation("listRuns", "Runs, newest first", {200: page_of(shapes.Run)}, 400, 404)
+    def get(self, request: Request, **path: Any) -> Response:
+        rows = Run.objects.filter(connection=self.connection)
+        return Response(page(rows, self.query(PageQuery), shapes.Run, by="started_at"))
+
+
+class OneRun(OfConnection):
+    @operation("getRun", "A run's progress and outcome", {200: shapes.Run}, 404)
+    def get(self, request: Request, **path: Any) -> Response:
+        return Response(shapes.Run(self.run()).data)
+
+
+class CancelRun(OfConnection):
+    @operation("cancelRun", "Cancel a run; a finished one stays as it is", {200: shapes.Run}, 404)
+    def post(self, request: Request, **path: Any) -> Response:
+        run = self.run()
+        runs.cancel(run, BY)
+        return Response(shapes.Run(run).data)
+
+
+class Subscription(OfConnection):
+    @operation(
+        "removeSubscription", "Remove the subscription", {200: shapes.SubscriptionRemoved}, 404, 502
+    )
+    def delete(self, request: Request, **path: Any) -> Response:
+        removed, endpoint = subscriptions.remove(self.connection)
+        return Response(shapes.SubscriptionRemoved(removed, context={"endpoint": endpoint}).data)
+
+    @operation(
+        "restoreSubscription", "Restore the subscription", {200: shapes.SubscriptionState}, 404, 502
+    )
+    def put(self, request: Request, **path: Any) -> Response:
+        return Response(shapes.SubscriptionState(subscriptions.restore(self.connection)).data)
+
+
+class OneObject(OfConnection):
+    @operation(
+        "getObject", "A reservation or booking, with its held ids", {200: shapes.Object}, 404
+    )
+    def get(self, request: Request, **path: Any) -> Response:
+        key = Key(path["type"], path["id"])
+        if not str(key).isprintable():
+            raise Http404
+        row = ApaleoObject.objects.named(self.connection, [key]).first()
+        if row is None:
+            # A delivery can wait, in an outage, for an object that was never read.
+            if not Delivery.objects.filter(connection=self.connection).about(key).exists():
+                raise Http404
+            row = ApaleoObject(connection=self.connection, object_type=key.type, object_id=key.id)
+        return Response(shapes.Object(row).data)
+
+
+class Deliveries(OfConnection):
+    @extend_schema(parameters=[DeliveryQuery])
+    @operation(
+        "listDeliveries", "Deliveries, newest first", {200: page_of(shapes.Delivery)}, 400, 404
+    )
+    def get(self, request: Request, **path: Any) -> Response:
+        query, rows = self.query(DeliveryQuery), Delivery.objects.filter(connection=self.connection)
+        if "state" in query:
+            rows = rows.filter(state=query["state"])
+        return Response(page(rows, query, shapes.Delivery))
+
+
+class RetryDeliveries(OfConnection):
+    @operation("retryDeliveries", "Make every pending delivery due now", {200: shapes.Retried}, 404)
+    def post(self, request: Request, **path: Any) -> Response:
+        retried = Delivery.objects.filter(connection=self.connection).retry_now()
+        return Response({"retried": retried})
+
+
+class Splits(OfConnection):
+    @extend_schema(parameters=[PageQuery])
+    @operation("listSplits", "Held ids that await a person", {200: page_of(shapes.Split)}, 400, 404)
+    def get(self, request: Request, **path: Any) -> Response:
+        rows = HeldGuestId.objects.filter(connection=self.connection).awaiting_person()
+        return Response(page(rows.select_related("object"), self.query(PageQuery), shapes.Split))

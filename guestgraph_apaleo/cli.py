@@ -1,0 +1,32 @@
+"""The entry point: Django's commands, with a fault in the set-up told in plain lines."""
+
+import os
+import sys
+from contextlib import ExitStack
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from guestgraph_apaleo import presets
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "guestgraph_apaleo.settings"
+    try:
+        with ExitStack() as cleanup:
+            # Presets change the environment, so they come before the settings read it.
+            if sys.argv[1:2] == ["demo"]:
+                cleanup.enter_context(presets.throw_away())
+            elif sys.argv[1:2] == ["serve"] and "--local" in sys.argv:
+                presets.this_machine()
+            settings.INSTALLED_APPS  # noqa: B018 (Django would put a fault off until later)
+            execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as fault:
+        sys.exit(str(fault))
+    except OperationalError as fault:
+        cause = str(fault).partition("\n")[0]
+        sys.exit(f"Cannot use {settings.DATABASE_LABEL}: {cause}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,130 @@
+"""The demo: two hotels in the sandbox, and the real product working on them."""
+
+import os
+import random
+import secrets
+import socket
+from contextlib import ExitStack
+from threading import Event, Thread
+from typing import Self
+
+import yaml
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
+
+from connections.link import Link
+from connections.models import Connection
+from connections.patience import Patience
+from guestgraph_apaleo.sandbox import Apaleo, Engine
+from guestgraph_apaleo.serving.supervisor import serve
+from sync.refreshing import refresh_guests
+
+RESERVATIONS = 3000
+
+
+class Demo(ExitStack):
+    def __init__(self, port: int) -> None:
+        super().__init__()
+        self.port = free_port(port)
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self) -> Self:
+        say(f"Making up two hotel groups with {RESERVATIONS:,} reservations each.")
+        self.apaleo = self.enter_context(Apaleo())
+        engine, slow_engine = self.enter_context(Engine()), self.enter_context(Engine())
+        slow_engine.record_latency = 0.04
+        self.lake = self.apaleo.add_account("LAKE", properties=["ZRH", "GVA"])
+        self.alpine = self.apaleo.add_account("ALPS", properties=["ZMT", "DVS"])
+        self.tenant = engine.add_tenant()
+        hotels = {
+            "lakeview": ("Lakeview Hotels", self.lake, engine.url, self.tenant.key),
+            "alpine": ("Alpine Lodges", self.alpine, slow_engine.url, slow_engine.add_tenant().key),
+        }
+        connections = {}
+        for seed, (name, (label, account, engine_url, key)) in enumerate(hotels.items()):
+            account.generate(reservations=RESERVATIONS, seed=seed)
+            client = account.add_client()
+            connections[name] = {
+                "tenantLabel": label,
+                "engineBaseUrl": engine_url,
+                "engineApiKey": key,
+                "apaleoAccount": account.code,
+                "apaleoClientId": client.id,
+                "apaleoClientSecret": client.secret,
+                "webhookSecret": secrets.token_hex(16),
+            }
+        assert settings.CONNECTIONS_FILE is not None
+        settings.CONNECTIONS_FILE.write_text(yaml.safe_dump({"connections": connections}))
+        for host in ("IDENTITY", "API", "WEBHOOK"):
+            configure(f"APALEO_{host}_URL", f"APALEO_{host}_URL", self.apaleo.url)
+        return self
+
+    def sync_twice(self) -> None:
+        say("\nA first full sync brings every guest and booker into the engine.")
+        call_command("full_sync", "lakeview")
+        guests = {record.guest_id for record in self.tenant.records.values()}
+        say(f"The engine resolved {len(self.tenant.records):,} records to {len(guests):,} guests.")
+        say("\nA second one finds that nobody changed.")
+        before = self.tenant.received
+        call_command("full_sync", "lakeview")
+        say(f"The engine was sent {self.tenant.received - before} records.")
+
+    def go_live(self) -> None:
+        token, password = secrets.token_hex(12), secrets.token_urlsafe(9)
+        configure("SERVER_PORT", "SERVER_PORT", self.port)
+        configure("PUBLIC_URL", "CONNECTOR_PUBLIC_URL", self.url)
+        configure("OPS_TOKEN", "CONNECTOR_OPS_TOKEN", token)
+        User.objects.create_superuser("demo", password=password)
+        self.split_a_guest()
+        say(
+            f"\nNow live. Guests keep being edited, and alpine is backfilling. Ctrl-C ends it.\n"
+            f"  Console    {self.url}/admin/   user demo, password {password}\n"
+            f"  API docs   {self.url}/docs   ops token {token}\n"
+            f"  Try        curl -H 'Authorization: Bearer {token}' {self.url}/status\n"
+        )
+        stop = Event()
+        self.callback(stop.set)
+        self.apaleo.auto_deliver = True
+        Thread(target=self.keep_editing, args=[stop], daemon=True).start()
+        serve(web=True, workers=True)
+
+    def split_a_guest(self) -> None:
+        """Take one stay away from a returning guest, as a data steward in the engine might."""
+        first_stay: dict[str, str] = {}
+        for record in list(self.tenant.records.values()):
+            if first_stay.setdefault(record.guest_id, record.id) != record.id:
+                guest_id = record.guest_id
+                self.tenant.unmerge(guest_id, [record.id])
+                refresh_guests(Link.unchecked(Connection(name="lakeview"), Patience()), [guest_id])
+                return
+
+    def keep_editing(self, stop: Event) -> None:
+        stuck, *editable = self.lake.reservations
+        ids = {self.lake: editable, self.alpine: list(self.alpine.reservations)}
+        self.tenant.refuse = lambda record: record["sourceObject"]["id"] == stuck
+        while not self.lake.subscriptions and not stop.wait(0.2):
+            pass
+        self.lake.edit_reservation(stuck, primaryGuest=self.lake.person())
+        while not stop.wait(3):
+            account = random.choice(list(ids))
+            account.edit_reservation(random.choice(ids[account]), primaryGuest=account.person())
+
+
+def configure(setting: str, variable: str, value: object) -> None:
+    """For this process, and for those that `serve` starts."""
+    setattr(settings, setting, value)
+    os.environ[variable] = str(value)
+
+
+def free_port(wanted: int) -> int:
+    try:
+        listener = socket.create_server(("127.0.0.1", wanted))
+    except (OSError, OverflowError):
+        listener = socket.create_server(("127.0.0.1", 0))
+    with listener:
+        return int(listener.getsockname()[1])
+
+
+def say(text: str) -> None:
+    print(text, flush=True)

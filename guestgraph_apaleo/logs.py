@@ -1,0 +1,31 @@
+"""One line per event, with no webhook secret and no text from a foreign exception."""
+
+import logging
+import re
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from traceback import extract_tb
+
+WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)[^\s'\"]+", re.IGNORECASE)
+
+
+class LineFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = record.getMessage()
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's message can hold a row or a body; its type and place cannot.
+            frames = extract_tb(error.__traceback__)[-6:]
+            trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+            line += f" ({type(error).__name__} at {trail})"
+        line = WEBHOOK_PATH.sub(r"\1***", line)
+        line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+        at = datetime.fromtimestamp(record.created, UTC)
+        return f"{at:%Y-%m-%dT%H:%M:%SZ} {record.levelname} {line}"
+
+
+class Stderr(logging.Handler):
+    """Looks standard error up for each line, since a progress bar replaces it while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        sys.stderr.write(self.format(record) + "\n")

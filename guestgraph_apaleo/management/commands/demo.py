@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from guestgraph_apaleo.demo import Demo
+
+
+class Command(BaseCommand):
+    help = "Run the whole product against stand-ins for Apaleo and the engine. Nothing is kept."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8081, help="another is taken if it is busy")
+        parser.add_argument("--sync-only", action="store_true", help="stop after the two syncs")
+
+    def handle(self, *args: Any, port: int, sync_only: bool, **options: Any) -> None:
+        with Demo(port) as demo:
+            demo.sync_twice()
+            if not sync_only:
+                demo.go_live()

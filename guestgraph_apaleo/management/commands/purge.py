@@ -1,0 +1,40 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from connections import file, startup
+from connections.models import Connection
+from guestgraph_apaleo.pruning import purge
+
+
+class Command(BaseCommand):
+    help = "Delete the rows of a connection that has left the connections file."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--yes", action="store_true", help="do not ask first")
+
+    def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
+        if name in file.configs():
+            raise CommandError(f"{name} is still in the connections file. Take it out first.")
+        startup.prepare()
+        connection = Connection.objects.filter(name=name).first()
+        if connection is None:
+            raise CommandError(f"The database has no connection named {name}.")
+        if connection.subscription.hook_ids:
+            self.stdout.write(
+                f"Apaleo may still hold its subscription. To remove that, put {name} back in the "
+                f"file and run `subscription remove {name}` before you purge."
+            )
+        if not yes:
+            self.stdout.write(
+                f"This deletes the held guest ids, deliveries and runs of {name} for good. "
+                "Type its name to go on:"
+            )
+            self.stdout.flush()
+            if sys.stdin.readline().strip() != name:
+                raise CommandError("That is not its name. Nothing was deleted.")
+        self.stdout.write(f"{name}: deleted {purge(connection):,} rows.")

@@ -1,0 +1,68 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.utils.timesince import timesince
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from connections import startup
+from guestgraph_apaleo.api import shapes
+from guestgraph_apaleo.status import ConnectionStatus, statuses
+from sync.progress import describe
+
+COLOURS = {"OK": "green", "WARNING": "yellow", "FAILING": "red"}
+HEADINGS = ["Connection", "Health", "Subscription", "Pending", "Retry", "Splits", "Last activity"]
+
+
+class Command(BaseCommand):
+    help = "Show the status of every connection."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="as the ops API gives it")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        startup.prepare()
+        current = statuses()
+        if options["json"]:
+            self.stdout.write(json.dumps(shapes.Status({"connections": current}).data, indent=2))
+            return
+        table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
+        for status in current:
+            table.add_row(*cells(status))
+        console = Console(width=300)
+        with console.capture() as shown:
+            console.print(table)
+        self.stdout.write(shown.get())
+        for status in current:
+            for note in notes(status):
+                self.stdout.write(f"{status.connection}: {note}")
+
+
+def cells(status: ConnectionStatus) -> list[Text]:
+    connection, active_at = status.connection, status.connection.last_activity_at
+    return [
+        Text(connection.name),
+        Text(status.health.state, COLOURS[status.health.state]),
+        Text(connection.subscription.state),
+        *(Text(f"{n:,}") for n in (status.pending, status.awaiting_retry, status.splits)),
+        Text(f"{timesince(active_at, depth=1)} ago" if active_at else "never"),
+    ]
+
+
+def notes(status: ConnectionStatus) -> list[str]:
+    connection = status.connection
+    found = [
+        *status.health.reasons,
+        *(
+            f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.rate)}."
+            for run in status.open_runs
+        ),
+    ]
+    if at := connection.last_error_at:
+        found.append(f"Last error, {timesince(at, depth=1)} ago: {connection.last_error_reason}")
+    return found

@@ -1,0 +1,1 @@
+"""`serve`: the processes, the sweep that finds due work, and the jobs that do it."""

@@ -1,0 +1,148 @@
+"""Django's settings, derived from the environment."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from guestgraph_apaleo import storage
+from guestgraph_apaleo.environment import Environment
+
+django_stubs_ext.monkeypatch()
+env = Environment.read()
+
+CONNECTIONS_FILE = env.connector_connections_file
+PUBLIC_URL = env.connector_public_url or ""
+OPS_TOKEN = env.connector_ops_token.get_secret_value().strip() if env.connector_ops_token else ""
+SERVER_ADDRESS = env.server_address
+SERVER_PORT = env.server_port
+APALEO_IDENTITY_URL = env.apaleo_identity_url
+APALEO_API_URL = env.apaleo_api_url
+APALEO_WEBHOOK_URL = env.apaleo_webhook_url
+APALEO_EVENT_TYPES = env.apaleo_event_types
+ENGINE_SOURCE_SYSTEM = env.engine_source_system
+RECONCILE_INTERVAL = env.reconcile_interval
+RECONCILE_OVERLAP = env.reconcile_overlap
+RESYNC_AFTER_GAP = env.resync_after_gap
+FULL_SYNC_INTERVAL = env.full_sync_interval
+REFRESH_CRON = env.refresh_cron
+SYNC_ON_BOOT = env.sync_on_boot
+RETENTION = env.retention
+
+DATABASES = {"default": storage.database(env)}
+DATABASE_SCHEMA = env.database_schema
+DATABASE_LABEL = storage.label(DATABASES["default"], DATABASE_SCHEMA)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+SECRET_KEY = storage.secret_key(env)
+TIME_ZONE = env.tz.key
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "guestgraph_apaleo",
+    "deliveries",
+    "sync",
+    "connections",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "guestgraph_apaleo.web.middleware.limit_body",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "guestgraph_apaleo.urls"
+DATA_UPLOAD_MAX_MEMORY_SIZE = env.max_request_bytes
+
+public = urlsplit(PUBLIC_URL)
+FORCE_SCRIPT_NAME = public.path or None
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [public.hostname])]
+
+STATIC_URL = f"{public.path}/static/"
+WHITENOISE_USE_FINDERS = True
+
+package = Path(__file__).parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel has the folder inside the package, a checkout beside it.
+        "DIRS": [package / "templates", package.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["guestgraph_apaleo.api.token.OpsToken"],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "guestgraph_apaleo.api.negotiation.OnlyRenderer",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "guestgraph_apaleo.api.refusals.as_problem",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "GuestGraph Apaleo connector",
+    "DESCRIPTION": "The ops API, and the webhook that Apaleo posts to.",
+    "VERSION": "0.2.0",
+    "OAS_VERSION": "3.1.0",
+    "SERVERS": [{"url": public.path or "/"}],
+    "SERVE_AUTHENTICATION": [],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "ENUM_ADD_EXPLICIT_BLANK_NULL_CHOICE": False,
+    "POSTPROCESSING_HOOKS": ["guestgraph_apaleo.api.document.add_plain_views"],
+}
+
+# A task only hands a job to a thread, so one worker is enough and it is never recycled.
+Q_CLUSTER = {
+    "name": "guestgraph-apaleo",
+    "orm": "default",
+    "workers": 1,
+    "recycle": 2**62,
+    "poll": 0.1,
+    "queue_limit": 1,
+    "timeout": 40,
+    "retry": 150,
+    "max_attempts": 1,
+    "ack_failures": True,
+    "save_limit": -1,
+    "scheduler": False,
+    "log_level": "WARNING",
+    "ALT_CLUSTERS": {},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": "guestgraph_apaleo.logs.LineFormatter"}},
+    "handlers": {"stderr": {"()": "guestgraph_apaleo.logs.Stderr", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{app: {"level": "INFO"} for app in INSTALLED_APPS[:4]},
+        "django": {"handlers": [], "level": "WARNING"},
+        # A refused request is the caller's affair, and its path may hold a mistyped secret.
+        "django.request": {"level": "ERROR"},
+        "django-q": {"handlers": ["stderr"], "propagate": False},
+        # Its warnings quote what the other side sent.
+        "urllib3": {"level": "ERROR"},
+    },
+}

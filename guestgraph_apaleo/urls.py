@@ -1,0 +1,34 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from deliveries import webhook
+from guestgraph_apaleo.api import views as api
+from guestgraph_apaleo.web import views
+
+of_a_connection = [
+    path("sync/full", api.FullSync.as_view()),
+    path("sync/reconcile", api.Reconcile.as_view()),
+    path("refresh", api.Refresh.as_view()),
+    path("runs", api.Runs.as_view()),
+    path("runs/<uuid:runId>", api.OneRun.as_view()),
+    path("runs/<uuid:runId>/cancel", api.CancelRun.as_view()),
+    path("subscription", api.Subscription.as_view()),
+    path("objects/<str:type>/<str:id>", api.OneObject.as_view()),
+    path("deliveries", api.Deliveries.as_view()),
+    path("deliveries/retry", api.RetryDeliveries.as_view()),
+    path("splits", api.Splits.as_view()),
+]
+
+urlpatterns = [
+    path("apaleo/events/<str:secret>", webhook.receive),
+    path("actuator/health", views.health),
+    path("status", api.Status.as_view()),
+    path("metrics", api.Metrics.as_view()),
+    path("connections/<str:connectionId>/", include(of_a_connection)),
+    path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view()),
+]
+
+handler400 = views.bad_request
+handler404 = views.not_found
+handler500 = views.server_error

@@ -1,0 +1,1 @@
+"""The HTTP edge: the WSGI application, middleware, and the pages that need no token."""

@@ -1,0 +1,25 @@
+"""Checks that every request passes before it reaches a view."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+from deliveries.problems import problem
+
+View = Callable[[HttpRequest], HttpResponseBase]
+
+
+def limit_body(view: View) -> View:
+    def limited(request: HttpRequest) -> HttpResponseBase:
+        length, limit = (
+            request.META.get("CONTENT_LENGTH") or "0",
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        if not str(length).isdecimal():
+            return problem(400, "The body is cut off, or its length cannot be read.")
+        if float(length) > limit:
+            return problem(413, f"The body is larger than {limit} bytes.")
+        return view(request)
+
+    return limited

@@ -1,0 +1,37 @@
+"""The health probe, and the answers that replace Django's error pages."""
+
+import sys
+
+from django import db
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.views.decorators.csrf import csrf_exempt
+
+from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
+
+
+@csrf_exempt
+def health(request: HttpRequest) -> HttpResponse:
+    if request.method not in ("GET", "HEAD"):
+        return not_allowed("GET, HEAD")
+    try:
+        with db.connection.cursor() as cursor:
+            cursor.execute("select 1")
+    except db.Error:
+        return JsonResponse({"status": "DOWN"}, status=503)
+    return JsonResponse({"status": "UP"})
+
+
+def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return problem(400, "The request cannot be read, or names a host that is not served.")
+
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return problem(404, NOT_FOUND)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    error = sys.exception()
+    if isinstance(error, UnreadablePostError):
+        return bad_request(request)
+    database_down = isinstance(error, db.OperationalError | db.InterfaceError)
+    return problem(503 if database_down else 500, TRY_LATER)
