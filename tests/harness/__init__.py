@@ -1,0 +1,1 @@
+"""What tests, benchmarks and the soak share: a database, the sandbox, and real processes."""

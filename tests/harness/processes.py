@@ -1,0 +1,94 @@
+"""The real command, in processes of its own."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import requests
+
+MANAGE = Path(__file__).parents[2] / "manage.py"
+OPS_TOKEN = "ops-token-7c1f0e52b9"
+
+
+def eventually(condition, within=60, what=None):
+    """Wait for a condition and give its value. The limit only ends a test that has failed."""
+    deadline = time.monotonic() + within
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Never came true: {what or condition}"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Process:
+    def __init__(self, arguments, environment, log_path, cwd=None, stdin=""):
+        self.log_path = log_path
+        self.out_path = log_path.with_suffix(".out")
+        with log_path.open("w") as log, self.out_path.open("w") as out:
+            self.popen = subprocess.Popen(
+                [sys.executable, MANAGE, *arguments],
+                env={k: str(v) for k, v in (os.environ | environment).items() if v is not None},
+                cwd=cwd,
+                stdin=subprocess.PIPE,
+                stdout=out,
+                stderr=log,
+                text=True,
+                # A shell starts background jobs with SIGINT ignored, and children inherit that.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+        with self.popen.stdin:
+            self.popen.stdin.write(stdin)
+
+    @property
+    def stderr(self):
+        return self.log_path.read_text()
+
+    @property
+    def stdout(self):
+        return self.out_path.read_text()
+
+    @property
+    def returncode(self):
+        return self.popen.poll()
+
+    def descendants(self):
+        return psutil.Process(self.popen.pid).children(recursive=True)
+
+    def wait(self, within=180):
+        self.popen.wait(within)
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        self.popen.send_signal(how)
+        return self.wait(60)
+
+
+class Served(Process):
+    def __init__(self, arguments, environment, log_path, cwd=None):
+        self.port = environment["SERVER_PORT"]
+        self.url = f"http://127.0.0.1:{self.port}"
+        super().__init__(["serve", *arguments], environment, log_path, cwd)
+
+    def answers(self):
+        assert self.returncode is None, self.stderr
+        try:
+            return requests.get(f"{self.url}/actuator/health", timeout=30).ok
+        except requests.ConnectionError:
+            return False
+
+    def api(self, method, path, **options):
+        headers = {"Authorization": f"Bearer {OPS_TOKEN}"}
+        return requests.request(method, self.url + path, headers=headers, timeout=60, **options)
+
+    def status(self, name="lakeview"):
+        entries = self.api("GET", "/status").json()["connections"]
+        return next(entry for entry in entries if entry["id"] == name)

@@ -1,0 +1,113 @@
+"""A site whose connector also runs inside the test's own process."""
+
+import json
+from datetime import timedelta
+
+from django.conf import settings
+from django.test import Client, override_settings
+from django.utils import timezone
+
+from connections import file, link, startup
+from connections.models import Connection
+from deliveries.draining import drain
+from deliveries.models import Delivery, Inbox
+from sync import runs
+from sync.models import ApaleoObject, HeldGuestId, Run
+from tests.harness.processes import OPS_TOKEN
+from tests.harness.site import Site
+
+
+class World(Site):
+    """Starts with the connection `lakeview`, which each method takes unless told another."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        hosts = {f"APALEO_{host}_URL": self.apaleo.url for host in ("IDENTITY", "API", "WEBHOOK")}
+        self.enter_context(
+            override_settings(CONNECTIONS_FILE=self.file, OPS_TOKEN=OPS_TOKEN, **hosts)
+        )
+        self.callback(forget_the_file)
+        self.web = Client(raise_request_exception=False)
+        self.hotel = self.connect("lakeview")
+        self.account, self.tenant = self.hotel.account, self.hotel.tenant
+
+    def write_file(self):
+        """As after a restart."""
+        super().write_file()
+        forget_the_file()
+        for name, config in file.configs().items():
+            startup.enrol(name, config)
+
+    def connection(self, name="lakeview"):
+        return Connection.objects.get(name=name)
+
+    def run(self, kind, name="lakeview"):
+        run = runs.start(self.connection(name), kind, by="a test")
+        assert runs.advance(run)
+        run.refresh_from_db()
+        return run
+
+    def full_sync(self, name="lakeview"):
+        return self.run(Run.Kind.FULL, name)
+
+    def reconcile(self, name="lakeview"):
+        return self.run(Run.Kind.RECONCILE, name)
+
+    def refresh(self, name="lakeview"):
+        return self.run(Run.Kind.REFRESH, name)
+
+    def api(self, method, path):
+        return self.web.generic(method, path, headers={"Authorization": f"Bearer {OPS_TOKEN}"})
+
+    def post(self, event, name="lakeview"):
+        body = event if isinstance(event, bytes) else json.dumps(event)
+        return self.web.post(self.hotels[name].webhook_path, body, "application/json")
+
+    def deliver(self, object_id, topic="Reservation", name="lakeview"):
+        event = self.hotels[name].account.event(topic, "changed", object_id)
+        assert self.post(event, name).status_code == 202
+
+    def drain(self, name="lakeview"):
+        drain(name)
+
+    def later(self, seconds=3):
+        """Let time pass, on Apaleo's clock and for everything that waits."""
+        self.apaleo.clock.advance(seconds)
+        now = timezone.now()
+        horizon = now + timedelta(seconds=seconds)
+        for model, field in (
+            (ApaleoObject, "due_at"),
+            (Delivery, "next_attempt_at"),
+            (Inbox, "paused_until"),
+        ):
+            waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
+            waiting.update(**{field: now})
+
+    def edit(self, reservation_id, **fields):
+        """Edit a reservation, and let its second pass."""
+        self.account.edit_reservation(reservation_id, **fields)
+        self.later()
+
+    def row(self, object_id, name="lakeview"):
+        return ApaleoObject.objects.get(connection=name, object_id=object_id)
+
+    def held(self, object_id, name="lakeview"):
+        slots = HeldGuestId.objects.filter(connection=name, object__object_id=object_id)
+        return {(slot.role, slot.position): slot for slot in slots}
+
+    def assert_converged(self, name="lakeview"):
+        """The engine's rosters equal Apaleo's, and each slot holds its roster record's ids."""
+        hotel = self.hotels[name]
+        assert hotel.out_of_step() == []
+        held = {}
+        for slot in HeldGuestId.objects.filter(connection=name).select_related("object"):
+            held.setdefault(slot.object.key, {})[slot.slot] = (slot.source_record_id, slot.guest_id)
+        for key in hotel.objects():
+            roster = hotel.tenant.roster(*key, settings.ENGINE_SOURCE_SYSTEM)
+            assert held.get(key) == {slot: (r.id, r.guest_id) for slot, r in roster.items()}, key
+
+
+def forget_the_file():
+    file.configs.cache_clear()
+    file.names_by_secret_hash.cache_clear()
+    link.confirmed.clear()
