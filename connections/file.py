@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from connections.config import SEGMENT, Config, digest, path_segment
 
-MAX_BYTES = 4 * 1024 * 1024
+MAX_BYTES = 1024 * 1024
 PROPERTIES = "apaleoPropertyIds"
 EXPECTED = {field.alias: field.description for field in Config.model_fields.values()}
 
@@ -58,7 +58,7 @@ class Reader:
 
     def parse(self, content: bytes) -> dict[str, Config]:
         if len(content) > MAX_BYTES:
-            self.faults.append("it is larger than 4 MiB")
+            self.faults.append("it is larger than 1 MiB")
             return {}
         try:
             return self.connections(yaml.compose(content, yaml.BaseLoader))
@@ -99,6 +99,11 @@ class Reader:
         if values.get(PROPERTIES) in ("", "~", "null"):
             del values[PROPERTIES]
         faults = {key: "is blank" for key, value in values.items() if blank(value)}
+        faults |= {
+            key: "starts with !, which YAML would drop; put it in quotes"
+            for key, value in fields.items()
+            if is_tagged(value)
+        }
         if isinstance(secret := values.get("webhookSecret"), str) and secret:
             owner = self.secret_owners.setdefault(secret, where)
             if owner != where:
@@ -142,6 +147,10 @@ def plain(node: yaml.Node) -> str | list[str | None] | None:
     if isinstance(node, yaml.SequenceNode):
         return [item.value if isinstance(item, yaml.ScalarNode) else None for item in node.value]
     return str(node.value) if isinstance(node, yaml.ScalarNode) else None
+
+
+def is_tagged(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.tag != yaml.BaseLoader.DEFAULT_SCALAR_TAG
 
 
 def blank(value: object) -> bool:

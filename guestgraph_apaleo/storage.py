@@ -54,6 +54,8 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
     user = options.pop("user", unquote(url.username or ""))
     password = options.pop("password", unquote(url.password or ""))
     host = options.pop("host", unquote(url.hostname or ""))
+    if not options.keys() <= libpq_options():
+        raise ImproperlyConfigured("DATABASE_URL must have only parameters that libpq knows.")
     options["options"] = f"{options.get('options', '')} -c search_path={env.database_schema}"
     return {
         "ENGINE": "django.db.backends.postgresql",
@@ -64,6 +66,13 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
         "PASSWORD": env.database_password.get_secret_value() if env.database_password else password,
         "OPTIONS": {"connect_timeout": 5, "tcp_user_timeout": 30_000} | options,
     }
+
+
+def libpq_options() -> set[str]:
+    # Imported here, so that a start on SQLite does not pay for it.
+    from psycopg import pq
+
+    return {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
 
 
 def secret_key(env: Environment) -> str:

@@ -1,0 +1,103 @@
+"""Leases, cancelling, and going on from a cursor."""
+
+from datetime import timedelta
+
+import pytest
+from django import db
+from django.utils import timezone
+
+from connections.errors import Stopped
+from connections.leases import lease
+from guestgraph_apaleo.sandbox import Response
+from sync import runs
+from sync.models import Run
+
+
+def start(world, kind=Run.Kind.FULL):
+    return runs.start(world.connection(), kind, by="a test")
+
+
+def test_a_connection_has_one_walk_and_one_refresh_at_a_time(world):
+    start(world)
+    refresh = start(world, Run.Kind.REFRESH)
+
+    with pytest.raises(runs.WalkInProgress):
+        start(world, Run.Kind.RECONCILE)
+    assert start(world, Run.Kind.REFRESH) == refresh
+
+
+def test_a_run_that_another_process_holds_is_left_alone(world):
+    run = start(world)
+
+    with lease(run.row):
+        assert not runs.advance(run)
+    assert world.apaleo.requests == []
+
+
+def test_a_lapsed_lease_is_taken_over_and_its_old_holder_writes_nothing(world):
+    run = start(world)
+    with lease(run.row) as old:
+        run.row.update(lease_until=timezone.now() - timedelta(seconds=1))
+
+        with lease(run.row) as new:
+            new.update(done=7)
+            with pytest.raises(Stopped):
+                old.update(done=1)
+
+    assert run.row.get().done == 7
+
+
+def test_a_run_goes_on_from_its_cursor_shift_by_shift(world):
+    world.account.generate(reservations=500)
+    run, shifts = start(world), 0
+
+    while not run.finished_at:
+        runs.advance(run, should_end=lambda: True)
+        run.refresh_from_db()
+        shifts += 1
+
+    world.assert_converged()
+    assert shifts == 6
+    assert (run.bookings_seen, run.duplicates, run.versions_submitted) == (400, 0, 900)
+
+
+def test_a_cancelled_run_stops_and_says_by_whom(world):
+    world.account.generate(reservations=500)
+    run = start(world)
+
+    def cancel(request):
+        runs.cancel(run.row.get(), "the night porter")
+        db.connection.close()
+
+    world.engine.on("/records", cancel, times=1)
+    runs.advance(run)
+
+    run.refresh_from_db()
+    assert (run.outcome, run.last_error) == ("FAILED", "Cancelled by the night porter")
+    assert world.tenant.received <= 400
+    assert world.connection().full_sync_owed_at
+
+
+def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkeypatch):
+    monkeypatch.setattr(runs, "RETRY_FOR", 0)
+    world.account.generate(reservations=500)
+    world.apaleo.on("/reservations$", lambda r: Response(503) if "from" in r.query else None, 3)
+    assert "503" in world.full_sync().last_error
+
+    run = world.full_sync()
+
+    world.assert_converged()
+    assert (run.outcome, run.bookings_seen) == ("SUCCEEDED", 0)
+    assert world.connection().full_sync_owed_at is None
+
+
+def test_completing_clears_only_what_was_owed_before_it_began(world):
+    world.account.generate(reservations=10)
+    run = start(world)
+    runs.advance(run, should_end=lambda: True)
+    world.connection().owe_full_sync("the subscription was replaced")
+
+    runs.advance(run)
+
+    assert run.row.get().outcome == "SUCCEEDED"
+    assert world.connection().full_sync_owed_reason == "the subscription was replaced"
