@@ -5,6 +5,7 @@ import random
 import secrets
 import socket
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from threading import Event, Thread
 from typing import Self
 
@@ -16,6 +17,7 @@ from django.core.management import call_command
 from connections.link import Link
 from connections.models import Connection
 from connections.patience import Patience
+from deliveries.models import Tally
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 from guestgraph_apaleo.serving.supervisor import serve
 from sync.refreshing import refresh_guests
@@ -77,6 +79,7 @@ class Demo(ExitStack):
         configure("OPS_TOKEN", "CONNECTOR_OPS_TOKEN", token)
         User.objects.create_superuser("demo", password=password)
         self.split_a_guest()
+        make_up_yesterday()
         say(
             f"\nNow live. Guests keep being edited, and alpine is backfilling. Ctrl-C ends it.\n"
             f"  Console    {self.url}/admin/   user demo, password {password}\n"
@@ -109,6 +112,21 @@ class Demo(ExitStack):
         while not stop.wait(3):
             account = random.choice(list(ids))
             account.edit_reservation(random.choice(ids[account]), primaryGuest=account.person())
+
+
+def make_up_yesterday() -> None:
+    """Hourly counts for the charts, which would otherwise take a day to fill."""
+    now, dice = datetime.now(UTC).replace(minute=0, second=0, microsecond=0), random.Random(0)
+    Tally.objects.bulk_create(
+        Tally(
+            connection=connection,
+            hour=now - timedelta(hours=age),
+            processed=dice.randint(20, 40) + 8 * abs(12 - age),
+            failed=dice.randint(15, 40) if connection.name == "lakeview" and age in (6, 7) else 0,
+        )
+        for connection in Connection.objects.all()
+        for age in range(1, 24)
+    )
 
 
 def configure(setting: str, variable: str, value: object) -> None:

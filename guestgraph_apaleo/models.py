@@ -1,7 +1,8 @@
-"""The heartbeat of each django-q2 cluster."""
+"""The heartbeat of each django-q2 cluster, and the log of what was done in the console."""
 
 from datetime import datetime, timedelta
 
+from django.contrib.admin.models import LogEntry
 from django.db import models
 from django.db.models import Max
 from django.utils import timezone
@@ -20,6 +21,18 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.queue
+
+
+class Action(LogEntry):
+    """Also carries the console's two permissions, since Django keeps each on some model."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        permissions = [
+            ("view_console", "Can look at the console"),
+            ("operate", "Can use the console's actions"),
+        ]
 
 
 def last_beats() -> dict[str, datetime | None]:

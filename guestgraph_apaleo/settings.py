@@ -1,5 +1,7 @@
 """Django's settings, derived from the environment."""
 
+import re
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,12 +44,14 @@ INSTALLED_APPS = [
     "deliveries",
     "sync",
     "connections",
-    "django.contrib.admin",
+    # No discovery: commands import no admin page, and django-q2's are never registered.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_q",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -56,18 +60,65 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "guestgraph_apaleo.web.middleware.limit_body",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    # Only the console's requests go on past this one.
+    "guestgraph_apaleo.console.gate.console_only",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "guestgraph_apaleo.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.max_request_bytes
 
 public = urlsplit(PUBLIC_URL)
 FORCE_SCRIPT_NAME = public.path or None
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [public.hostname])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if public.hostname:
+    ALLOWED_HOSTS.append(f"[{public.hostname}]" if ":" in public.hostname else public.hostname)
+    # A browser leaves the default port out of `Origin`.
+    default_port = ":443" if public.scheme == "https" else ":80"
+    CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc.lower().removesuffix(default_port)}"]
+if public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = public.netloc
+    SECURE_REDIRECT_EXEMPT = [f"^(?!{re.escape(f'{public.path}/admin'.lstrip('/'))}(/|$))"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{public.path}/admin/"
+SESSION_COOKIE_AGE = 7 * 24 * 3600
+CSRF_FAILURE_VIEW = "guestgraph_apaleo.console.errors.stale_form"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+validation = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{validation}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": f"{validation}.UserAttributeSimilarityValidator"},
+    {"NAME": f"{validation}.CommonPasswordValidator"},
+    {"NAME": f"{validation}.NumericPasswordValidator"},
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "guestgraph_apaleo.console.logins.counted_as"
+AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.console.errors.locked_out"
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "csrfmiddlewaretoken", "next"]
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+SILENCED_SYSTEM_CHECKS = [
+    # Behind a proxy all clients share one address, so a lock by address would lock out everyone.
+    "axes.W006",
+    # HSTS for subdomains, and its preloading, bind hosts that are not the connector's.
+    "security.W005",
+    "security.W021",
+]
 
 STATIC_URL = f"{public.path}/static/"
 WHITENOISE_USE_FINDERS = True
@@ -84,7 +135,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "libraries": {"console": "guestgraph_apaleo.console.display"},
         },
     }
 ]

@@ -1,8 +1,11 @@
 from django.urls import include, path
+from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from deliveries import webhook
 from guestgraph_apaleo.api import views as api
+from guestgraph_apaleo.console import errors
+from guestgraph_apaleo.console.site import console
 from guestgraph_apaleo.web import views
 
 of_a_connection = [
@@ -27,8 +30,11 @@ urlpatterns = [
     path("connections/<str:connectionId>/", include(of_a_connection)),
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view()),
+    path("admin", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", console.urls),
 ]
 
-handler400 = views.bad_request
-handler404 = views.not_found
-handler500 = views.server_error
+handler400 = errors.page_or(views.bad_request)
+handler403 = errors.forbidden
+handler404 = errors.page_or(views.not_found)
+handler500 = errors.page_or(views.server_error)

@@ -1,0 +1,76 @@
+"""The console's users, and the list of what they did."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+
+from guestgraph_apaleo.console import display, filters
+from guestgraph_apaleo.console.lists import Rows
+from guestgraph_apaleo.models import Action
+
+
+class Users(UserAdmin[User]):
+    fieldsets = [
+        (None, {"fields": ["username", "new_password", "groups", "is_superuser", "is_active"]})
+    ]
+    add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "groups"]}),)
+    readonly_fields = ["new_password"]
+    filter_horizontal = ()
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = ()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        return db_field.formfield(
+            widget=forms.CheckboxSelectMultiple,
+            help_text="A Viewer may look at everything. An Operator may also act.",
+        )
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        # An account here is for nothing but the console.
+        obj.is_staff = True
+        super().save_model(request, obj, form, change)
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        """It would delete the record of what they did. An account is made inactive instead."""
+        return False
+
+    def role(self, user: User) -> str:
+        return "Superuser" if user.is_superuser else ", ".join(map(str, user.groups.all()))
+
+    @admin.display(description="password")
+    def new_password(self, user: User) -> str:
+        url = reverse("admin:auth_user_password_change", args=[user.pk])
+        return display.link(url, "Set a new password")
+
+
+class ByConnection(filters.ByConnection):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        name = self.value()
+        return queryset.filter(content_type=None, object_id=name) if name else queryset
+
+
+class Activity(Rows):
+    heading = "Activity"
+    lead = "What was done in the console and by whom, newest first."
+    when_empty = "Nobody has done anything yet. Each action in the console will be listed here."
+    list_display = ["when", "user", "on", "what"]
+    list_filter = [ByConnection]
+    list_select_related = ["user"]
+
+    def when(self, action: Action) -> str:
+        return display.exact(action.action_time)
+
+    def on(self, action: Action) -> str:
+        return f"user {action.object_repr}" if action.content_type_id else action.object_repr
+
+    def what(self, action: Action) -> str:
+        return action.get_change_message()

@@ -1,0 +1,40 @@
+"""Whose count a failed login goes on.
+
+Behind a proxy the address tells nothing, so failures count by account. A browser in which the
+account has logged in keeps a count of its own, so that a stranger's guesses cannot lock it out.
+"""
+
+import secrets
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import salted_hmac
+
+COOKIE = "known_browser"
+KNOWN_FOR = timedelta(days=365)
+
+
+def counted_as(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
+    typed = str((credentials or request.POST).get("username", ""))
+    if not (typed.isprintable() and User.objects.filter(username=typed).exists()):
+        # It may be a password in the wrong field, so it is not stored as typed.
+        return f"unknown {salted_hmac(__name__, typed, algorithm='sha256').hexdigest()[:16]}"
+    browser = request.get_signed_cookie(COOKIE, None, salt=typed, max_age=KNOWN_FOR)
+    return f"{typed} in browser {browser}" if browser else typed
+
+
+def remember_browser(response: HttpResponse, username: str) -> None:
+    response.set_signed_cookie(
+        COOKIE,
+        secrets.token_hex(8),
+        salt=username,
+        max_age=KNOWN_FOR,
+        path=settings.SESSION_COOKIE_PATH,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Strict",
+    )

@@ -1,0 +1,194 @@
+"""An operator does each job in Chromium, against a running `serve`."""
+
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sync.models import HeldGuestId, Run
+from tests.console.conftest import PASSWORD, account, refuse_a_reservation, split_a_guest
+from tests.harness import leaks
+from tests.harness.processes import eventually
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture
+def page(world, monkeypatch):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        end("needs chromium or google-chrome on the PATH")
+    # Playwright keeps an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, chromium_sandbox=os.geteuid() != 0
+        )
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        yield page
+        browser.close()
+
+
+class Operator:
+    def __init__(self, page, world):
+        self.page, self.world = page, world
+
+    def press(self, name, role="button"):
+        with self.page.expect_navigation():
+            self.page.get_by_role(role, name=name, exact=True).first.click()
+        assert leaks.found_in(self.page.content(), leaks.private_values(self.world)) == []
+
+    def open(self, *names):
+        for name in names:
+            self.press(name, "link")
+
+    def search(self, text):
+        self.page.get_by_label("Search by id").fill(text)
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
+
+    def filter(self, by, choice):
+        self.page.locator("summary", has_text=by).click()
+        with self.page.expect_navigation():
+            self.page.locator(".filter[open]").get_by_text(choice).click()
+
+    def sees(self, text, within="main"):
+        expect(self.page.locator(within).first).to_contain_text(text, use_inner_text=True)
+
+
+def test_an_operator_does_every_job(page, world):
+    account("on-call", "Operator", PASSWORD)
+    held, owner = split_a_guest(world)
+    stuck = refuse_a_reservation(world)
+    served = world.serve()
+    complaints, addresses = [], []
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("request", lambda request: addresses.append(request.url))
+
+    page.goto(f"{served.url}/admin/")
+    page.get_by_label("Username").fill("on-call")
+    page.get_by_label("Password").fill(PASSWORD)
+    operator = Operator(page, world)
+    operator.press("Log in")
+
+    sees_whether_everything_is_fine(operator)
+    decides_a_split(operator, held, owner)
+    mends_what_is_stuck(operator, stuck)
+    finds_out_why_a_guest_is_missing(operator, stuck)
+    looks_after_a_hotel(operator)
+    follows_and_cancels_a_backfill(operator)
+
+    operator.open("Activity")
+    operator.sees("Cancelled the full sync")
+    assert complaints == []
+    assert [url for url in addresses if not url.startswith(served.url)] == []
+
+
+def wait_for_runs(world):
+    eventually(lambda: not (world.connection().full_sync_owed_at or Run.objects.open().exists()))
+
+
+def sees_whether_everything_is_fine(operator):
+    operator.sees(re.compile(r"Subscription\s+Active"))
+    operator.sees(re.compile(r"Workers for deliveries\s+Alive"))
+    operator.sees("1 split guest id awaits a person")
+    operator.sees(re.compile(r"Pending\s+1 oldest"))
+    expect(operator.page.locator(".chart .failed").first).to_be_visible()
+    wait_for_runs(operator.world)
+    operator.world.connection().note_error("ENGINE", "Something that happened since")
+    operator.sees("Something that happened since")
+
+
+def decides_a_split(operator, held, owner):
+    operator.open("Splits", "Review")
+    operator.page.get_by_label("Owns the record").check()
+    operator.press("Hold this guest")
+    operator.sees("No guest id awaits a person")
+    operator.open("Overview", "lakeview")
+    operator.press("Refresh guest ids")
+    operator.sees("Succeeded", "h1")
+    kept = HeldGuestId.objects.get(pk=held.pk)
+    assert (kept.guest_id, kept.status, kept.decided_by) == (owner, "ACTIVE", "on-call")
+    operator.search(owner)
+    operator.open(held.object.object_id)
+    operator.sees("Chosen by on-call")
+
+
+def mends_what_is_stuck(operator, stuck):
+    page, world = operator.page, operator.world
+    operator.open("Deliveries")
+    operator.filter("Connection", "lakeview")
+    operator.filter("Reason", "The engine refused it")
+    page.locator(".action-select").check()
+    operator.press("Dismiss")
+    page.get_by_label("Reason").fill("waiting for an engine fix")
+    operator.press("Dismiss")
+    operator.filter("State", "Dismissed")
+    operator.sees("Dismissed by on-call: waiting for an engine fix")
+
+    operator.open("Refused objects")
+    page.locator("#action-toggle").check()
+    operator.press("Retry now")
+    operator.sees("You retried 1 object")
+
+    operator.open(stuck, "reservation/changed")
+    operator.press("Take back")
+    operator.sees("Pending", "h1")
+    operator.press("Retry now")
+    operator.sees("You retried 1 delivery")
+    world.tenant.refuse = None
+    operator.sees("Processed", "h1")
+    assert world.hotel.in_step(stuck)
+
+
+def finds_out_why_a_guest_is_missing(operator, stay):
+    world = operator.world
+    guest = world.account.reservations[stay]["primaryGuest"]
+    email = world.account.person()["email"]
+    world.edit(stay, notify=False, primaryGuest=guest | {"email": email})
+    operator.search(stay)
+    operator.sees("Its booking")
+    operator.press("Check now")
+    operator.sees(re.compile(r"PRIMARY_GUEST\s+Differs in email"), "#check")
+    operator.press("Fetch again")
+    operator.sees("submitted to the engine")
+    operator.press("Check now")
+    operator.sees("Apaleo and the engine agree")
+    assert world.hotel.in_step(stay)
+
+
+def looks_after_a_hotel(operator):
+    world = operator.world
+    operator.open("lakeview")
+    operator.sees("ZRH")
+    operator.press("Reconcile")
+    operator.sees("Succeeded", "h1")
+    operator.open("lakeview")
+    operator.press("Remove subscription")
+    assert world.account.subscriptions
+    operator.press("Remove the subscription")
+    assert not world.account.subscriptions
+    operator.press("Restore subscription")
+    assert world.account.subscriptions
+    wait_for_runs(world)
+
+
+def follows_and_cancels_a_backfill(operator):
+    world = operator.world
+    world.account.generate(reservations=3000, seed=1)
+    world.engine.record_latency = 0.02
+    operator.press("Full sync")
+    operator.page.get_by_label("Why").fill("an import")
+    operator.press("Start the full sync")
+    operator.sees(re.compile(r"of [\d,]+ · [\d.]+ a second · \d+ \w+ left"))
+    operator.sees(re.compile(r"Started by\s+on-call\s+Why\s+an import"))
+    operator.press("Cancel run")
+    operator.press("Cancel the run")
+    operator.sees("Cancelled by on-call")
+    world.engine.record_latency = 0

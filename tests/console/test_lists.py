@@ -1,0 +1,122 @@
+import pytest
+from django import db
+from django.test.utils import CaptureQueriesContext
+
+from guestgraph_apaleo.console import deliveries
+from guestgraph_apaleo.models import Action
+from sync.models import ApaleoObject, HeldGuestId, Run
+from tests.console.conftest import (
+    DELIVERIES,
+    LAKEVIEW,
+    LISTS,
+    add_deliveries,
+    object_page,
+)
+from tests.console.conftest import account as add_account
+
+MARKUP = "<script>alert('x')</script>"
+
+
+def fill(connection, count, text="plain"):
+    """Rows of every kind, with `text` wherever something comes from outside."""
+    user = add_account(f"of-{connection}", "Viewer")
+    add_deliveries(count, connection, reason=text, object_id=text, property_id=text)
+    for n in range(count):
+        ours = {"connection_id": connection}
+        row = ApaleoObject.objects.create(
+            **ours, object_type="reservation", object_id=text + "-" * n, reason=text, attempts=1
+        )
+        HeldGuestId.objects.create(
+            **ours,
+            object=row,
+            role="BOOKER",
+            guest_id=text,
+            status="SPLIT",
+            current_guest_ids=[text],
+        )
+        Run.objects.create(**ours, kind="FULL", why=text, finished_at="2026-01-01T00:00Z")
+        Action.objects.create(user=user, action_flag=2, change_message=text)
+
+
+def shown(client, query):
+    return list(client.get(DELIVERIES + query).context["cl"].result_list)
+
+
+def test_queries_do_not_grow_with_rows_or_connections(world, operator):
+    urls = ["/admin/", LAKEVIEW, *LISTS, f"{DELIVERIES}?state=PENDING&reason=plain&q=plain"]
+
+    def queries(url):
+        with CaptureQueriesContext(db.connection) as made:
+            assert operator.get(url).status_code == 200
+        return len(made)
+
+    fill("lakeview", 1)
+    few = {url: queries(url) for url in urls}
+    for name in ("alpine", "seaside"):
+        world.connect(name)
+        fill(name, 30)
+    assert {url: queries(url) for url in urls} == few
+
+
+def test_what_came_from_outside_is_escaped(world, operator):
+    fill("lakeview", 2, MARKUP)
+    world.connection().note_error("ENGINE", MARKUP)
+    [delivery] = add_deliveries(1, event_id=MARKUP, dismissed_by=MARKUP, dismissal_reason=MARKUP)
+    urls = ["/admin/", LAKEVIEW, *LISTS, object_page(MARKUP), f"/admin/delivery/{delivery.pk}/"]
+    urls += [
+        f"/admin/run/{Run.objects.first().pk}/",
+        f"/admin/split/{HeldGuestId.objects.first().pk}/",
+    ]
+    for url in [*urls, f"/admin/search/?q={MARKUP}x", f"{DELIVERIES}?reason={MARKUP}&q={MARKUP}"]:
+        page = operator.get(url).text
+        assert "&lt;script&gt;" in page, url
+        assert "<script>" not in page, url
+
+
+@pytest.mark.parametrize("odd", ["%00", "%FF%ED%A0%80", "'%22%25_%5C", "-1", "9" * 5000, "9" * 30])
+def test_odd_text_is_never_a_server_error(operator, odd):
+    fill("lakeview", 1)
+    names = ["q", "state", "reason", "connection", "p", "o", "id__in", "_to_field"]
+    urls = [f"{url}?{name}={odd}" for url in LISTS for name in names]
+    urls += [f"/admin/{page}/{odd}/" for page in ("connection", "delivery", "split")]
+    for url in [*urls, f"/admin/search/?q={odd}", object_page(odd)]:
+        answer = operator.get(url)
+        assert answer.status_code < 500, url
+        assert answer["Content-Type"].startswith("text/html")
+    assert (
+        operator.post(DELIVERIES, {"action": "retry", "_selected_action": odd}).status_code == 400
+    )
+
+
+@pytest.mark.parametrize("many", [2, 5000], ids=["among many", "among few"])
+def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer, monkeypatch, many):
+    monkeypatch.setattr(deliveries, "MANY", many)
+    world.connect("alpine")
+    down = add_deliveries(3, reason="Apaleo is down")[::-1]
+    elsewhere = add_deliveries(3, "alpine", state="IGNORED", reason="Another property")[::-1]
+    done = add_deliveries(3, state="PROCESSED")[::-1]
+    assert shown(viewer, "") == done + elsewhere + down
+    assert shown(viewer, "?connection=lakeview") == done + down
+    assert shown(viewer, "?state=PROCESSED") == done
+    assert shown(viewer, "?reason=Apaleo+is+down") == down
+    assert shown(viewer, "?reason=Another+property") == elsewhere
+    assert shown(viewer, "?connection=alpine&state=PENDING") == []
+    assert shown(viewer, "?q=R-2&connection=lakeview") == [done[0], down[0]]
+    assert shown(viewer, f"?q={down[1].event_id}") == [down[1]]
+
+
+def test_pages_hold_each_delivery_once(viewer):
+    added = add_deliveries(70)[::-1]
+    assert shown(viewer, "") + shown(viewer, "?p=2") == added
+    assert "Older" in viewer.get(DELIVERIES).text
+    assert "Older" not in viewer.get(f"{DELIVERIES}?p=2").text
+
+
+def test_the_overview_puts_the_worst_connection_first(world, viewer):
+    world.connect("alpine")
+    world.connection().store(account_check="MISMATCH")
+    page = viewer.get("/admin/").text
+    assert (
+        page.index(">lakeview<") < page.index("credentials do not belong") < page.index(">alpine<")
+    )
+    assert "Silent" in page

@@ -1,0 +1,113 @@
+import pytest
+from django.contrib.auth.models import Group, User
+from django.test import Client
+
+from deliveries.models import Delivery
+from guestgraph_apaleo.models import Action
+from sync import runs
+from sync.models import Run
+from tests.console.conftest import (
+    DELIVERIES,
+    LAKEVIEW,
+    LISTS,
+    PASSWORD,
+    REFUSED,
+    account,
+    logged_in,
+    object_page,
+    refuse_a_reservation,
+    split_a_guest,
+)
+from tests.harness import leaks
+
+
+@pytest.fixture
+def site(world):
+    """Every page, and a POST for every action."""
+    held, owner = split_a_guest(world)
+    stuck = refuse_a_reservation(world)
+    run = runs.start(world.connection(), Run.Kind.FULL, "a test")
+    delivery = Delivery.objects.get()
+    details = [LAKEVIEW, f"/admin/run/{run.id}/", f"/admin/split/{held.pk}/", object_page(stuck)]
+    pages = ["/admin/", *LISTS, *details, f"/admin/delivery/{delivery.pk}/"]
+    pages.append(f"/admin/search/?q={held.guest_id}")
+    sure = {"confirmed": "yes", "reason": "a test"}
+    posts = [
+        *[(LAKEVIEW, {"action": a}) for a in ("full_sync", "refresh", "remove", "restore")],
+        (details[1], {}),
+        (details[2], {"guest_id": owner}),
+        *[(details[3], {"action": action}) for action in ("check", "fetch")],
+        (DELIVERIES, {"action": "dismiss", "_selected_action": delivery.pk}),
+        (REFUSED, {"action": "retry", "_selected_action": world.row(stuck).pk}),
+    ]
+    return pages, [(url, form | sure) for url, form in posts]
+
+
+def test_a_viewer_sees_every_page_and_can_do_nothing(world, viewer, site):
+    pages, posts = site
+    for url in pages:
+        page = viewer.get(url)
+        assert page.status_code == 200, url
+        assert 'name="action"' not in page.text
+        assert leaks.found_in(page.text, leaks.private_values(world)) == []
+    assert {viewer.post(url, form).status_code for url, form in posts} == {403}
+    assert not Action.objects.exists()
+
+
+def test_each_action_of_an_operator_is_recorded_with_their_name(operator, site, log):
+    _, posts = site
+    for url, form in reversed(posts):
+        before = Action.objects.filter(user__username="on-call").count()
+        assert operator.post(url, form).status_code in (200, 302)
+        assert Action.objects.filter(user__username="on-call").count() == before + 1, form
+    assert "lakeview: on-call dismissed 1 delivery" in log.text
+
+
+def test_nobody_gets_in_without_a_login_and_a_group(world, site):
+    pages, _ = site
+    groupless = logged_in(account("newcomer", None))
+    for url in pages:
+        assert world.web.get(url)["Location"].startswith("/admin/login/")
+        assert groupless.get(url).status_code == 403
+
+
+def test_a_connection_that_left_the_file_can_be_looked_at_but_not_acted_on(world, operator, site):
+    pages, posts = site
+    world.connect("alpine")
+    world.disconnect("lakeview")
+    assert {operator.get(url).status_code for url in pages} == {200}
+    assert "has left the connections file" in operator.get(LAKEVIEW).text
+    assert 'name="action"' not in operator.get(LAKEVIEW).text
+    assert "action-select" not in operator.get(DELIVERIES).text
+    assert {operator.post(url, form).status_code for url, form in posts} == {302, 403}
+    assert not Action.objects.exists()
+    assert Delivery.objects.get().state == "PENDING"
+
+
+def test_an_action_needs_the_csrf_token(world):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(account("on-call", "Operator"))
+    answer = client.post(LAKEVIEW, {"action": "refresh"})
+    assert (answer.status_code, Run.objects.count()) == (403, 0)
+    assert "This form has expired" in answer.text
+
+
+def test_not_even_a_superuser_can_edit_a_row_or_schedule_a_task(world, site):
+    root, pk = logged_in(User.objects.create_superuser("root")), Delivery.objects.get().pk
+    edits = [f"{DELIVERIES}add/", f"{DELIVERIES}{pk}/change/", f"{DELIVERIES}{pk}/delete/"]
+    for url in [*edits, "/admin/django_q/", "/admin/django_q/schedule/add/"]:
+        assert root.get(url).status_code == 404
+
+
+def test_a_user_added_in_the_console_needs_a_strong_password_and_can_then_look(world, operator):
+    root = logged_in(User.objects.create_superuser("root"))
+
+    def add(client, password):
+        form = {"username": "night-shift", "password1": password, "password2": password}
+        groups = Group.objects.get(name="Viewer").pk
+        return client.post("/admin/auth/user/add/", form | {"groups": groups})
+
+    assert add(operator, PASSWORD).status_code == 403
+    assert "too short" in add(root, "password").text
+    assert "pbkdf2" not in root.get(add(root, PASSWORD)["Location"]).text
+    assert logged_in(User.objects.get(username="night-shift")).get("/admin/").status_code == 200
