@@ -1,5 +1,6 @@
 """The entry point: Django's commands, with a fault in the set-up told in plain lines."""
 
+import gc
 import os
 import sys
 from contextlib import ExitStack
@@ -13,6 +14,8 @@ from guestgraph_apaleo import presets
 
 
 def main() -> None:
+    # A page of JSON is thousands of containers with no cycle; the default would scan them often.
+    gc.set_threshold(20_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "guestgraph_apaleo.settings"
     try:
         with ExitStack() as cleanup:

@@ -18,7 +18,7 @@ def survey(link: Link, readings: Sequence[Reading], *, sample: bool) -> dict[Key
     if not connection.may_adopt:
         return {}
     rows = ApaleoObject.objects.named(connection, [reading.key for reading in readings])
-    sent = set(rows.exclude(claim=None, submitted_at=None).values_list("object_type", "object_id"))
+    sent = set(rows.exclude(claim=None, submitted_at=None).as_keys())
     unsent = [
         reading.version
         for reading in readings

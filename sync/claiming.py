@@ -4,7 +4,7 @@ A claim voids the hash of what it will send and makes the object due. Whatever t
 this process, no hash is left that the engine may not hold, and the object is read again.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
@@ -15,6 +15,7 @@ from django.utils import timezone
 from connections.models import Connection
 from sync import holding
 from sync.comparison import Comparison
+from sync.editing import edit
 from sync.models import ApaleoObject
 from sync.readings import Reading
 from sync.versions import BOOKING, Key, Version
@@ -23,8 +24,6 @@ State = ApaleoObject.State
 
 # How long others leave a claimed object alone.
 CLAIM_TERM = timedelta(seconds=45)
-KEY_FIELDS = ["connection", "object_id", "object_type"]
-STATE_FIELDS = [f.name for f in ApaleoObject._meta.fields if f.name not in ["id", *KEY_FIELDS]]
 
 
 @dataclass(frozen=True)
@@ -55,32 +54,28 @@ def claim(
     bookings = {r.key: Key(BOOKING, r.version.booking_id) for r in readings if r.version}
     bookings = {key: booking for key, booking in bookings.items() if booking.id}
     if bookings_listed_since:
-        listed = ApaleoObject.objects.named(connection, bookings.values())
-        seen = set(
-            listed.filter(seen_at__gte=bookings_listed_since).values_list(
-                "object_type", "object_id"
-            )
-        )
-        bookings = {key: booking for key, booking in bookings.items() if booking not in seen}
-    keys = {*bookings.values(), *(reading.key for reading in readings)}
-    add_missing(connection, keys)
+        named = ApaleoObject.objects.named(connection, bookings.values())
+        listed = set(named.filter(seen_at__gte=bookings_listed_since).as_keys())
+        bookings = {key: booking for key, booking in bookings.items() if booking not in listed}
 
-    with transaction.atomic():
-        rows = {row.key: row for row in ApaleoObject.objects.named(connection, keys).locked()}
-        before = {key: facts(row) for key, row in rows.items()}
+    def decide_all(rows: Mapping[Key, ApaleoObject]) -> Claim:
         made, brought_along = Claim(), set()
         for reading in readings:
             row = rows[reading.key]
-            is_new = row.submitted_at is None and row.state in (State.UNREAD, State.DEFERRED)
+            was_new = row.submitted_at is None and row.state in (State.UNREAD, State.DEFERRED)
             decide(row, reading, comparisons.get(reading.key), made)
-            settled_new = is_new and reading.key not in made.deferred
-            if reading.key in bookings and (
-                bookings_listed_since or settled_new or row.claim == made.token
-            ):
+            is_news = row.claim == made.token or (was_new and reading.key not in made.deferred)
+            if reading.key in bookings and (bookings_listed_since or is_news):
                 brought_along.add(bookings[reading.key])
         for key in brought_along:
             rows[key].due_at = rows[key].owed_at = made.at
-        save(connection, rows, before, readings)
+        return made
+
+    read = [reading.key for reading in readings]
+    with transaction.atomic():
+        made = edit(connection, {*read, *bookings.values()}, decide_all)
+        seen_at = min((reading.asked.ours for reading in readings), default=None)
+        ApaleoObject.objects.named(connection, read).update(seen_at=seen_at)
         holding.adopt(connection, made.adopted)
     return made
 
@@ -151,39 +146,3 @@ def settle(row: ApaleoObject, reading: Reading, state: State) -> None:
         return
     row.state, row.reason, row.attempts, row.due_at, row.owed_at = state, "", 0, None, None
     row.dismissed_by = row.dismissal_reason = ""
-
-
-def add_missing(connection: Connection, keys: Collection[Key]) -> None:
-    """Only a row that exists can be locked."""
-    known = set(
-        ApaleoObject.objects.named(connection, keys).values_list("object_type", "object_id")
-    )
-    ApaleoObject.objects.bulk_create(
-        (
-            ApaleoObject(connection=connection, object_type=key.type, object_id=key.id)
-            for key in sorted(set(keys) - known, key=lambda key: (key.id, key.type))
-        ),
-        ignore_conflicts=True,
-    )
-
-
-def facts(row: ApaleoObject) -> list[object]:
-    return [getattr(row, name) for name in STATE_FIELDS]
-
-
-def save(
-    connection: Connection,
-    rows: Mapping[Key, ApaleoObject],
-    before: Mapping[Key, list[object]],
-    readings: Sequence[Reading],
-) -> None:
-    # An upsert, because `bulk_update` is many times slower.
-    ApaleoObject.objects.bulk_create(
-        [row for key, row in rows.items() if facts(row) != before[key]],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=STATE_FIELDS,
-    )
-    if readings:
-        read = ApaleoObject.objects.named(connection, [reading.key for reading in readings])
-        read.update(seen_at=min(reading.asked.ours for reading in readings))

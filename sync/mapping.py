@@ -1,5 +1,6 @@
 """From Apaleo's documents to versions, and from versions to the engine's records. All pure."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -33,6 +34,9 @@ RESERVATION_CONTEXT = (
 )  # fmt: skip
 BOOKING_CONTEXT = ("groupId", "comment", "bookerComment", "created", "modified")
 STAY_CONTEXT = ("id", "status", "property", "arrival", "departure", "channelCode")
+
+
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def key(object_type: str, document: Document) -> Key:
@@ -108,8 +112,14 @@ def records(version: Version, source_system: str) -> list[dict[str, Any]]:
             "sourceObject": only(source_object, source_object),
             "payload": payload(person.entry) | {version.key.type: version.context},
         }
-        found.append(without_nul(only(record, record)))
+        found.append(only(record, record))
     return found
+
+
+def as_json(record: Document) -> str:
+    text = encode(record)
+    # Looking at the text first spares nearly every record a walk through its members.
+    return encode(without_nul(record)) if "\\u0000" in text else text
 
 
 def payload(entry: Document) -> dict[str, Any]:
@@ -156,7 +166,9 @@ def has_value(value: object) -> bool:
 
 
 def trimmed(value: object) -> str:
-    text = "" if value is None else str(value).replace("\0", "")
+    if value is None:
+        return ""
+    text = str(value).replace("\0", "")
     # The engine stores half of a surrogate pair as `?`, and so does this.
     return text.encode(errors="replace").decode().strip()
 

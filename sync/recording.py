@@ -1,7 +1,7 @@
 """The last step of a submission: hash, held guest ids and counters are stored together."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from connections.errors import Side
 from connections.models import Connection
 from connections.patience import backoff
 from sync import holding
+from sync.editing import edit
 from sync.models import ApaleoObject, Run
 from sync.sending import Sent
 from sync.versions import Key
@@ -38,7 +39,8 @@ def record(
     stored = [sent.claimed for sent in ours if not sent.refusal]
 
     now = timezone.now()
-    ApaleoObject.objects.named(connection, [claimed.version.key for claimed in stored]).update(
+    stored_keys = [claimed.version.key for claimed in stored]
+    ApaleoObject.objects.named(connection, stored_keys).update(
         claim=None,
         hash=F("claimed_hash"),
         submitted_version=F("claimed_version"),
@@ -47,13 +49,15 @@ def record(
         reason="",
         attempts=0,
         due_at=None,
+        owed_at=None,
     )
-    owed_again = [
+    owed_since_the_read = [
         claimed.version.key
         for claimed in stored
-        if (owed_at[claimed.version.key] or claimed.reading.asked.ours) > claimed.reading.asked.ours
+        if (at := owed_at[claimed.version.key]) and at > claimed.reading.asked.ours
     ]
-    ApaleoObject.objects.named(connection, owed_again).update(due_at=now)
+    if owed_since_the_read:
+        ApaleoObject.objects.named(connection, owed_since_the_read).update(due_at=now, owed_at=now)
     holding.hold(
         connection,
         {
@@ -77,17 +81,19 @@ def record(
 
 def postpone(connection: Connection, reasons: Mapping[Key, str], state: State) -> None:
     """Remember failed objects, each with its reason and its next attempt."""
-    alike = defaultdict(list)
-    for row in ApaleoObject.objects.named(connection, reasons).locked():
-        alike[row.attempts + 1, reasons[row.key]].append(row.key)
-        log.warning("%s: %s will be retried: %s", connection, row.key, reasons[row.key])
-    for (attempts, reason), keys in alike.items():
-        ApaleoObject.objects.named(connection, keys).update(
-            state=state, reason=reason, attempts=attempts, due_at=timezone.now() + backoff(attempts)
-        )
-    for key, reason in list(reasons.items())[-1:]:
-        side = Side.ENGINE if state == State.REFUSED else Side.APALEO
-        connection.note_error(side, f"{key}: {reason}")
+    if not reasons:
+        return
+
+    def mark(rows: Mapping[Key, ApaleoObject]) -> None:
+        for key, row in rows.items():
+            row.state, row.reason, row.attempts = state, reasons[key], row.attempts + 1
+            row.due_at = timezone.now() + backoff(row.attempts)
+
+    edit(connection, reasons, mark)
+    for key, reason in reasons.items():
+        log.warning("%s: %s will be retried: %s", connection, key, reason)
+    side = Side.ENGINE if state == State.REFUSED else Side.APALEO
+    connection.note_error(side, f"{key}: {reason}")
 
 
 def tally(batch: Sequence[Sent]) -> Counter[str]:

@@ -1,6 +1,5 @@
 """The second step of a submission: claimed versions go to the engine, outside any transaction."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -37,7 +36,7 @@ def batches(versions: Sequence[Claimed]) -> Iterator[list[Parcel]]:
     count = size = 0
     for claimed in versions:
         records = mapping.records(claimed.version, settings.ENGINE_SOURCE_SYSTEM)
-        parcel = Parcel(claimed, [json.dumps(record, separators=(",", ":")) for record in records])
+        parcel = Parcel(claimed, [mapping.as_json(record) for record in records])
         parcel_size = sum(map(len, parcel.records))
         if batch and (count + len(records) > BATCH_RECORDS or size + parcel_size > BATCH_BYTES):
             yield batch

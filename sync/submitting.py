@@ -12,7 +12,7 @@ from connections.errors import Side
 from connections.link import Link
 from connections.models import Connection
 from sync import adoption, readings, recording, sending
-from sync.claiming import CLAIM_TERM, add_missing, claim
+from sync.claiming import CLAIM_TERM, Claim, claim
 from sync.comparison import Comparison
 from sync.models import ApaleoObject, Run
 from sync.readings import Reading
@@ -36,30 +36,39 @@ def submit(
     run: Run | None = None,
     *,
     comparisons: Mapping[Key, Comparison] | None = None,
-    from_list: bool = False,
 ) -> Outcome:
     """Where there is a comparison for an object, it decides in place of the hash."""
-    connection = link.connection
+    made = claim_readings(link, read, run, comparisons=comparisons)
+    failed: dict[Key, str] = {}
+    for batch in sending.batches(made.versions):
+        sent = sending.send(link.engine, batch)
+        failed |= recording.record(link.connection, made.token, sent, run)
+    return Outcome(made.deferred, failed, len(made.versions) - len(failed))
+
+
+def claim_readings(
+    link: Link,
+    read: Sequence[Reading],
+    run: Run | None,
+    *,
+    comparisons: Mapping[Key, Comparison] | None = None,
+    from_list: bool = False,
+) -> Claim:
     read = list({reading.key: reading for reading in read}.values())
     if comparisons is None:
         comparisons = adoption.survey(link, read, sample=from_list)
     listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
-    made = claim(connection, read, comparisons, listed_since)
-    failed: dict[Key, str] = {}
-    for batch in sending.batches(made.versions):
-        failed |= recording.record(connection, made.token, sending.send(link.engine, batch), run)
+    made = claim(link.connection, read, comparisons, listed_since)
     for claimed in made.versions:
         if claimed.reading.from_the_future:
-            report_future(connection, claimed.version.key)
-    return Outcome(made.deferred, failed, len(made.versions) - len(failed))
+            report_future(link.connection, claimed.version.key)
+    return made
 
 
 def fetch_and_submit(link: Link, keys: Sequence[Key], run: Run | None = None) -> Outcome:
     read, unreadable = readings.fetch(link.apaleo, keys)
     if unreadable:
-        add_missing(link.connection, unreadable)
-        with transaction.atomic():
-            recording.postpone(link.connection, unreadable, ApaleoObject.State.UNREADABLE)
+        recording.postpone(link.connection, unreadable, ApaleoObject.State.UNREADABLE)
         recording.count(link.connection, run, {"errors": len(unreadable)})
     outcome = submit(link, read, run)
     return Outcome(outcome.deferred, outcome.failed | unreadable, outcome.submitted)
@@ -69,10 +78,8 @@ def fetch_and_submit(link: Link, keys: Sequence[Key], run: Run | None = None) ->
 def take_due(connection: Connection, limit: int, until: datetime) -> list[Key]:
     """Due objects for the caller to read. They fall due again if it never gets that far."""
     due = ApaleoObject.objects.filter(connection=connection, due_at__lte=until)
-    oldest = [
-        Key(*key) for key in due.order_by("due_at").values_list("object_type", "object_id")[:limit]
-    ]
-    keys = [row.key for row in due.named(connection, oldest).locked()]
+    oldest = due.order_by("due_at")[:limit].as_keys()
+    keys = due.named(connection, oldest).locked().as_keys()
     ApaleoObject.objects.named(connection, keys).update(due_at=timezone.now() + CLAIM_TERM)
     return keys
 

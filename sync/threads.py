@@ -1,8 +1,9 @@
 """Network calls side by side. The threads touch no database, and never delay an exit."""
 
 from collections.abc import Callable, Iterator, Sequence
-from multiprocessing.pool import ThreadPool
-from typing import TypeVar
+from functools import partial
+from multiprocessing.pool import AsyncResult, ThreadPool
+from typing import Generic, Self, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,14 +17,24 @@ def in_parallel(call: Callable[[T], R], items: Sequence[T], width: int) -> list[
         return list(pool.imap(call, items))
 
 
-def one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Produce the next item while the caller works on this one."""
+class OneAhead(Generic[T]):
+    """Iterates, and produces the next item while the caller works on this one."""
 
-    def step() -> T | None:
-        return next(items, None)
+    def __init__(self, items: Iterator[T]) -> None:
+        self.step = partial(next, items, None)
 
-    with ThreadPool(1) as pool:
-        coming = pool.apply_async(step)
-        while (item := coming.get()) is not None:
-            coming = pool.apply_async(step)
+    def __enter__(self) -> Self:
+        self.pool = ThreadPool(1)
+        self.coming: AsyncResult[T | None] = self.pool.apply_async(self.step)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.pool.terminate()
+
+    def __iter__(self) -> Iterator[T]:
+        while (item := self.coming.get()) is not None:
+            self.coming = self.pool.apply_async(self.step)
             yield item
+
+    def has_next_ready(self) -> bool:
+        return self.coming.ready() and self.coming.successful() and self.coming.get() is not None

@@ -14,7 +14,7 @@ from sync.models import ApaleoObject, HeldGuestId
 from sync.readings import Reading
 from sync.refreshing import refresh_guests
 from sync.submitting import Outcome, submit
-from sync.threads import one_ahead
+from sync.threads import OneAhead
 from sync.versions import BOOKING, RESERVATION, Key, Slot
 
 NOT_HELD = "no guest id is held for the engine's record"
@@ -35,8 +35,9 @@ class Finding:
 
 
 def everything(apaleo: Apaleo) -> Iterator[list[Reading]]:
-    for step in one_ahead(listing.steps(apaleo, listing.Cursor(booking_page=1))):
-        yield readings.of_documents(step.type, step.documents, step.asked, apaleo.config)
+    with OneAhead(listing.steps(apaleo, listing.Cursor(booking_page=1))) as steps:
+        for step in steps:
+            yield readings.of_documents(step.type, step.documents, step.asked, apaleo.config)
 
 
 def counts(apaleo: Apaleo) -> dict[str, int]:

@@ -2,18 +2,19 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
 from connections import subscriptions
-from sync import listing, mapping, owing, points, readings, tenant
+from sync import listing, mapping, owing, points, tenant
 from sync.listing import Cursor, Step
 from sync.models import ApaleoObject, Run
+from sync.pipeline import submit_steps
 from sync.shift import Shift
-from sync.submitting import fetch_and_submit, submit, take_due
-from sync.threads import one_ahead
+from sync.submitting import fetch_and_submit, take_due
 from sync.versions import BOOKING
 
 SOON = timedelta(seconds=4)
@@ -23,13 +24,10 @@ def walk(shift: Shift) -> bool:
     """True once the walk is complete; False if the shift ended first."""
     run, link = shift.run, shift.link
     reservation_count = begin(shift)
-    cursor = Cursor(**run.cursor or {})
-    for step in one_ahead(listing.steps(link.apaleo, cursor)):
-        read = readings.of_documents(step.type, step.documents, step.asked, link.connection.config)
-        submit(link, [reading for reading in read if reading.version], run, from_list=True)
-        checkpoint(shift, step, reservation_count)
-        if step.cursor and shift.should_end():
-            return False
+    steps = listing.steps(link.apaleo, Cursor(**run.cursor or {}))
+    recorded = partial(checkpoint, shift, reservation_count)
+    if not submit_steps(link, run, steps, recorded, shift.should_end):
+        return False
     shift.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
     return serve_due(shift)
 
@@ -64,7 +62,7 @@ def begin(shift: Shift) -> int:
     return first.count
 
 
-def checkpoint(shift: Shift, step: Step, reservation_count: int) -> None:
+def checkpoint(shift: Shift, reservation_count: int, step: Step) -> None:
     run, seen = shift.run, len(step.documents)
     cursor = asdict(step.cursor) if step.cursor else run.cursor
     if step.type == BOOKING:

@@ -45,6 +45,9 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
         """Always in one order, so that two transactions never wait for each other."""
         return self.select_for_update(no_key=True).order_by("object_id", "object_type")
 
+    def as_keys(self) -> list[Key]:
+        return [Key(*key) for key in self.values_list("object_type", "object_id")]
+
     def due(self) -> Self:
         return self.filter(due_at__lte=timezone.now())
 
