@@ -3,7 +3,7 @@
 import atexit
 import os
 import secrets
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from urllib.parse import urlsplit
 
 import psycopg
@@ -49,3 +49,8 @@ def restricted_database(server, schema="apaleo_connector"):
         with psycopg.connect(server, autocommit=True) as superuser:
             superuser.execute(f"drop database {name} with (force)")
             superuser.execute(f"drop role {name}")
+
+
+def of_its_own():
+    """A context that gives a new restricted database's URL, or None where there is no server."""
+    return restricted_database(server_url()) if server_url() else nullcontext()

@@ -1,0 +1,29 @@
+import argparse
+import os
+import platform
+import sys
+
+from benchmarks import console, live, real_engine, syncing, webhook
+from tests.harness import databases
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for module in (syncing, live, webhook, console, real_engine)
+    for benchmark in module.BENCHMARKS
+}
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=")
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+names = parser.parse_args().names or list(BENCHMARKS)
+if unknown := set(names) - BENCHMARKS.keys():
+    parser.error(f"no benchmark is named {', '.join(unknown)}")
+
+database = "PostgreSQL" if databases.server_url() else "SQLite"
+print(f"{database}, Python {platform.python_version()}, {os.cpu_count()} cores", flush=True)
+missed = False
+for name in names:
+    print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
+    for figure in BENCHMARKS[name]():
+        print(f"  {figure}", flush=True)
+        missed |= not figure.met
+sys.exit(missed)

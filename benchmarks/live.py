@@ -1,0 +1,138 @@
+"""How soon a change reaches the engine through a running `serve`."""
+
+import random
+import time
+from datetime import timedelta
+
+import psutil
+import requests
+
+from benchmarks.bench import Figure, new_site, p95, wait_until_synced
+from guestgraph_apaleo.sandbox import Engine
+from tests.harness.processes import eventually, free_port
+
+
+def change(served, hotel, reservation_id, age):
+    """Give a reservation a new guest and post its delivery. Gives when that began."""
+    modified = (hotel.account.clock.now() - timedelta(seconds=age)).replace(microsecond=0)
+    began = time.time()
+    hotel.account.edit_reservation(
+        reservation_id,
+        notify=False,
+        primaryGuest=hotel.account.person(),
+        modified=modified.isoformat(),
+    )
+    post(served, hotel, reservation_id)
+    return began
+
+
+def post(served, hotel, reservation_id, session=requests):
+    event = hotel.account.event("Reservation", "changed", reservation_id)
+    assert session.post(served.url + hotel.webhook_path, json=event).status_code == 202
+
+
+def delay(served, hotel, reservation_ids, age):
+    """The 95th percentile of the seconds from a change to its record in the engine."""
+    began = {}
+    for reservation_id in reservation_ids:
+        began[reservation_id] = change(served, hotel, reservation_id, age)
+        time.sleep(random.uniform(0, 0.5))
+    eventually(lambda: all(map(hotel.in_step, began)))
+    rosters = {i: hotel.tenant.roster("reservation", i).values() for i in began}
+    return p95([max(r.stored_at for r in rosters[i]) - at for i, at in began.items()])
+
+
+def delays():
+    """80 changes for each figure, about four a second; 20 ms to Apaleo, 10 ms a record"""
+    with new_site() as site, Engine() as hanging:
+        hotel = site.connect("lakeview")
+        hotel.account.generate(reservations=320)
+        ids = list(hotel.account.reservations)
+        stuck = [site.connect(f"stuck-{n}", engine=hanging) for n in range(6)]
+        backfilled = site.connect("backfilled")
+        served = site.serve()
+        wait_until_synced(served)
+        site.apaleo.latency, site.engine.record_latency = 0.02, 0.01
+
+        settled = delay(served, hotel, ids[:80], age=3)
+        yield Figure("s p95, delivery to engine", settled, at_most=1)
+        yield Figure("s p95, edit to engine", delay(served, hotel, ids[80:160], age=0), at_most=4)
+
+        hanging.hang()
+        for other in stuck:
+            post(served, other, other.account.add_reservation(notify=False))
+            served.api("POST", f"/connections/{other.name}/sync/full")
+        backfilled.account.generate(reservations=10_000)
+        served.api("POST", "/connections/backfilled/sync/full")
+        eventually(lambda: backfilled.tenant.received)
+        beside = delay(served, hotel, ids[160:240], age=3)
+        yield Figure("s p95 beside a backfill and six hanging engines", beside, at_most=2)
+
+        hotel.account.generate(reservations=10_000, seed=2)
+        sent = hotel.tenant.received
+        served.api("POST", "/connections/lakeview/sync/full")
+        eventually(lambda: hotel.tenant.received > sent + 100)
+        during = delay(served, hotel, ids[240:], age=3)
+        yield Figure("s p95 during the connection's own backfill, too", during, at_most=2)
+
+
+def backlog():
+    """5,000 waiting deliveries for 500 reservations, each with a new guest"""
+    with new_site() as site:
+        hotel = site.connect("lakeview")
+        hotel.account.generate(reservations=500)
+        served = site.serve()
+        wait_until_synced(served)
+        served.stop()
+        served, session = site.serve("--only", "web"), requests.Session()
+        ids = list(hotel.account.reservations)
+        for reservation_id in ids:
+            change(served, hotel, reservation_id, age=3)
+        for reservation_id in ids * 9:
+            post(served, hotel, reservation_id, session)
+        site.apaleo.requests.clear()
+        site.serve("--only", "workers")
+        eventually(lambda: served.status()["pendingEvents"] == 0, within=300)
+        time.sleep(3)
+        assert hotel.out_of_step() == []
+        yield Figure("reservation reads", site.apaleo.count("GET", "/reservations/"), at_most=510)
+        yield Figure("booking reads, for 400 bookings", site.apaleo.count("GET", "/bookings/"))
+
+
+def second_instance():
+    """full syncs of 40 connections of 150 reservations, with engines at 30 ms a record"""
+    seconds = []
+    for instances in (1, 2):
+        with new_site() as site:
+            hotels = [site.connect(f"hotel-{n}") for n in range(40)]
+            for seed, hotel in enumerate(hotels):
+                hotel.account.generate(reservations=150, seed=seed)
+            site.engine.record_latency = 0.03
+            served = site.serve()
+            if instances == 2:
+                site.serve("--only", "workers", SERVER_PORT=free_port())
+            wait_until_synced(served)
+            busy = [span for hotel in hotels for span in hotel.tenant.busy]
+            seconds.append(max(busy)[1] - min(busy)[0])
+            yield Figure(f"s from first record to last, with {instances}", seconds[-1])
+    yield Figure("times as fast with the second", seconds[0] / seconds[1])
+
+
+def idle():
+    """`serve` at rest with 40 connections"""
+    with new_site() as site:
+        for n in range(40):
+            site.connect(f"hotel-{n}")
+        served = site.serve()
+        wait_until_synced(served)
+        time.sleep(5)
+        processes = [psutil.Process(served.popen.pid), *served.descendants()]
+        before = sum(sum(process.cpu_times()[:2]) for process in processes)
+        time.sleep(20)
+        used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
+        memory = sum(process.memory_full_info().pss for process in processes) / 2**20
+        yield Figure(f"MiB proportional set size, in {len(processes)} processes", memory)
+        yield Figure("% of one core", 100 * used / 20)
+
+
+BENCHMARKS = [delays, backlog, second_instance, idle]
