@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from uuid import uuid4
 
 from django import db
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from connections import file
-from connections.errors import Failure, Stopped
+from connections.errors import Failure, RemoteError, Stopped
 from connections.leases import Lease, lease, unleased
 from connections.link import Link
 from connections.models import Connection
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 OBJECTS_PER_ROUND = 50
 # Short enough that a backlog moves within a minute of an outage's end.
 LONGEST_PAUSE = 30
+# Nothing can be written about these; the rows stay due.
+CUT_OFF = (Stopped, db.OperationalError, db.InterfaceError)
 
 
 def due_inboxes() -> dict[str, bool]:
@@ -35,7 +38,8 @@ def due_inboxes() -> dict[str, bool]:
     ours = OuterRef("connection")
     inboxes = Inbox.objects.filter(unleased(), connection__in=list(file.configs())).filter(
         Q(paused_until=None) | Q(paused_until__lte=timezone.now()),
-        Exists(Delivery.objects.filter(connection=ours).due())
+        Q(failures__gt=0)
+        | Exists(Delivery.objects.filter(connection=ours).due())
         | Exists(ApaleoObject.objects.filter(connection=ours).due()),
     )
     return {name: failures > 0 for name, failures in inboxes.values_list("connection", "failures")}
@@ -43,8 +47,10 @@ def due_inboxes() -> dict[str, bool]:
 
 def drain(name: str, should_end: Callable[[], bool] = lambda: False) -> None:
     inbox = Inbox.objects.filter(connection=name)
-    with lease(inbox.exclude(paused_until__gt=timezone.now())) as held, suppress(Stopped):
-        while held and drain_round(Connection.objects.get(name=name), held) and not should_end():
+    with lease(inbox) as held, suppress(Stopped):
+        if not held or inbox.filter(paused_until__gt=timezone.now()).exists():
+            return
+        while drain_round(Connection.objects.get(name=name), held) and not should_end():
             pass
 
 
@@ -56,15 +62,17 @@ def drain_round(connection: Connection, held: Lease) -> bool:
     owed = take_due(connection, max(OBJECTS_PER_ROUND - len(delivered), 10), timezone.now())
     keys = list(dict.fromkeys(delivered + owed))
     if not keys:
+        # What an outage held up may have been dismissed, or settled by a walk.
+        held.row.filter(failures__gt=0).update(failures=0, paused_until=None, pause_reason="")
         return False
     # One that arrives after this gets a read of its own, since this one may miss its change.
-    token = uuid4()
+    token, began = uuid4(), timezone.now()
     waiting = deliveries.pending().about(*keys)
     waiting.update(claim=token)
     claimed = waiting.filter(claim=token)
     try:
-        outcome = fetch_and_submit(Link.open(connection, Patience(stop=held.ended)), keys)
-    except (Stopped, db.OperationalError, db.InterfaceError):
+        outcome = attempt(Link.open(connection, Patience(stop=held.ended)), keys)
+    except CUT_OFF:
         raise
     except Exception as error:
         pause(connection, held, claimed, error)
@@ -72,8 +80,35 @@ def drain_round(connection: Connection, held: Lease) -> bool:
             due_at=timezone.now()
         )
         return False
-    finish(connection, held, claimed, outcome)
+    answered = finish(connection, held, claimed, outcome)
+    tell(connection, keys, answered, began)
     return True
+
+
+def attempt(link: Link, keys: list[Key]) -> Outcome:
+    """An object that trips the connector itself is singled out, so that it holds up no other."""
+    try:
+        return fetch_and_submit(link, keys)
+    except (RemoteError, *CUT_OFF):
+        raise
+    except Exception as error:
+        if len(keys) == 1:
+            return set_aside(link.connection, keys[0], error)
+    each = [attempt(link, [key]) for key in keys]
+    return Outcome(
+        deferred={key: at for one in each for key, at in one.deferred.items()},
+        failed={key: reason for one in each for key, reason in one.failed.items()},
+        submitted=sum(one.submitted for one in each),
+    )
+
+
+@transaction.atomic
+def set_aside(connection: Connection, key: Key, error: Exception) -> Outcome:
+    failed = {key: Failure.of(error).reason}
+    recording.postpone(connection, failed, ApaleoObject.State.UNREADABLE)
+    recording.count(connection, None, {"errors": 1})
+    connection.report(str(key), error)
+    return Outcome(deferred={}, failed=failed, submitted=0)
 
 
 def oldest_due(deliveries: DeliveryQuerySet) -> list[Key]:
@@ -85,7 +120,8 @@ def oldest_due(deliveries: DeliveryQuerySet) -> list[Key]:
 @transaction.atomic
 def finish(
     connection: Connection, held: Lease, claimed: DeliveryQuerySet, outcome: Outcome
-) -> None:
+) -> dict[Key, int]:
+    """Gives the number of deliveries that were processed, by object."""
     held.update(failures=0, paused_until=None, pause_reason="")
     now, failed = timezone.now(), 0
     for key, reason in outcome.failed.items():
@@ -100,21 +136,32 @@ def finish(
                     next_attempt_at=now + backoff(attempts + 1),
                 )
             )
-    if outcome.deferred:
-        claimed.about(*outcome.deferred).update(
-            claim=None, next_attempt_at=max(outcome.deferred.values())
-        )
+    for at in set(outcome.deferred.values()):
+        alike = [key for key, due_at in outcome.deferred.items() if due_at == at]
+        claimed.about(*alike).update(claim=None, next_attempt_at=at)
+    counts = claimed.values_list("object_type", "object_id").annotate(Count("pk"))
+    answered = {Key(object_type, object_id): number for object_type, object_id, number in counts}
     processed = claimed.update(
         claim=None, state=Delivery.State.PROCESSED, reason="", next_attempt_at=None, finished_at=now
     )
     tally(connection, processed, failed)
     if processed:
         owing.note_delivery(connection)
-    if processed or outcome.submitted:
-        log.info(
-            "%s: %d deliveries processed, %d versions submitted",
-            *(connection, processed, outcome.submitted),
-        )
+    return answered
+
+
+def tell(
+    connection: Connection, keys: list[Key], answered: dict[Key, int], since: datetime
+) -> None:
+    """A line for each object that was submitted, or whose deliveries needed no submission."""
+    rows = ApaleoObject.objects.named(connection, keys).filter(submitted_at__gte=since)
+    submitted = {row.key for row in rows.filter(state=ApaleoObject.State.SUBMITTED)}
+    for key in keys:
+        number = answered.get(key, 0)
+        if number or key in submitted:
+            what = "submitted" if key in submitted else "had nothing to submit"
+            why = f" ({number} deliver{pluralize(number, 'y,ies')})" if number else ""
+            log.info("%s: %s %s%s", connection, key, what, why)
 
 
 @transaction.atomic

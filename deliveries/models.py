@@ -34,7 +34,10 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
 
     def dismiss(self, by: str, reason: str) -> int:
         return self.pending().update(
-            state=Delivery.State.DISMISSED, dismissed_by=by, dismissal_reason=reason
+            state=Delivery.State.DISMISSED,
+            next_attempt_at=None,
+            dismissed_by=by,
+            dismissal_reason=reason,
         )
 
     def take_back(self) -> int:

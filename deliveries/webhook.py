@@ -26,6 +26,9 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
         return not_allowed("POST")
+    if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
+        # With nothing left of it, it would pass as a health check.
+        return problem(400, "The body is cut off.")
     try:
         event = events.parse(request.body)
     except events.NotAnEvent as fault:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from traceback import extract_tb
 
-WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)[^\s'\"]+", re.IGNORECASE)
+WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)\S+", re.IGNORECASE)
 
 
 class LineFormatter(logging.Formatter):
