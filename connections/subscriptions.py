@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import quote
 
 from django.conf import settings
@@ -13,7 +13,7 @@ from django.utils import timezone
 from connections import file
 from connections.apaleo import Apaleo, Hook
 from connections.config import Config
-from connections.errors import RemoteError, Side, Unavailable
+from connections.errors import Failure, RemoteError, Side, Unavailable
 from connections.leases import TERM, Lease, lease
 from connections.link import Link
 from connections.models import Connection, Subscription
@@ -49,6 +49,8 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
                 apaleo.delete_hook(hook_id)
                 deleted[hook_id] = hook
         except RemoteError:
+            # Apaleo may have deleted it all the same, so it is checked again.
+            held.update(due_at=timezone.now())
             if deleted:
                 put_back(connection, held, apaleo, deleted, [i for i in ours if i not in deleted])
             raise
@@ -69,7 +71,7 @@ def put_back(
     connection: Connection, held: Lease, apaleo: Apaleo, deleted: dict[str, Hook], kept: list[str]
 ) -> None:
     """Half a subscription would look alive and miss events, so a half removal is undone."""
-    held.update(state=State.MISSING, due_at=timezone.now())
+    held.update(state=State.MISSING)
     restored = [apaleo.create_hook(hook) for hook in deleted.values()]
     connection.owe_full_sync("the subscription was interrupted")
     held.update(state=State.ACTIVE, hook_ids=restored + kept)
@@ -77,21 +79,23 @@ def put_back(
 
 def subscribe(connection: Connection, held: Lease, subscription: Subscription) -> None:
     state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
+    wanted = wanted_hooks(connection)
     try:
         apaleo = client(connection)
-        ours, wanted = own_hooks(connection, subscription, apaleo), wanted_hooks(connection)
+        ours = own_hooks(connection, subscription, apaleo)
         if not set(wanted) <= set(ours.values()):
             # On the row first, so that the full sync is still owed if this process dies.
             state = State.MISSING
-            held.update(state=state)
+            held.update(state=state, event_types=[], checked_at=timezone.now())
         hook_ids = align(held, apaleo, ours, wanted)
-    except RemoteError as error:
+    except Exception as error:
+        # Whatever the fault, it is counted: the first full sync waits for the first attempt.
         attempts = subscription.attempts + 1
         # A proxy may need a moment to find the endpoint. A lasting fault waits for reconciliation.
         again = isinstance(error, Unavailable) or attempts < 4
         held.update(
             state=State.REMOVED if subscription.state == State.REMOVED else state,
-            reason=str(error),
+            reason=Failure.of(error).reason,
             attempts=attempts,
             due_at=timezone.now() + backoff(attempts, longest=40) if again else None,
         )
@@ -113,18 +117,28 @@ def subscribe(connection: Connection, held: Lease, subscription: Subscription) -
 def align(held: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]) -> list[str]:
     placed = {hook: hook_id for hook_id, hook in ours.items() if hook in wanted}
     spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
-    for hook in wanted:
-        if hook in placed:
-            continue
-        if spare:
-            placed[hook] = spare.pop(0)
-            apaleo.replace_hook(placed[hook], hook)
-        else:
-            placed[hook] = apaleo.create_hook(hook)
-        held.update(hook_ids=[*placed.values(), *spare])
+    with ExitStack() as undo:
+        for hook in wanted:
+            if hook in placed:
+                continue
+            if spare:
+                placed[hook] = spare.pop(0)
+                apaleo.replace_hook(placed[hook], hook)
+            else:
+                placed[hook] = apaleo.create_hook(hook)
+                # The two are made as one: if the second fails, the first does not stay.
+                undo.callback(take_back, apaleo, placed[hook])
+            held.update(hook_ids=[*placed.values(), *spare])
+        undo.pop_all()
     for hook_id in spare:
         apaleo.delete_hook(hook_id)
     return [placed[hook] for hook in wanted]
+
+
+def take_back(apaleo: Apaleo, hook_id: str) -> None:
+    """If this fails too, the next attempt finds the hook by its endpoint."""
+    with suppress(RemoteError):
+        apaleo.delete_hook(hook_id)
 
 
 def wanted_hooks(connection: Connection) -> list[Hook]:
