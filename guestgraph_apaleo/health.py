@@ -143,7 +143,7 @@ def of_objects(status: "ConnectionStatus") -> Findings:
                 "Read the reason, then retry or dismiss."
             ),
         )
-    if status.without_people > status.connection.versions_submitted:
+    if status.lacks_personal_data:
         yield (
             WARNING,
             (

@@ -22,6 +22,8 @@ class ConnectionStatus:
     oldest_pending_at: datetime | None
     awaiting_retry: int
     without_people: int
+    lacks_personal_data: bool
+    """Most of its objects have nobody on them."""
     splits: int
     open_runs: list[Run]
     silent_clusters: list[str]
@@ -57,6 +59,11 @@ def statuses(names: Sequence[str] = ()) -> list[ConnectionStatus]:
     pending = {name: (number, oldest) for name, number, oldest in backlog}
     retries = count(ApaleoObject.objects.awaiting_retry())
     nobody = count(ApaleoObject.objects.without_people())
+    # Counting the other objects is slow, and needed only where the counter leaves a doubt.
+    in_doubt = [c.name for c in connections if nobody.get(c.name, 0) > c.versions_submitted]
+    somebody = ApaleoObject.objects.filter(connection__in=in_doubt).exclude(hash="")
+    with_people = count(somebody.exclude(state=ApaleoObject.State.NOBODY))
+    mostly_nobody = {name for name in in_doubt if nobody[name] > with_people.get(name, 0)}
     splits = count(HeldGuestId.objects.awaiting_person())
     open_runs = list(Run.objects.filter(connection__in=connections).open())
     silent = [cluster for cluster, beat_at in last_beats().items() if is_silent(beat_at)]
@@ -66,6 +73,7 @@ def statuses(names: Sequence[str] = ()) -> list[ConnectionStatus]:
             *pending.get(connection.name, (0, None)),
             awaiting_retry=retries.get(connection.name, 0),
             without_people=nobody.get(connection.name, 0),
+            lacks_personal_data=connection.name in mostly_nobody,
             splits=splits.get(connection.name, 0),
             open_runs=[run for run in open_runs if run.connection_id == connection.name],
             silent_clusters=silent,

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 
+from deliveries.events import MAX_ID_LENGTH
 from guestgraph_apaleo.api.shapes import Problem
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -35,7 +36,7 @@ class OpsTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped
 
 def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
     """The webhook and the health probe bypass DRF, for speed, so it does not find them."""
-    text = {"type": "string"}
+    text = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
     problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
     def body(required: list[str], **members: Any) -> dict[str, Any]:

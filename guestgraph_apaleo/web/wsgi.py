@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -19,7 +20,9 @@ class Application(WSGIHandler):
 
 def drop_public_path(environ: dict[str, Any]) -> None:
     """A proxy may pass the public URL's path on, or take it off."""
-    prefix, path = settings.FORCE_SCRIPT_NAME, environ["PATH_INFO"]
+    # Spelled as WSGI spells a path: unescaped, one character to a byte.
+    prefix = unquote_to_bytes(settings.FORCE_SCRIPT_NAME or "").decode("latin-1")
+    path = environ["PATH_INFO"]
     if prefix and path.startswith(f"{prefix}/") and not is_valid_path(path):
         environ["PATH_INFO"] = path.removeprefix(prefix)
 

@@ -1,0 +1,130 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from connections import subscriptions
+from connections.models import Connection
+from deliveries.models import Delivery
+from guestgraph_apaleo.models import Heartbeat
+from guestgraph_apaleo.serving import jobs
+from sync import runs
+from tests.api.answers import status_of
+
+
+@pytest.fixture(autouse=True)
+def well(world, endpoint):
+    world.account.add_reservation()
+    subscriptions.confirm(world.connection())
+    world.full_sync()
+    for cluster in Heartbeat.Cluster.values:
+        jobs.beat(cluster, f"{cluster}-1")
+
+
+def ago(**span):
+    return timezone.now() - timedelta(**span)
+
+
+def assert_health(world, state, *reasons):
+    health = status_of(world)["health"]
+    assert (health["state"], len(health["reasons"])) == (state, len(reasons)), health
+    for words, reason in zip(reasons, health["reasons"], strict=True):
+        assert words in reason
+
+
+def test_a_connection_that_is_well_has_no_reasons(world):
+    assert_health(world, "OK")
+
+
+def test_silent_workers_come_before_a_removed_subscription(world):
+    subscriptions.remove(world.connection())
+    Heartbeat.objects.filter(cluster="runs").update(beat_at=ago(minutes=2))
+    assert_health(world, "FAILING", "workers for runs are silent", "removed the subscription")
+
+    jobs.beat("runs", "runs-of-another-instance")
+    assert_health(world, "WARNING", "removed the subscription")
+
+
+@pytest.mark.parametrize(("minutes", "state"), [(6, "WARNING"), (61, "FAILING")])
+def test_an_old_backlog(world, minutes, state):
+    world.deliver("R-1")
+    assert_health(world, "OK")
+
+    Delivery.objects.update(received_at=ago(minutes=minutes))
+    assert_health(world, state, "A delivery has waited")
+
+
+def test_an_outage_that_lasts(world):
+    world.deliver(world.account.add_reservation())
+    world.engine.down()
+
+    for state in ("WARNING", "WARNING", "FAILING"):
+        world.drain()
+        assert_health(world, state, "paused: The engine did not answer")
+        world.later(30)
+
+
+def test_a_refused_object(world):
+    world.tenant.refuse = lambda record: record["sourceObject"]["type"] == "booking"
+    world.deliver(world.account.add_reservation())
+    world.drain()
+
+    assert_health(world, "WARNING", "1 object awaits a retry")
+
+
+def test_reconciliations_that_keep_finding_unannounced_changes(world):
+    for _ in range(3):
+        assert_health(world, "OK")
+        world.account.add_reservation(age=600, notify=False)
+        world.reconcile()
+    assert_health(world, "WARNING", "no delivery announced")
+
+    world.reconcile()
+    assert_health(world, "OK")
+
+
+def test_a_reconciliation_that_is_overdue(world):
+    Connection.objects.update(last_walk_ended_at=ago(hours=1))
+
+    assert_health(world, "WARNING", "overdue")
+
+
+def test_a_cancelled_walk(world):
+    runs.cancel(runs.start(world.connection(), "FULL", "ada"), "ada")
+
+    assert_health(world, "WARNING", "Cancelled by ada")
+
+
+def test_credentials_of_another_account(world):
+    world.change("lakeview", apaleoAccount="OTHER")
+    world.full_sync()
+
+    assert_health(world, "FAILING", "do not belong to the account OTHER", "did not complete")
+
+
+def use_client(world, **rights):
+    client = world.account.add_client(**rights)
+    world.change("lakeview", apaleoClientId=client.id, apaleoClientSecret=client.secret)
+    world.full_sync()
+
+
+def test_a_client_that_may_not_read_the_account(world):
+    use_client(world, forbidden=["account"])
+
+    assert_health(world, "WARNING", "forbids reading the account")
+
+
+def test_a_client_without_personal_data(world):
+    world.account.add_reservation()
+    use_client(world, personal_data=False)
+
+    assert_health(world, "WARNING", "personal-data setting")
+
+
+def test_one_empty_object_among_adopted_ones_is_no_reason(world):
+    world.account.add_reservation(primaryGuest={})
+    world.full_sync()
+    Connection.objects.update(versions_submitted=0)
+
+    assert status_of(world)["objectsWithoutPeople"] == 1
+    assert_health(world, "OK")
