@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.core.exceptions import ImproperlyConfigured
+
 from guestgraph_apaleo.environment import Environment
 
 LOCAL_FILE = Path("connections.local.yaml")
@@ -32,15 +34,22 @@ def this_machine() -> None:
     if given.connector_connections_file is None:
         os.environ["CONNECTOR_CONNECTIONS_FILE"] = str(LOCAL_FILE.resolve())
         if not LOCAL_FILE.exists():
-            LOCAL_FILE.touch(mode=0o600)
-            LOCAL_FILE.write_text(LOCAL_CONNECTIONS.format(secret=secrets.token_hex(24)))
-            print(f"Wrote {LOCAL_FILE}. Replace its Apaleo placeholders.", file=sys.stderr)
+            write_local_file()
     if given.connector_public_url is None:
         os.environ["CONNECTOR_PUBLIC_URL"] = f"http://localhost:{given.server_port}"
     if given.connector_ops_token is None:
         # A tunnel to Apaleo puts the ops API on the internet, so the token is never a fixed one.
         os.environ["CONNECTOR_OPS_TOKEN"] = token = secrets.token_hex(16)
         print(f"The ops token for this start is {token}", flush=True)
+
+
+def write_local_file() -> None:
+    try:
+        LOCAL_FILE.touch(mode=0o600)
+        LOCAL_FILE.write_text(LOCAL_CONNECTIONS.format(secret=secrets.token_hex(24)))
+    except OSError as fault:
+        raise ImproperlyConfigured(f'Cannot write "{LOCAL_FILE}": {fault.strerror}.') from None
+    print(f"Wrote {LOCAL_FILE}. Replace its Apaleo placeholders.", file=sys.stderr)
 
 
 @contextmanager

@@ -35,6 +35,9 @@ def start_due_walk(connection: Connection) -> None:
     ended_at = connection.last_walk_ended_at
     if ended_at is None and not settings.SYNC_ON_BOOT:
         return
+    if connection.full_sync_held_back and not connection.full_sync_owed_at:
+        # The one that failed was not owed, so it must not delay the next that is.
+        connection.store(full_sync_held_back=False)
     owing.note_age(connection)
     its_turn = ended_at is None or owing.older(ended_at, settings.RECONCILE_INTERVAL)
     if connection.full_sync_owed_at and (its_turn or not connection.full_sync_held_back):

@@ -10,12 +10,22 @@ import django
 
 def die_with_serve() -> None:
     """Standard input closes when `serve` is gone, even after kill -9."""
-    os.read(0, 1)
-    os.killpg(0, signal.SIGKILL)
+    lifeline = os.dup(0)
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    def watch() -> None:
+        Thread(target=wait, daemon=True).start()
+
+    watch()
+    # Each fork watches too, since this process may be killed along with `serve`.
+    os.register_at_fork(after_in_child=watch)
 
 
 def main(role: str, socket_fd: str = "") -> None:
-    Thread(target=die_with_serve, daemon=True).start()
+    die_with_serve()
     django.setup()
     if role == "web":
         from guestgraph_apaleo.serving.web_server import WebServer

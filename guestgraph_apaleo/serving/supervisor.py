@@ -44,22 +44,25 @@ def serve(web: bool, workers: bool) -> None:
         children[cluster] = Child(f"the {cluster} cluster", ["cluster"], {"Q_CLUSTER_NAME": queue})
     for child in children.values():
         child.start()
-    sweeper = Thread(target=sweep.until, args=[stop], daemon=True)
     if workers:
-        sweeper.start()
+        Thread(target=sweep.until, args=[stop], daemon=True).start()
     try:
         while not stop.wait(0.5):
             for name, child in children.items():
                 keep_alive(child, stalled=sweep.is_stalled(name, child.started))
     finally:
         log.info("stopping")
+        stop.set()
         for child in children.values():
             child.ask_to_stop()
         deadline = time.monotonic() + STOP_WITHIN
         for child in children.values():
             child.end(deadline)
         if workers:
-            sweeper.join(STOP_WITHIN)
+            # From a thread, so that a database that hangs cannot hold up the exit.
+            leaving = Thread(target=sweep.leave, daemon=True)
+            leaving.start()
+            leaving.join(STOP_WITHIN)
 
 
 def check_configuration(web: bool) -> None:

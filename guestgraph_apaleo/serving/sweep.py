@@ -55,6 +55,9 @@ class Sweep:
                 self.heard = dict.fromkeys(self.queues, time.monotonic())
                 db.connection.close()
                 stop.wait(1)
+
+    def leave(self) -> None:
+        """Once the clusters have ended; until then they could beat again."""
         with suppress(db.Error):
             OrmQ.objects.filter(key__in=self.queues.values()).delete()
             Heartbeat.objects.filter(queue__in=self.queues.values()).delete()

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -85,6 +86,14 @@ class Served(Process):
         except requests.ConnectionError:
             return False
 
+    def child(self, role):
+        """The leader of `web`, `deliveries` or `runs`; None while it is being replaced."""
+        for child in running(psutil.Process(self.popen.pid).children()):
+            with suppress(psutil.Error):
+                if role in child.cmdline() or role in child.environ().get("Q_CLUSTER_NAME", ""):
+                    return child
+        return None
+
     def api(self, method, path, **options):
         headers = {"Authorization": f"Bearer {OPS_TOKEN}"}
         return requests.request(method, self.url + path, headers=headers, timeout=60, **options)
@@ -92,3 +101,24 @@ class Served(Process):
     def status(self, name="lakeview"):
         entries = self.api("GET", "/status").json()["connections"]
         return next(entry for entry in entries if entry["id"] == name)
+
+    def settled(self, name="lakeview"):
+        """Wait until the connection is subscribed and synced, and both clusters beat."""
+
+        def is_well():
+            status = self.status(name)
+            return status["health"]["state"] == "OK" and not status["fullSyncOwed"]
+
+        eventually(is_well, within=120)
+        return self
+
+
+def running(processes):
+    """Those that have not ended. An orphan stays a zombie where nothing reaps it."""
+
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    return list(filter(is_running, processes))

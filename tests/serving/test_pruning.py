@@ -1,0 +1,122 @@
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django import db
+from django.core.management import CommandError, call_command
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from connections.models import Connection
+from deliveries.draining import due_inboxes
+from deliveries.models import Delivery, Tally
+from guestgraph_apaleo import pruning
+from sync import runs, schedule
+from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
+
+LONG_AGO = timezone.now() - timedelta(days=31)
+
+
+def age_everything():
+    Delivery.objects.update(received_at=LONG_AGO)
+    Run.objects.update(started_at=LONG_AGO)
+    for model in (Delivery, Run):
+        model.objects.exclude(finished_at=None).update(finished_at=LONG_AGO)
+
+
+def test_only_what_finished_before_the_retention_is_pruned(world):
+    world.full_sync()
+    still_open = runs.start(world.connection(), "FULL", "ada")
+    world.deliver("PROCESSED")
+    world.deliver("IGNORED", "Folio")
+    world.drain()
+    world.deliver("DISMISSED")
+    Delivery.objects.dismiss("ada", "Test data")
+    world.deliver("PENDING")
+    age_everything()
+    recent = world.refresh()
+    world.deliver("RECENT", "Folio")
+
+    pruning.prune()
+
+    assert sorted(Delivery.objects.values_list("state", flat=True)) == [
+        *("DISMISSED", "IGNORED", "PENDING")
+    ]
+    assert set(Run.objects.all()) == {still_open, recent}
+
+
+def test_pruning_goes_in_bounded_batches(world):
+    Delivery.objects.bulk_create(
+        Delivery(connection_id="lakeview", event_id=n, state="PROCESSED", finished_at=LONG_AGO)
+        for n in range(pruning.BATCH * 2 + 1)
+    )
+
+    with CaptureQueriesContext(db.connection) as made:
+        pruning.prune()
+
+    deletes = [q for q in made if q["sql"].startswith('DELETE FROM "deliveries_delivery"')]
+    assert len(deletes) >= 3
+    assert not Delivery.objects.exists()
+
+
+def rows(name):
+    models = (Delivery, Tally, Run, ApaleoObject, HeldGuestId, SyncPoint)
+    return [model.objects.filter(connection=name).count() for model in models]
+
+
+@pytest.fixture
+def departed(world):
+    """The connection `alpine`, with rows of every kind, has left the file."""
+    world.connect("alpine")
+    for name, hotel in world.hotels.items():
+        world.deliver(hotel.account.add_reservation(), name=name)
+        world.drain(name)
+        world.full_sync(name)
+    world.deliver("R-1", name="alpine")
+    world.connection("alpine").owe_full_sync("a reason")
+    hotel = world.hotels["alpine"]
+    world.disconnect("alpine")
+    return hotel
+
+
+def test_a_connection_that_left_keeps_its_rows_and_is_not_worked_on(world, departed):
+    age_everything()
+    before = rows("alpine")
+
+    schedule.start_due_runs()
+    pruning.prune()
+
+    assert (rows("alpine"), due_inboxes()) == (before, {})
+    assert world.web.post(departed.webhook_path).status_code == 404
+    assert world.api("GET", "/connections/alpine/runs").status_code == 404
+    assert [entry["id"] for entry in world.api("GET", "/status").json()["connections"]] == [
+        "lakeview"
+    ]
+
+
+def test_its_secret_may_be_used_again(world, departed):
+    world.change("lakeview", webhookSecret=departed.entry["webhookSecret"])
+
+    world.deliver("R-2")
+
+    assert Delivery.objects.get(object_id="R-2").connection_id == "lakeview"
+
+
+def test_purge_asks_first_and_deletes_only_that_connection(world, departed, monkeypatch):
+    ours, theirs = rows("lakeview"), rows("alpine")
+    monkeypatch.setattr("sys.stdin", StringIO("y\nalpine\n"))
+
+    with pytest.raises(CommandError, match="Nothing was deleted"):
+        call_command("purge", "alpine", stdout=StringIO())
+    assert all(theirs)
+    assert rows("alpine") == theirs
+    call_command("purge", "alpine", stdout=StringIO())
+
+    assert (rows("lakeview"), any(rows("alpine"))) == (ours, False)
+    assert Connection.objects.get().name == "lakeview"
+
+
+@pytest.mark.parametrize(("name", "said"), [("lakeview", "still in"), ("other", "no connection")])
+def test_purge_refuses_a_served_or_unknown_connection(world, name, said):
+    with pytest.raises(CommandError, match=said):
+        call_command("purge", name, "--yes")

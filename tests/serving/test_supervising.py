@@ -1,0 +1,123 @@
+import signal
+import socket
+import stat
+from contextlib import suppress
+
+import psutil
+import pytest
+import requests
+import yaml
+
+from connections.models import Subscription
+from guestgraph_apaleo.models import Heartbeat
+from tests.harness import databases
+from tests.harness.processes import OPS_TOKEN, eventually, free_port, running
+
+ROLES = ("web", "deliveries", "runs")
+
+
+def family(leader):
+    return [leader, *leader.children(recursive=True)]
+
+
+def test_dead_and_stalled_children_are_replaced_and_ctrl_c_ends_them_all(world):
+    served = world.serve().settled()
+    served.api("DELETE", "/connections/lakeview/subscription")
+    old = {role: family(served.child(role)) for role in ROLES}
+
+    old["web"][0].kill()
+    old["runs"][0].kill()
+    for process in old["deliveries"][1:]:
+        process.suspend()
+    world.deliver(world.account.add_reservation())
+
+    eventually(lambda: not world.hotel.out_of_step(), within=180)
+    eventually(lambda: not any(map(running, old.values())))
+    assert served.status()["subscription"]["state"] == "REMOVED"
+    run_id = served.api("POST", "/connections/lakeview/refresh").json()["runId"]
+    eventually(lambda: served.api("GET", f"/connections/lakeview/runs/{run_id}").json()["outcome"])
+    for said in ("web server has died", "runs cluster has died", "deliveries cluster is silent"):
+        assert said in served.stderr
+    new = served.descendants()
+    assert served.stop(signal.SIGINT).returncode == 0
+    eventually(lambda: not running(new))
+
+
+def test_the_halves_run_apart_and_only_the_web_half_ends_a_removal(world):
+    Subscription.objects.update(state="REMOVED")
+    workers = world.serve("--only", "workers", CONNECTOR_OPS_TOKEN=None)
+    eventually(lambda: world.connection().last_full_sync_at and Heartbeat.objects.count() == 2)
+    assert (Subscription.objects.get().state, workers.child("web")) == ("REMOVED", None)
+
+    world.serve("--only", "web").settled()
+    assert len(world.account.subscriptions) == 1
+
+    # With their leaders killed as well, the clusters' other processes must end by themselves.
+    leaders, everyone = [workers.child(role) for role in ROLES[1:]], workers.descendants()
+    workers.popen.send_signal(signal.SIGSTOP)
+    for leader in leaders:
+        leader.kill()
+    workers.stop(signal.SIGKILL)
+    try:
+        eventually(lambda: not running(everyone))
+    finally:
+        for process in running(everyone):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+@pytest.fixture
+def new_database(tmp_path):
+    if server := databases.server_url():
+        with databases.restricted_database(server) as url:
+            yield {"DATABASE_URL": url}
+    else:
+        yield {"CONNECTOR_DATA_DIR": tmp_path / "data"}
+
+
+def test_two_instances_that_start_together_migrate_once_and_sync_once(new_database, world):
+    world.account.generate(reservations=20)
+    shared = {"CONNECTOR_PUBLIC_URL": f"http://127.0.0.1:{world.port}", **new_database}
+
+    other = world.start("serve", SERVER_PORT=free_port(), CONNECTOR_OPS_TOKEN=OPS_TOKEN, **shared)
+    served = world.serve(**shared).settled()
+    eventually(lambda: "listening on" in other.stderr or other.returncode is not None)
+
+    assert other.returncode is None, other.stderr
+    listed = served.api("GET", "/connections/lakeview/runs").json()["items"]
+    assert [run["kind"] for run in listed if run["kind"] != "REFRESH"] == ["FULL"]
+    assert (len(world.account.subscriptions), world.hotel.out_of_step()) == (1, [])
+
+
+def test_serve_local_writes_a_private_file_once_and_prints_its_token(world, tmp_path):
+    unset = dict.fromkeys(f"CONNECTOR_{n}" for n in ("CONNECTIONS_FILE", "PUBLIC_URL", "OPS_TOKEN"))
+    written, tokens, texts = tmp_path / "connections.local.yaml", set(), set()
+
+    for _ in range(2):
+        served = world.serve("--local", "--only", "web", cwd=tmp_path, **unset)
+        tokens.add(token := served.stdout.split()[-1])
+        headers = {"Authorization": f"Bearer {token}"}
+        status = requests.get(f"{served.url}/status", headers=headers, timeout=60).json()
+        assert [entry["id"] for entry in status["connections"]] == ["local"]
+        texts.add(written.read_text())
+        served.stop()
+
+    assert (len(tokens), len(texts), stat.S_IMODE(written.stat().st_mode)) == (2, 1, 0o600)
+    local = yaml.safe_load(texts.pop())["connections"]["local"]
+    assert (local["engineBaseUrl"], local["engineApiKey"]) == ("http://localhost:8080", "demo-key")
+
+
+def test_serve_names_the_variables_that_it_lacks(world):
+    refused = world.command("serve")
+
+    assert refused.returncode == 1
+    assert refused.stderr.startswith("Set CONNECTOR_PUBLIC_URL and CONNECTOR_OPS_TOKEN")
+
+
+def test_serve_says_when_its_port_is_taken(world):
+    given = {"CONNECTOR_PUBLIC_URL": world.apaleo.url, "CONNECTOR_OPS_TOKEN": OPS_TOKEN}
+    with socket.create_server(("127.0.0.1", world.port)):
+        refused = world.command("serve", SERVER_PORT=world.port, **given)
+
+    assert refused.returncode == 1
+    assert refused.stderr.startswith("Cannot listen on SERVER_ADDRESS and SERVER_PORT")
