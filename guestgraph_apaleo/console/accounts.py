@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from guestgraph_apaleo.console import display, filters
@@ -23,10 +23,13 @@ class Users(UserAdmin[User]):
     readonly_fields = ["new_password"]
     filter_horizontal = ()
     list_display = ["username", "role", "is_active", "last_login"]
-    list_filter = ()
+    list_filter = search_fields = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).prefetch_related("groups")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Users"})
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
         return db_field.formfield(

@@ -54,7 +54,8 @@ class ByState(admin.SimpleListFilter):
 class ByReason(filters.ByReason):
     def sample(self, rows: QuerySet[Any]) -> Iterable[str]:
         """A processed delivery has no reason."""
-        reasons = rows.order_by("connection", "next_attempt_at").values_list("reason", flat=True)
+        as_indexed = rows.order_by("connection_id", "next_attempt_at")
+        reasons = as_indexed.values_list("reason", flat=True)
         self.reasons_to_ignore = set(reasons.filter(state=State.IGNORED)[: filters.SAMPLE])
         samples = [reasons.filter(state=state)[: filters.SAMPLE] for state in OPEN]
         return [*self.reasons_to_ignore, *(reason for some in samples for reason in some)]
@@ -83,7 +84,7 @@ class Deliveries(Retryable):
         "about",
         "of_connection",
         "received",
-        "attempts",
+        "failures",
         "next",
         "why",
     ]

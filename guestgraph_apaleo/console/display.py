@@ -64,7 +64,7 @@ def version(modified: str) -> str:
 
 @register.filter
 def due(at: datetime | None) -> str:
-    return "due now" if at and at <= timezone.now() else ago(at, NOTHING)
+    return "due now" if at and at < timezone.now() + timedelta(seconds=1) else ago(at, NOTHING)
 
 
 @register.filter

@@ -41,6 +41,7 @@ class Rows(admin.ModelAdmin[Any]):
 
     change_list_template = "console/list.html"
     actions: Sequence[Any] | None = None
+    empty_value_display = ""
     list_display_links = None
     list_per_page = 50
     ordering = ["-id"]

@@ -30,7 +30,7 @@ class RefusedObjects(Retryable):
         "A dismissed object is kept but this version is not retried, so its people stay out of "
         "the graph. Its next version is submitted as usual. You can take this back."
     )
-    list_display = ["status", "about", "object_type", "of_connection", "attempts", "next", "why"]
+    list_display = ["status", "about", "object_type", "of_connection", "failures", "next", "why"]
     list_filter = [filters.ByConnection, ByState, filters.ByReason]
     search_fields = ["object_id__exact"]
     search_help_text = "Reservation or booking id"

@@ -110,6 +110,10 @@ class Retryable(Rows):
         noun = self.opts.verbose_name if count == 1 else self.opts.verbose_name_plural
         return f"{count:,} {noun}"
 
+    @admin.display(description="failed attempts")
+    def failures(self, row: Any) -> int:
+        return int(row.attempts)
+
     @admin.display(description="reason")
     def why(self, row: Any) -> str:
         same = format_html(

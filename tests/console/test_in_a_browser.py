@@ -7,6 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from deliveries.models import Delivery
 from sync.models import HeldGuestId, Run
 from tests.console.conftest import PASSWORD, account, refuse_a_reservation, split_a_guest
 from tests.harness import leaks
@@ -98,11 +99,11 @@ def sees_whether_everything_is_fine(operator):
     operator.sees(re.compile(r"Subscription\s+Active"))
     operator.sees(re.compile(r"Workers for deliveries\s+Alive"))
     operator.sees("1 split guest id awaits a person")
-    operator.sees(re.compile(r"Pending\s+1 oldest"))
+    operator.sees(re.compile(r"Pending\s+1 · oldest"))
     expect(operator.page.locator(".chart .failed").first).to_be_visible()
     wait_for_runs(operator.world)
-    operator.world.connection().note_error("ENGINE", "Something that happened since")
-    operator.sees("Something that happened since")
+    operator.world.connection().store(tenant_label="Renamed since the page was loaded")
+    operator.sees("Renamed since the page was loaded")
 
 
 def decides_a_split(operator, held, owner):
@@ -140,9 +141,9 @@ def mends_what_is_stuck(operator, stuck):
     operator.open(stuck, "reservation/changed")
     operator.press("Take back")
     operator.sees("Pending", "h1")
-    operator.press("Retry now")
-    operator.sees("You retried 1 delivery")
+    eventually(lambda: not Delivery.objects.due().exists())
     world.tenant.refuse = None
+    operator.press("Retry now")
     operator.sees("Processed", "h1")
     assert world.hotel.in_step(stuck)
 
