@@ -1,0 +1,26 @@
+import itertools
+import math
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from django.utils import timezone
+
+from connections.patience import Patience
+
+
+@pytest.fixture
+def stopped_world(world, monkeypatch):
+    """The connector shares Apaleo's stopped clock, so a slow machine lets no term run out."""
+    clock, ticks = world.apaleo.clock, itertools.count()
+    clock.freeze()
+    clock.advance(1.25 - clock.time() % 1)
+
+    def now(tz):
+        # Never twice the same: the connector orders reads and debts by this clock.
+        return clock.now() + timedelta(microseconds=next(ticks))
+
+    # `timezone.now` itself is bound early, as the default of several fields.
+    monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=now))
+    monkeypatch.setattr(Patience, "wait", lambda _, wait: clock.advance(max(math.ceil(wait), 0)))
+    return world

@@ -1,0 +1,125 @@
+"""One history: a fresh hotel, the parts of its steps, and the checks on the way and at the end."""
+
+from datetime import UTC, datetime
+from itertools import islice
+
+from hypothesis.stateful import RuleBasedStateMachine, invariant
+
+from connections.link import Link
+from connections.patience import Patience
+from sync import runs
+from sync.models import Run
+from sync.versions import RESERVATION
+from tests.conftest import empty_database
+from tests.convergence import mishaps, promises
+from tests.convergence.choices import (
+    STEPS,
+)
+from tests.convergence.desk import Desk
+
+FULL, RECONCILE = Run.Kind.FULL.value, Run.Kind.RECONCILE.value
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+class History(RuleBasedStateMachine):
+    def __init__(self, world, between_pages):
+        super().__init__()
+        empty_database()
+        world.apaleo.requests.clear()
+        world.engine.requests.clear()
+        world.hotel = self.hotel = world.connect("lakeview")
+        self.world, self.between_pages = world, between_pages
+        self.desk, self.clock = Desk(world), world.apaleo.clock
+        self.link = Link.open(world.connection(), Patience())
+        self.submissions, self.unmerged = [], False
+        self.open_walk, self.walk_will_tell = None, {}
+        self.full_sync_ended = NEVER
+        self.broken = False
+
+    def apply(self, edit):
+        key = self.desk.turn_to(edit.target)
+        self.desk.edit(key, edit.change)
+        self.desk.announce(key, edit.delivery)
+        self.clock.advance(edit.then_wait)
+        return key
+
+    def submit_until(self, stop, edit):
+        submission = mishaps.slow_submission(self.desk, self.link, self.apply(edit))
+        with mishaps.remote_fault(self.world, "refuses some" if stop == "half stored" else None):
+            list(islice(submission, STEPS[stop]))
+        self.what_was_told_is_in_step_or_owed()
+        return submission
+
+    def meet(self, fate, submission):
+        if fate == "goes on":
+            list(submission)
+        elif fate == "stalls":
+            self.submissions.append(submission)
+
+    def advance_walk(self, kind, should_end=lambda: False):
+        """Goes on with the open walk if there is one."""
+        if not self.open_walk:
+            revisions = self.desk.revisions.items()
+            self.walk_will_tell = {
+                key: at for key, at in revisions if kind == FULL or key.type == RESERVATION
+            }
+            self.open_walk = runs.start(self.world.connection(), kind, by="a test")
+        run = self.open_walk
+        runs.advance(run, should_end)
+        run.refresh_from_db()
+        if run.finished_at:
+            assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Reached the end")
+            self.desk.tell(self.walk_will_tell)
+            self.open_walk = None
+            if run.kind == FULL:
+                self.full_sync_ended = self.clock.now()
+
+    @invariant()
+    def what_was_told_is_in_step_or_owed(self):
+        """After every step, since the next edit of an object would mend a fault unseen."""
+        self.broken = True
+        # A full sync trusts its own listing of a booking, whatever it submits afterwards.
+        listing = self.open_walk and self.open_walk.kind == FULL
+        since = NEVER if listing else self.full_sync_ended
+        self.desk.tell(promises.bookings_brought_along(self.desk, self.hotel.tenant, since))
+        promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.owed())
+        self.broken = False
+
+    def quiet_down(self):
+        for _ in range(5):
+            if promises.owed():
+                self.clock.advance(3600)
+                self.world.drain()
+        assert not promises.owed()
+        self.what_was_told_is_in_step_or_owed()
+
+    def teardown(self):
+        """Each stage is checked before the next, which could hide its faults."""
+        if self.broken:
+            return
+        self.clock.advance(60)
+        self.desk.post_late()
+        self.quiet_down()
+        if self.open_walk:
+            self.advance_walk(self.open_walk.kind)
+        self.advance_walk(RECONCILE)
+        self.quiet_down()
+        assert not [key for key in self.desk.untold() if key.type == RESERVATION]
+        if self.desk.untold():
+            self.advance_walk(FULL)
+        for submission in self.submissions:
+            list(submission)
+        self.quiet_down()
+        promises.assert_in_step(self.hotel, exempt=())
+        self.world.refresh()
+        promises.assert_owners_held(self.hotel, self.unmerged)
+        self.edits_that_move_no_hash_submit_nothing()
+
+    def edits_that_move_no_hash_submit_nothing(self):
+        received = self.hotel.tenant.received
+        # A booking whose dates moved under one version does owe them to its next.
+        for key in [key for key in self.desk.revisions if key not in self.desk.redated]:
+            self.desk.edit(key, "no person")
+            self.desk.announce(key, "prompt")
+        self.quiet_down()
+        assert self.hotel.tenant.received == received

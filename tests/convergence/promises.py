@@ -1,0 +1,54 @@
+"""What must hold, judged by Apaleo's documents and the engine's records."""
+
+from collections import defaultdict
+
+from deliveries.models import Delivery
+from sync.models import ApaleoObject, HeldGuestId
+from sync.versions import Key, instant
+
+
+def owed():
+    """The objects that some row says are still to be read."""
+    rows = ApaleoObject.objects.exclude(due_at=None), Delivery.objects.pending()
+    return {Key(*key) for some in rows for key in some.values_list("object_type", "object_id")}
+
+
+def held_slots():
+    held = defaultdict(dict)
+    for slot in HeldGuestId.objects.select_related("object"):
+        held[slot.object.key][slot.slot] = slot
+    return held
+
+
+def bookings_brought_along(desk, tenant, edited_after):
+    """The revisions of bookings that were there before a reservation's submitted version."""
+    found = {}
+    for stay in desk.stays:
+        booking = desk.booking_of(stay)
+        revision, modified = desk.revisions[booking], desk.modified(booking)
+        for record in tenant.roster(*stay).values():
+            version = instant(record.body["sourceObject"]["version"])
+            if revision == 1 or edited_after < modified < version:
+                found[booking] = revision
+    return found
+
+
+def assert_in_step(hotel, exempt):
+    held = held_slots()
+    for key in [Key(*key) for key in hotel.objects() if key not in exempt]:
+        assert hotel.tenant.people(*key) == hotel.account.people(*key), f"The roster of {key}"
+        ours = {slot: row.source_record_id for slot, row in held[key].items()}
+        theirs = {slot: record.id for slot, record in hotel.tenant.roster(*key).items()}
+        assert ours == theirs, f"The held records of {key}"
+
+
+def assert_owners_held(hotel, unmerged):
+    """A slot may await a person in place of holding its owner, but only after an unmerge."""
+    held = held_slots()
+    for key in hotel.objects():
+        for slot, record in hotel.tenant.roster(*key).items():
+            row = held[key][slot]
+            if row.status == HeldGuestId.Status.ACTIVE:
+                assert row.guest_id == record.guest_id, f"The held guest id of {key}"
+            else:
+                assert unmerged, f"{key} awaits a person for no reason"

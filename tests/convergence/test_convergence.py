@@ -1,0 +1,32 @@
+"""Whatever the edits, order of events and faults, the engine ends up with Apaleo's people.
+
+`CONVERGENCE_EXAMPLES=500 pytest tests/convergence` tries that many random histories in place of
+the seeded ones, and shrinks one that fails.
+"""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.convergence.machine import Hotel
+from tests.convergence.mishaps import BetweenPages
+
+RANDOM_EXAMPLES = int(os.environ.get("CONVERGENCE_EXAMPLES") or 0)
+SETTINGS = settings(
+    max_examples=RANDOM_EXAMPLES or 24,
+    stateful_step_count=40,
+    derandomize=not RANDOM_EXAMPLES,
+    phases=[Phase.generate, Phase.shrink] if RANDOM_EXAMPLES else [Phase.generate],
+    database=None,
+    deadline=None,
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def test_every_history_ends_with_apaleos_people_in_the_engine_and_their_ids_held(stopped_world):
+    stopped_world.apaleo.page_cap = 2
+    between_pages = BetweenPages(stopped_world.apaleo)
+
+    run_state_machine_as_test(lambda: Hotel(stopped_world, between_pages), settings=SETTINGS)
