@@ -24,6 +24,7 @@ State = ApaleoObject.State
 
 # How long others leave a claimed object alone.
 CLAIM_TERM = timedelta(seconds=45)
+NEVER_SETTLED = (State.UNREAD, State.DEFERRED, State.UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def claim(
         made, brought_along = Claim(), set()
         for reading in readings:
             row = rows[reading.key]
-            was_new = row.submitted_at is None and row.state in (State.UNREAD, State.DEFERRED)
+            was_new = row.submitted_at is None and row.state in NEVER_SETTLED
             decide(row, reading, comparisons.get(reading.key), made)
             is_news = row.claim == made.token or (was_new and reading.key not in made.deferred)
             if reading.key in bookings and (bookings_listed_since or is_news):

@@ -117,6 +117,7 @@ class ApaleoObject(Dismissable):
             )
         ]
         indexes = [
+            models.Index(fields=["booking_id", "connection"], name="object_by_booking"),
             models.Index(
                 fields=["connection", "due_at"],
                 condition=Q(due_at__isnull=False),

@@ -179,3 +179,16 @@ def test_an_id_from_outside_stays_one_path_segment(world, odd_id):
     assert world.row(odd_id).state == "GONE"
     assert world.apaleo.requests[-1].path.startswith("/booking/v1/bookings/")
     assert world.apaleo.requests[-1].query == {"expand": "reservations"}
+
+
+def test_a_new_reservation_whose_first_read_failed_still_brings_its_booking(world):
+    world.full_sync()
+    stay = world.account.add_reservation(primaryGuest=None)
+    world.apaleo.fail(f"/reservations/{stay}$", times=2)
+    world.deliver(stay)
+    world.drain()
+
+    world.later(60)
+    world.drain()
+
+    world.assert_converged()
