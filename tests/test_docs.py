@@ -1,0 +1,77 @@
+"""The manual keeps up with the code."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from django.apps import apps
+
+from connections import file
+from guestgraph_apaleo import metrics
+from guestgraph_apaleo.environment import Environment
+
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+OURS = ("connections", "sync", "deliveries", "guestgraph_apaleo")
+
+
+def block(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def diagram():
+    models = [m for app in OURS for m in apps.get_app_config(app).get_models() if not m._meta.proxy]
+    lines = ["erDiagram"]
+    for model in sorted(models, key=lambda model: model.__name__):
+        columns = []
+        for field in model._meta.fields:
+            kind = (field.target_field if field.is_relation else field).get_internal_type()
+            role = " PK" if field.primary_key else " FK" if field.is_relation else ""
+            columns.append(f"    {kind.removesuffix('Field')} {field.column}{role}")
+            if field.is_relation:
+                many = "o|" if field.one_to_one else "o{"
+                lines.append(f'  {field.related_model.__name__} ||--{many} {model.__name__} : ""')
+        lines += [f"  {model.__name__} {{", *columns, "  }"]
+    return "\n".join(lines) + "\n"
+
+
+def test_the_table_diagram_is_that_of_the_models():
+    if os.environ.get("REDRAW"):
+        page = DOCS / "architecture.md"
+        old = "```mermaid\n" + block(page.name, "mermaid")
+        page.write_text(page.read_text().replace(old, "```mermaid\n" + diagram()))
+
+    assert block("architecture.md", "mermaid") == diagram(), "Run this test with REDRAW=1."
+
+
+def test_every_variable_is_documented():
+    page = (DOCS / "configuration.md").read_text()
+
+    assert [name for name in Environment.model_fields if f"`{name.upper()}`" not in page] == []
+
+
+def test_the_example_connections_file_is_accepted(tmp_path):
+    (tmp_path / "example.yaml").write_text(block("configuration.md", "yaml"))
+
+    assert list(file.read(tmp_path / "example.yaml")) == ["lakeview"]
+
+
+def test_the_alert_rules_name_metrics_that_exist(world):
+    [group] = yaml.safe_load(block("operations.md", "yaml"))["groups"]
+    named = {re.search(r"guestgraph_apaleo_\w+", rule["expr"])[0] for rule in group["rules"]}
+
+    assert named <= set(re.findall(r"^\w+", metrics.exposition(), re.MULTILINE))
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *DOCS.glob("*.md")], ids=lambda p: p.name)
+def test_every_link_within_the_project_leads_somewhere(page):
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target
+        heading = "^#+ " + anchor.replace("-", ".") + "$"
+        if not path.exists() or (anchor and not re.search(heading, path.read_text(), re.I | re.M)):
+            broken.append(target)
+
+    assert broken == []
