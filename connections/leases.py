@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +16,8 @@ from connections.errors import Stopped
 
 TERM = timedelta(seconds=15)
 RENEW_EVERY = 3.0
+# Leases taken together renew together, and each renewal opens a database connection.
+one_renewal_at_a_time = Lock()
 
 
 class Leased(models.Model):
@@ -44,14 +46,15 @@ class Lease:
     def keep(self) -> None:
         """Renew from a thread, since the holder may sit in one call for longer than the term."""
         while not self.ended.wait(RENEW_EVERY):
-            try:
-                self.update()
-            except Stopped:
-                self.ended.set()
-            except db.Error:
-                continue
-            finally:
-                db.connection.close()
+            with one_renewal_at_a_time:
+                try:
+                    self.update()
+                except Stopped:
+                    self.ended.set()
+                except db.Error:
+                    continue
+                finally:
+                    db.connection.close()
 
 
 @contextmanager

@@ -36,8 +36,9 @@ def main(role: str, socket_fd: str = "") -> None:
 
         # Loaded before the fork, so that the cluster's processes share it.
         from guestgraph_apaleo.serving import jobs  # noqa: F401
+        from guestgraph_apaleo.serving.broker import PatientBroker
 
-        cluster = Cluster()
+        cluster = Cluster(PatientBroker())
         cluster.start()
         # This process then ends with the sentinel, and `serve` notices.
         cluster.sentinel.join()

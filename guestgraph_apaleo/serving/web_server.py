@@ -11,7 +11,7 @@ from gunicorn.glogging import Logger
 from deliveries.problems import TRY_LATER, problem
 from guestgraph_apaleo.web.wsgi import Application
 
-WORKERS, THREADS = 2, 6
+WORKERS, THREADS = 2, 5
 
 
 class OurLogger(Logger):
