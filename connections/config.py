@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 from typing import Annotated
+from unicodedata import category
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -13,7 +14,7 @@ LINE = "one line of text"
 
 
 def one_line(text: str) -> str:
-    if not text.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+    if any(category(char) in ("Cc", "Cs", "Zl", "Zp") for char in text):
         raise ValueError(LINE)
     return text
 
@@ -22,6 +23,10 @@ def path_segment(text: str) -> str:
     if not is_segment(text) or len(text) > 200:
         raise ValueError(SEGMENT)
     return text
+
+
+def each_once(ids: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(ids))
 
 
 def digest(secret: str) -> str:
@@ -47,8 +52,8 @@ class Config(BaseModel):
     apaleo_account: Line = Field(description=LINE)
     apaleo_client_id: Line = Field(repr=False, description=LINE)
     apaleo_client_secret: Line = Field(repr=False, description=LINE)
-    apaleo_property_ids: tuple[PropertyId, ...] = Field(
-        (), description="a list of property ids such as [ZRH, GVA], or [] for all"
+    apaleo_property_ids: Annotated[tuple[PropertyId, ...], AfterValidator(each_once)] = Field(
+        description="a list of property ids such as [ZRH, GVA], or [] for all"
     )
     webhook_secret: Annotated[str, AfterValidator(path_segment)] = Field(
         repr=False, description=SEGMENT

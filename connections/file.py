@@ -10,9 +10,11 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
+from connections.addresses import is_segment
 from connections.config import SEGMENT, Config, digest, path_segment
 
 MAX_BYTES = 1024 * 1024
+NULLS = ("~", "null")
 PROPERTIES = "apaleoPropertyIds"
 EXPECTED = {field.alias: field.description for field in Config.model_fields.values()}
 
@@ -33,7 +35,7 @@ def names_by_secret_hash() -> Mapping[str, str]:
 def read(path: Path) -> dict[str, Config]:
     reader = Reader()
     try:
-        with path.expanduser().open("rb") as file:
+        with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as fault:
         raise ImproperlyConfigured(
@@ -83,8 +85,11 @@ class Reader:
             if key != "connections"
         ]
         entries = self.members(top.get("connections"), "connections")
-        if not entries:
-            self.faults.append("it needs `connections:` with at least one named connection below")
+        if not isinstance(top.get("connections"), yaml.MappingNode):
+            self.faults.append("it needs `connections:` with named connections below, or `{}`")
+        if "engineBaseUrl" in entries:
+            self.faults.append("connections: the fields need a connection's name above them")
+            return {}
         found = {name: self.connection(name, node) for name, node in entries.items()}
         return {name: config for name, config in found.items() if config}
 
@@ -92,13 +97,13 @@ class Reader:
         try:
             where = path_segment(name)
         except ValueError:
-            where = f"the connection at line {node.start_mark.line + 1}"
+            where = f"the connection at line {line(node)}"
             self.faults.append(f"{where}: its name must be {SEGMENT}")
         fields = self.members(node, where)
         values = {key: plain(value) for key, value in fields.items()}
-        if values.get(PROPERTIES) in ("", "~", "null"):
-            del values[PROPERTIES]
-        faults = {key: "is blank" for key, value in values.items() if blank(value)}
+        if values.get(PROPERTIES) in ("", *NULLS):
+            values[PROPERTIES] = []
+        faults = {key: "is blank" for key, value in values.items() if value == ""}
         faults |= {
             key: "starts with !, which YAML would drop; put it in quotes"
             for key, value in fields.items()
@@ -106,7 +111,9 @@ class Reader:
         }
         if isinstance(secret := values.get("webhookSecret"), str) and secret:
             owner = self.secret_owners.setdefault(secret, where)
-            if owner != where:
+            if secret in NULLS or secret.startswith("${"):
+                faults["webhookSecret"] = "is a placeholder; the file is read as it stands"
+            elif owner != where:
                 faults["webhookSecret"] = f"is the same as that of {owner}"
         config = None
         try:
@@ -137,7 +144,9 @@ class Reader:
                         merged = self.members(source, where) | merged
                     continue
                 if name in own:
-                    self.faults.append(f"{where}: {shown(name, key)} appears twice")
+                    named = where == "connections" and is_segment(name)
+                    what = f"{name} (line {line(key)})" if named else shown(name, key)
+                    self.faults.append(f"{where}: {what} appears twice")
                 own[name] = value
             self.read_before[node] = merged | own
         return self.read_before[node]
@@ -145,19 +154,24 @@ class Reader:
 
 def plain(node: yaml.Node) -> str | list[str | None] | None:
     if isinstance(node, yaml.SequenceNode):
-        return [item.value if isinstance(item, yaml.ScalarNode) else None for item in node.value]
-    return str(node.value) if isinstance(node, yaml.ScalarNode) else None
+        return [text(item) for item in node.value]
+    return text(node)
+
+
+def text(node: yaml.Node) -> str | None:
+    """YAML keeps a no-break space that was pasted with a value."""
+    return str(node.value).strip() if isinstance(node, yaml.ScalarNode) else None
 
 
 def is_tagged(node: yaml.Node) -> bool:
     return isinstance(node, yaml.ScalarNode) and node.tag != yaml.BaseLoader.DEFAULT_SCALAR_TAG
 
 
-def blank(value: object) -> bool:
-    return isinstance(value, str) and not value.strip()
-
-
 def shown(key: str, node: yaml.Node) -> str:
     """A slip such as `secret:value` turns a value into a key, so only a plain word is named."""
-    word = key if re.fullmatch(r"[^\W\d][\w-]{0,29}", key) else "the entry"
-    return f"{word} (line {node.start_mark.line + 1})"
+    word = key if re.fullmatch(r"[A-Za-z][a-z]+([A-Z_-][A-Za-z][a-z]*){0,4}", key) else "the entry"
+    return f"{word} (line {line(node)})"
+
+
+def line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1

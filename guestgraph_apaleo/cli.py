@@ -8,15 +8,38 @@ from contextlib import ExitStack
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.db import Error as DatabaseFault
 
-from guestgraph_apaleo import presets
+from guestgraph_apaleo import __version__, presets
+
+OVERVIEW = """\
+Brings the people on Apaleo reservations and bookings into the GuestGraph engine.
+
+  demo             try it all against made-up hotels, with no configuration
+  serve            run the web server and the workers
+  status           show each connection's health
+
+  preflight        check a connection's credentials and data
+  full_sync        walk every booking and reservation
+  reconcile        walk the reservations that changed lately
+  refresh          follow merges and splits of held guest ids
+  verify           compare Apaleo with the engine, and repair
+
+  subscription     remove or restore a webhook subscription
+  purge            delete the rows of a connection that left the file
+  createsuperuser  make a console account
+
+Add --help to a command for its options. `help` lists Django's own commands too."""
 
 
 def main() -> None:
     # A page of JSON is thousands of containers with no cycle; the default would scan them often.
     gc.set_threshold(20_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "guestgraph_apaleo.settings"
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        return print(OVERVIEW)
+    if sys.argv[1:] == ["--version"]:
+        return print(__version__)
     try:
         with ExitStack() as cleanup:
             # Presets change the environment, so they come before the settings read it.
@@ -28,7 +51,7 @@ def main() -> None:
             execute_from_command_line(sys.argv)
     except ImproperlyConfigured as fault:
         sys.exit(str(fault))
-    except OperationalError as fault:
+    except DatabaseFault as fault:
         cause = str(fault).partition("\n")[0]
         sys.exit(f"Cannot use {settings.DATABASE_LABEL}: {cause}")
     except KeyboardInterrupt:

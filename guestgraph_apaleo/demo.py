@@ -54,6 +54,7 @@ class Demo(ExitStack):
                 "apaleoAccount": account.code,
                 "apaleoClientId": client.id,
                 "apaleoClientSecret": client.secret,
+                "apaleoPropertyIds": [],
                 "webhookSecret": secrets.token_hex(16),
             }
         assert settings.CONNECTIONS_FILE is not None

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
@@ -41,12 +42,18 @@ def cron(text: str) -> str:
     return text
 
 
+def zone(name: object) -> str:
+    """C libraries also take a leading colon."""
+    return str(name).removeprefix(":")
+
+
 def listed(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.lower().split(",")))))
 
 
 Span = Annotated[timedelta, BeforeValidator(duration), Field(le=timedelta(days=3650))]
 Duration = Annotated[Span, Field(ge=timedelta(seconds=1))]
+Place = Annotated[Path, BeforeValidator(expanduser)]
 HostUrl = Annotated[str, AfterValidator(host_url)]
 EventType = Annotated[str, Field(pattern=r"^(reservation|booking)/([a-z-]+|\*)$")]
 
@@ -56,12 +63,12 @@ class Environment(BaseSettings):
 
     model_config = SettingsConfigDict(env_ignore_empty=True)
 
-    connector_connections_file: Path | None = None
+    connector_connections_file: Place | None = None
     connector_public_url: Annotated[str, AfterValidator(base_url)] | None = Field(
         None, description="an http(s) URL with no login, query or fragment"
     )
     connector_ops_token: SecretStr | None = None
-    connector_data_dir: Path = Field(default_factory=lambda: user_state_path("guestgraph-apaleo"))
+    connector_data_dir: Place = Field(default_factory=lambda: user_state_path("guestgraph-apaleo"))
     django_secret_key: SecretStr | None = None
     server_address: str = Field(
         "127.0.0.1", pattern=r"^[\w.:-]+$", description="an IP address or a host name"
@@ -102,7 +109,9 @@ class Environment(BaseSettings):
         "0 0 3 * * *", description="a cron line of five fields, or six with seconds first"
     )
     sync_on_boot: bool = Field(True, description="true or false")
-    tz: ZoneInfo = Field(ZoneInfo("UTC"), description="a time zone such as Europe/Zurich")
+    tz: Annotated[ZoneInfo, BeforeValidator(zone)] = Field(
+        ZoneInfo("UTC"), description="a time zone such as Europe/Zurich"
+    )
 
     @classmethod
     def read(cls) -> Self:

@@ -54,8 +54,9 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
     user = options.pop("user", unquote(url.username or ""))
     password = options.pop("password", unquote(url.password or ""))
     host = options.pop("host", unquote(url.hostname or ""))
-    if not options.keys() <= libpq_options():
-        raise ImproperlyConfigured("DATABASE_URL must have only parameters that libpq knows.")
+    if unknown := options.keys() - libpq_options():
+        named = "".join(f"; take out {name}" for name in sorted(unknown) if name.isalpha())
+        raise ImproperlyConfigured(f"DATABASE_URL must have only libpq's parameters{named}.")
     options["options"] = f"{options.get('options', '')} -c search_path={env.database_schema}"
     return {
         "ENGINE": "django.db.backends.postgresql",
@@ -83,7 +84,7 @@ def secret_key(env: Environment) -> str:
 
 def private_file(env: Environment, name: str, first_content: str) -> Path:
     """A file in the data folder that only this user reads, made whole or not at all."""
-    folder = env.connector_data_dir.expanduser().resolve()
+    folder = env.connector_data_dir.resolve()
     try:
         if not (folder / name).exists():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

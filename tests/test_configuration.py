@@ -76,6 +76,8 @@ def test_each_form_of_the_database_url_is_read(monkeypatch, url):
     ("variables", "said"),
     [
         ({"RETENTION": "soon"}, "RETENTION must be a duration"),
+        ({"CONNECTOR_CONNECTIONS_FILE": "~nobody-at-all/c.yaml"}, "Cannot read the connections"),
+        ({"DATABASE_URL": "postgresql://127.0.0.1:1/db?connect_timeout=5s"}, "Cannot use"),
         ({"CONNECTOR_CONNECTIONS_FILE": None}, "CONNECTOR_CONNECTIONS_FILE must name"),
         ({"DATABASE_URL": "postgresql://role:s3cr3t@127.0.0.1:1/db"}, "Cannot use PostgreSQL at"),
         ({"DATABASE_URL": "postgresql://127.0.0.1:1/db?s3cr3t=1"}, "DATABASE_URL must"),

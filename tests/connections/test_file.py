@@ -45,6 +45,7 @@ def test_every_value_is_text_as_typed(read):
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "  \n").rstrip(),
+        CLEAN.replace("s3cr3t-value", "s3cr3t-value\N{NO-BREAK SPACE}"),
         CLEAN.replace("engine.example", "engine.example/"),
         f"---\n# Our hotels\n{CLEAN}",
     ],
@@ -53,7 +54,9 @@ def test_how_the_file_was_saved_changes_nothing(read, saved):
     assert read(saved) == read(CLEAN)
 
 
-@pytest.mark.parametrize("line", ["apaleoPropertyIds: []", "apaleoPropertyIds:", "# none"])
+@pytest.mark.parametrize(
+    "line", ["apaleoPropertyIds: []", "apaleoPropertyIds:", "apaleoPropertyIds: ~"]
+)
 def test_no_property_list_means_every_property(read, line):
     config = read(CLEAN.replace("apaleoPropertyIds: [NO, 010]", line))["lakeview"]
 
@@ -72,6 +75,10 @@ def test_a_connection_can_take_fields_from_another(read):
     ("content", "fault"),
     [
         (CLEAN.replace("    apaleoAccount: LAKE\n", ""), "lakeview: apaleoAccount is missing"),
+        (CLEAN.replace("    apaleoPropertyIds", "#"), "lakeview: apaleoPropertyIds is missing"),
+        (CLEAN.replace("  lakeview:\n", ""), "the fields need a connection's name above them"),
+        (CLEAN.replace("hook-s3cr3t", "${s3cr3t}"), "webhookSecret is a placeholder"),
+        (CLEAN + "    Xk9s3cr3tQ:\n", "the entry (line 11) is unknown"),
         (CLEAN.replace("0042", '" "'), "lakeview: engineApiKey is blank"),
         (CLEAN.replace("PropertyIds", "Properties"), "apaleoProperties (line 9) is unknown"),
         (CLEAN + SECOND.replace("alpine", "lakeview"), "lakeview (line 11) appears twice"),
@@ -99,6 +106,10 @@ def test_a_fault_is_named_and_no_value_is_quoted(read, content, fault):
 
     assert fault in str(refusal.value)
     assert "s3cr3t" not in str(refusal.value)
+
+
+def test_a_file_may_say_that_it_has_no_connection(read):
+    assert read("connections: {}") == {}
 
 
 def test_every_fault_is_listed(read):
