@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from connections.addresses import segment
 from connections.config import Config
-from connections.errors import Denied, NotFound, Side
+from connections.errors import Denied, NotFound, RemoteError, Side, Unavailable
 from connections.patience import Patience
 from connections.transport import Answer, Host, Moment
 
@@ -95,7 +95,7 @@ class Apaleo:
         raise self.api.garbled(doing)
 
     def property_ids(self) -> list[str] | None:
-        """Every property, archived ones too; None if the client may not ask."""
+        """Every property, archived ones too; None if Apaleo will not tell this client."""
         found: list[str] = []
         try:
             for number in range(1, 100):
@@ -104,10 +104,10 @@ class Apaleo:
                 found += [item["id"] for item in page.items]
                 if not page.items or len(found) >= page.count:
                     break
-        except Denied as error:
-            if error.status == 403:
-                return None
+        except Unavailable:
             raise
+        except RemoteError:
+            return None
         return found
 
     def reservations(

@@ -1,14 +1,18 @@
 """What the commands share: a prepared database, and a choice of connections by name."""
 
+import logging
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
+from django import db
 from django.core.management.base import BaseCommand, CommandError
 
 from connections import file, startup
-from connections.errors import RemoteError
+from connections.errors import Failure, RemoteError
 from connections.models import Connection
+
+log = logging.getLogger(__name__)
 
 
 def chosen(names: Sequence[str]) -> list[Connection]:
@@ -35,8 +39,11 @@ class ConnectionsCommand(BaseCommand):
         for connection in chosen(names):
             try:
                 succeeded = self.handle_connection(connection, **options)
-            except RemoteError as error:
-                self.stderr.write(f"{connection}: {error}")
+            except (CommandError, db.Error, BrokenPipeError):
+                raise
+            except Exception as error:
+                trace = None if isinstance(error, RemoteError) else error
+                log.error("%s: %s", connection, Failure.of(error).reason, exc_info=trace)
                 succeeded = False
             if not succeeded:
                 failed.append(connection.name)

@@ -18,6 +18,7 @@ from connections.transport import Host
 
 # The engine has ten database connections, and ingest needs some of them.
 PARALLEL_READS = 8
+API = "/api/v1"
 
 
 class Shape(BaseModel):
@@ -101,7 +102,7 @@ class Engine:
 
     @property
     def host(self) -> Host:
-        return Host(Side.ENGINE, f"{self.config.engine_base_url}/api/v1")
+        return Host(Side.ENGINE, self.config.engine_base_url.removesuffix(API) + API)
 
     def ping(self) -> None:
         self.call(Shape, "GET", "/config/matching", "asked for its settings")
@@ -149,7 +150,7 @@ class Engine:
             with read_slots(self.config.engine_base_url):
                 return self.call(shape, "GET", path, doing)
         except RemoteError as error:
-            if isinstance(error, NotFound) or error.status == 410:
+            if (isinstance(error, NotFound) and error.is_problem) or error.status == 410:
                 return None
             raise
 

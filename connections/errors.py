@@ -48,7 +48,8 @@ class Denied(RemoteError):
 
 
 class NotFound(RemoteError):
-    pass
+    is_problem = False
+    """Whether it came as problem details. The engine's own do, and a proxy's do not."""
 
 
 class Stopped(Exception):

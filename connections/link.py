@@ -1,6 +1,6 @@
 """A connection at work: its row with its two clients, once the account is known to be right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connections.apaleo import Apaleo
 from connections.config import Config
@@ -24,7 +24,7 @@ class Link:
     @classmethod
     def unchecked(cls, connection: Connection, patience: Patience) -> "Link":
         """For work that reads no object from Apaleo."""
-        config = connection.config
+        config, patience = connection.config, replace(patience, connection=connection.name)
         return cls(connection, Apaleo(config, patience), Engine(config, patience))
 
     @classmethod

@@ -48,8 +48,10 @@ class Connection(Counters):
         max_length=16, choices=AccountCheck, default=AccountCheck.UNCHECKED
     )
     unknown_property_ids = models.JSONField(default=list)
-    # The account that the stored hashes and held guest ids came from.
+    # What the last walk worked with. Any command writes the fields above, from a file that a
+    # running instance may not have read.
     synced_account = models.TextField(default="")
+    synced_property_ids = models.JSONField(default=list)
     # Until a full sync completes, the tenant may hold objects that have no row here.
     may_adopt = models.BooleanField(default=True)
     adopted_any = models.BooleanField(default=False)
@@ -65,6 +67,8 @@ class Connection(Counters):
     last_full_sync_at = models.DateTimeField(null=True)
     last_reconcile_at = models.DateTimeField(null=True)
     last_refresh_at = models.DateTimeField(null=True)
+    # Why the last refresh did not succeed; empty if it did.
+    last_refresh_error = models.TextField(default="")
     last_activity_at = models.DateTimeField(null=True)
     # Reconciliations in a row that submitted a change which no delivery had announced.
     unannounced_streak = models.IntegerField(default=0)

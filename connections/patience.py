@@ -1,5 +1,6 @@
 """How long a piece of work waits for the other side, and how retries are spaced."""
 
+import logging
 import math
 import random
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import TypeVar
 
 from connections.errors import Stopped, Throttled, Unavailable
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -20,6 +22,7 @@ class Patience:
     for_faults: float = 0
     for_throttling: float = math.inf
     stop: Event = field(default_factory=Event)
+    connection: str = ""
 
     def call(self, request: Callable[[], T]) -> T:
         faults = throttles = 0
@@ -33,12 +36,15 @@ class Patience:
                 lost_to_throttling += pause
                 if lost_to_throttling > self.for_throttling:
                     raise
+                cause = str(error)
             except Unavailable as error:
                 pause = min(0.5 * 2**faults, 10)
                 faults += 1
                 lost_to_faults += pause + error.took
                 if lost_to_faults > self.for_faults:
                     raise
+                cause = str(error)
+            log.warning("%s: %s; trying again in %g s", self.connection, cause, pause)
             self.wait(pause)
 
     def without_retries(self) -> "Patience":

@@ -18,6 +18,8 @@ from connections import file
 from connections.config import Config, digest
 from connections.models import Connection, Subscription
 
+NEVER_SYNCED = "the connection has never completed one"
+PROPERTIES_CHANGED = "the property list changed"
 # Sent with a new `connection`, for the apps above that keep a row beside it.
 connection_added = Signal()
 
@@ -67,17 +69,20 @@ def enrol(name: str, config: Config) -> None:
     given = {
         "tenant_label": config.tenant_label,
         "account": config.apaleo_account,
-        "property_ids": list(dict.fromkeys(config.apaleo_property_ids)),
+        "property_ids": list(config.apaleo_property_ids),
         "webhook_secret_hash": digest(config.webhook_secret),
     }
-    first = given | {"synced_account": config.apaleo_account}
+    first = given | {
+        "synced_account": given["account"],
+        "synced_property_ids": given["property_ids"],
+    }
     connection, added = Connection.objects.get_or_create(name=name, defaults=first)
     if added:
         Subscription.objects.create(connection=connection)
         connection_added.send(Connection, connection=connection)
-        connection.owe_full_sync("the connection has never completed one")
+        connection.owe_full_sync(NEVER_SYNCED)
     elif connection.account.casefold() != config.apaleo_account.casefold():
         connection.owe_full_sync("the account changed")
     elif set(connection.property_ids) != set(config.apaleo_property_ids):
-        connection.owe_full_sync("the property list changed")
+        connection.owe_full_sync(PROPERTIES_CHANGED)
     connection.store(**given)

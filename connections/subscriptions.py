@@ -13,7 +13,7 @@ from django.utils import timezone
 from connections import file
 from connections.apaleo import Apaleo, Hook
 from connections.config import Config
-from connections.errors import Failure, RemoteError, Side, Unavailable
+from connections.errors import Failure, RemoteError, Side, Stopped, Unavailable
 from connections.leases import TERM, Lease, lease
 from connections.link import Link
 from connections.models import Connection, Subscription
@@ -100,7 +100,8 @@ def subscribe(connection: Connection, held: Lease, subscription: Subscription) -
             due_at=timezone.now() + backoff(attempts, longest=40) if again else None,
         )
         raise
-    if state == State.MISSING:
+    was_there_throughout = subscription.hook_ids and set(subscription.hook_ids) <= ours.keys()
+    if state == State.MISSING or not was_there_throughout:
         # Apaleo never sends what happened before a subscription.
         connection.owe_full_sync("the subscription had to be created or replaced")
     held.update(
@@ -190,6 +191,8 @@ def turn(connection: Connection) -> Iterator[tuple[Lease, Subscription]]:
                 except RemoteError as error:
                     connection.report("the subscription", error)
                     raise
+                except Stopped:
+                    break
                 return
         time.sleep(0.1)
-    raise Unavailable(Side.APALEO, "is still busy with an earlier change to the subscription")
+    raise Unavailable(Side.APALEO, "is busy with another change to the subscription")

@@ -59,6 +59,8 @@ class Host:
             error = Unavailable(self.side, f"did not answer when {doing} ({type(fault).__name__})")
             error.took = time.monotonic() - clock
             raise error from None
+        except OSError:
+            raise RemoteError(self.side, "cannot be called: check REQUESTS_CA_BUNDLE") from None
         if response.status_code >= 300:
             raise self.refusal(response, doing)
         try:
@@ -87,6 +89,8 @@ class Host:
         if kind is Denied or code.endswith("_client"):
             kind, what = Denied, f"{what}; check the connection's credentials and permissions"
         error = kind(self.side, what, status=status, code=code, tracking_id=tracking_id)
+        if isinstance(error, NotFound):
+            error.is_problem = "problem+json" in response.headers.get("Content-Type", "")
         if isinstance(error, Throttled):
             wait = response.headers.get("Retry-After", "")
             error.retry_after = int(wait) if re.fullmatch(r"[0-9]{1,6}", wait) else None

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from connections.models import Connection
+from connections.startup import PROPERTIES_CHANGED
 from sync.models import Run
 
 GAP = "nothing was processed for longer than RESYNC_AFTER_GAP"
@@ -21,6 +22,16 @@ def note_age(connection: Connection, run: Run | None = None) -> None:
             connection.owe_full_sync(GAP)
         elif older(connection.last_full_sync_at, settings.FULL_SYNC_INTERVAL):
             connection.owe_full_sync("the last one is older than FULL_SYNC_INTERVAL")
+
+
+def note_properties(connection: Connection) -> str:
+    """Gives the reason if this process has another property list than the last walk had."""
+    listed = connection.config.apaleo_property_ids
+    if set(listed) == set(connection.synced_property_ids):
+        return ""
+    connection.owe_full_sync(PROPERTIES_CHANGED)
+    connection.store(synced_property_ids=list(listed))
+    return PROPERTIES_CHANGED
 
 
 def note_delivery(connection: Connection) -> None:

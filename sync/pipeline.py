@@ -13,7 +13,7 @@ from sync import readings, recording, sending
 from sync.claiming import Claim
 from sync.listing import Step
 from sync.models import Run
-from sync.submitting import claim_readings
+from sync.submitting import claim_readings, set_aside
 from sync.threads import OneAhead
 
 # What may still be unrecorded when the next page is claimed: two batches and their checkpoint.
@@ -36,6 +36,10 @@ def submit_steps(
     with ThreadPool(1) as sender, OneAhead(steps) as pages:
         for step in pages:
             read = readings.of_documents(step.type, step.documents, step.asked, link.apaleo.config)
+            malformed = [reading.key for reading in read if reading.malformed]
+            set_aside(
+                link.connection, dict.fromkeys(malformed, f"Apaleo {readings.MALFORMED}"), run
+            )
             ours = [reading for reading in read if reading.version]
             made = claim_readings(link, ours, run, from_list=True)
             for batch in sending.batches(made.versions):

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def properties(link: Link) -> list[str]:
     """The connection's properties, as far as they are known before a walk."""
     connection, in_account = link.connection, link.apaleo.property_ids()
-    if listed := connection.property_ids:
+    if listed := connection.config.apaleo_property_ids:
         unknown = [] if in_account is None else [one for one in listed if one not in in_account]
         connection.store(unknown_property_ids=unknown)
         if unknown:

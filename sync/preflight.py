@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from connections.apaleo import PAGE_SIZE
 from connections.errors import RemoteError
 from connections.link import Link
 from connections.models import Connection
@@ -51,9 +52,9 @@ def account(link: Link) -> Iterator[Check]:
 
 
 def properties(link: Link) -> Iterator[Check]:
-    in_account, listed = link.apaleo.property_ids(), link.connection.property_ids
+    in_account, listed = link.apaleo.property_ids(), link.apaleo.config.apaleo_property_ids
     if in_account is None:
-        yield Check(WARNING, "properties", "the client may not list them; a sync works without")
+        yield Check(WARNING, "properties", "they cannot be listed; a sync works without")
     elif unknown := [one for one in listed if one not in in_account]:
         yield Check(FAILED, "properties", f"the account has no {', '.join(unknown)}")
     else:
@@ -62,7 +63,9 @@ def properties(link: Link) -> Iterator[Check]:
 
 def people(link: Link) -> Iterator[Check]:
     apaleo = link.apaleo
-    reservations, bookings = apaleo.reservations(), apaleo.bookings()
+    # The last full page: recent guests say more about what is to come than the oldest do.
+    recent = max(apaleo.first_reservation().count // PAGE_SIZE, 1)
+    reservations, bookings = apaleo.reservations(number=recent), apaleo.bookings()
     yield Check(OK, "reading", f"{reservations.count:,} reservations, {bookings.count:,} bookings")
     versions = [
         reading.version

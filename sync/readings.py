@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from connections.apaleo import Apaleo, Document
 from connections.config import Config
-from connections.errors import RemoteError
+from connections.errors import RemoteError, Side, Throttled
 from connections.transport import Moment
 from sync import mapping
 from sync.threads import in_parallel
@@ -17,6 +17,7 @@ from sync.versions import RESERVATION, Key, Version
 SETTLED_AFTER = 1.5
 FAR_FUTURE = 60
 PARALLEL_READS = 4
+MALFORMED = "gave it in a form that cannot be read"
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,9 @@ class Reading:
     key: Key
     asked: Moment
     version: Version | None
-    """None if the object is gone, or lies at a property that the connection does not cover."""
+    """None if it is gone, malformed, or at a property that the connection does not cover."""
     gone: bool = False
+    malformed: bool = False
 
     @property
     def age(self) -> float:
@@ -53,25 +55,35 @@ def of_documents(
     object_type: str, documents: Iterable[Document], asked: Moment, config: Config
 ) -> list[Reading]:
     to_version = mapping.reservation if object_type == RESERVATION else mapping.booking
-    return [
-        Reading(mapping.key(object_type, document), asked, to_version(document, config.covers))
-        for document in documents
-    ]
+    found = []
+    for document in documents:
+        key = mapping.key(object_type, document)
+        try:
+            found.append(Reading(key, asked, to_version(document, config.covers)))
+        except (AttributeError, TypeError, RecursionError):
+            found.append(Reading(key, asked, None, malformed=True))
+    return found
 
 
 def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> tuple[list[Reading], dict[Key, str]]:
     """Read objects singly. Also gives why some failed, and raises if Apaleo is down for all."""
     once = apaleo.without_retries()
 
-    def read(key: Key) -> Reading | str:
+    def attempt(key: Key) -> Reading | str:
         try:
             return fetch_one(once, key)
-        except RemoteError:
-            apaleo.first_reservation()
-        try:
-            return fetch_one(once, key)
+        except Throttled:
+            raise
         except RemoteError as error:
             return str(error)
+
+    def read(key: Key) -> Reading | str:
+        found = attempt(key)
+        if isinstance(found, Reading) and not found.gone:
+            return found
+        # An error or a 404 is this object's own only if Apaleo answers otherwise, and repeats it.
+        apaleo.first_reservation()
+        return attempt(key)
 
     found = dict(zip(keys, in_parallel(read, keys, PARALLEL_READS), strict=True))
     failures = {key: reason for key, reason in found.items() if isinstance(reason, str)}
@@ -82,4 +94,7 @@ def fetch_one(apaleo: Apaleo, key: Key) -> Reading:
     answer = apaleo.read(*key)
     if answer.body is None:
         return Reading(key, answer.asked, None, gone=True)
-    return of_documents(key.type, [answer.body], answer.asked, apaleo.config)[0]
+    [reading] = of_documents(key.type, [answer.body], answer.asked, apaleo.config)
+    if reading.malformed:
+        raise RemoteError(Side.APALEO, MALFORMED)
+    return reading

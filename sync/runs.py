@@ -24,6 +24,7 @@ from sync.walking import walk
 log = logging.getLogger(__name__)
 
 RETRY_FOR = 60
+CANCELLED = "Cancelled"
 INHERITED = ["cursor", "property_ids", "began_at", "began_at_apaleo", "done", "total"]
 
 
@@ -98,7 +99,7 @@ def advance(
 
 
 def cancel(run: Run, by: str) -> None:
-    if fail(run, run.row, f"Cancelled by {by}"):
+    if fail(run, run.row, f"{CANCELLED} by {by}"):
         log.info("%s: %s cancelled by %s", run.connection_id, run.get_kind_display(), by)
     run.refresh_from_db()
 
@@ -114,11 +115,12 @@ def fail(run: Run, row: QuerySet[Run], reason: str, keep_cursor: bool = False) -
         lease_token=None,
         **({} if keep_cursor else {"cursor": None}),
     )
-    if ended and run.kind != Run.Kind.REFRESH:
+    row_of_connection = Connection.objects.filter(name=run.connection_id)
+    if ended and run.kind == Run.Kind.REFRESH:
+        row_of_connection.update(last_refresh_error=reason)
+    elif ended:
         held_back = {"full_sync_held_back": True} if run.kind == Run.Kind.FULL else {}
-        Connection.objects.filter(name=run.connection_id).update(
-            last_walk_ended_at=now, last_walk_error=reason, **held_back
-        )
+        row_of_connection.update(last_walk_ended_at=now, last_walk_error=reason, **held_back)
     return bool(ended)
 
 
@@ -126,18 +128,16 @@ def fail(run: Run, row: QuerySet[Run], reason: str, keep_cursor: bool = False) -
 def complete(connection: Connection, run: Run, held: Lease) -> None:
     run.refresh_from_db()
     now = timezone.now()
-    what = (
-        "unknown guest ids" if run.kind == Run.Kind.REFRESH else "refused records or failed reads"
-    )
+    shortfall = shortfall_of(connection, run)
     held.update(
         finished_at=now,
-        outcome=Run.Outcome.FAILED if run.errors else Run.Outcome.SUCCEEDED,
-        last_error=f"Reached the end with {what}: {run.errors}" if run.errors else "",
+        outcome=Run.Outcome.FAILED if shortfall else Run.Outcome.SUCCEEDED,
+        last_error=shortfall,
         cursor=None,
         total=run.done,
     )
     if run.kind == Run.Kind.REFRESH:
-        connection.store(last_refresh_at=now)
+        connection.store(last_refresh_at=now, last_refresh_error=shortfall)
     else:
         points.move(connection, run)
         connection.store(last_activity_at=now, last_walk_ended_at=now, last_walk_error="")
@@ -151,3 +151,12 @@ def complete(connection: Connection, run: Run, held: Lease) -> None:
         "%s: %s ended: %d read, %d versions submitted, %d errors",
         *(connection, run.get_kind_display(), run.done, run.versions_submitted, run.errors),
     )
+
+
+def shortfall_of(connection: Connection, run: Run) -> str:
+    """Why a run that reached its end did not succeed; empty if it did."""
+    if run.kind == Run.Kind.REFRESH:
+        return f"Guest ids that the engine does not know: {run.errors}" if run.errors else ""
+    if connection.unknown_property_ids:
+        return f"The account has no property {', '.join(connection.unknown_property_ids)}"
+    return f"Refused records or failed reads, to be retried: {run.errors}" if run.errors else ""

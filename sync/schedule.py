@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.models import Connection, Subscription
+from connections.startup import NEVER_SYNCED
 from sync import owing, runs
 from sync.models import Run
 
@@ -41,7 +42,8 @@ def start_due_walk(connection: Connection) -> None:
     owing.note_age(connection)
     its_turn = ended_at is None or owing.older(ended_at, settings.RECONCILE_INTERVAL)
     if connection.full_sync_owed_at and (its_turn or not connection.full_sync_held_back):
-        runs.start(connection, Run.Kind.FULL, BY, connection.full_sync_owed_reason)
+        why = connection.full_sync_owed_reason if connection.last_full_sync_at else NEVER_SYNCED
+        runs.start(connection, Run.Kind.FULL, BY, why)
     elif its_turn:
         runs.start(connection, Run.Kind.RECONCILE, BY, "RECONCILE_INTERVAL has passed")
 

@@ -1,7 +1,7 @@
 """The second step of a submission: claimed versions go to the engine, outside any transaction."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from django.conf import settings
@@ -62,7 +62,11 @@ def post(engine: Engine, batch: Sequence[Parcel]) -> list[Sent]:
     try:
         results = iter(engine.ingest([record for parcel in batch for record in parcel.records]))
     except RemoteError as error:
-        if error.status not in (400, 413):
+        if error.status in (403, 500):
+            # A firewall or a fault in the engine may trip on one version. This raises if not.
+            engine = replace(engine, patience=engine.patience.without_retries())
+            engine.ping()
+        elif error.status not in (400, 413):
             raise
         if len(batch) == 1:
             return [Sent(batch[0].claimed, [], f"status {error.status}")]

@@ -67,11 +67,14 @@ def claim_readings(
 
 def fetch_and_submit(link: Link, keys: Sequence[Key], run: Run | None = None) -> Outcome:
     read, unreadable = readings.fetch(link.apaleo, keys)
-    if unreadable:
-        recording.postpone(link.connection, unreadable, ApaleoObject.State.UNREADABLE)
-        recording.count(link.connection, run, {"errors": len(unreadable)})
+    set_aside(link.connection, unreadable, run)
     outcome = submit(link, read, run)
     return Outcome(outcome.deferred, outcome.failed | unreadable, outcome.submitted)
+
+
+def set_aside(connection: Connection, unreadable: Mapping[Key, str], run: Run | None) -> None:
+    recording.postpone(connection, unreadable, ApaleoObject.State.UNREADABLE)
+    recording.count(connection, run, {"errors": len(unreadable)})
 
 
 @transaction.atomic

@@ -24,7 +24,11 @@ def drop_state_if_void(link: Link) -> str:
     submitted = ApaleoObject.objects.filter(connection=connection).exclude(hash="")
     probes = list(submitted.order_by("submitted_at", "pk")[:PROBES])
     lost = [row.key for row in probes if not engine_holds(link, row)]
-    if lost and len(lost) == len(probes):
+    if not lost:
+        return ""
+    # A wrong address would know none of them either.
+    link.engine.ping()
+    if len(lost) == len(probes):
         return drop_state(connection, "the tenant no longer holds what was submitted")
     submit_again(connection, lost)
     return ""

@@ -15,7 +15,7 @@ from sync.readings import Reading
 from sync.refreshing import refresh_guests
 from sync.submitting import Outcome, submit
 from sync.threads import OneAhead
-from sync.versions import BOOKING, RESERVATION, Key, Slot
+from sync.versions import BOOKING, RESERVATION, Key, Slot, Version
 
 NOT_HELD = "no guest id is held for the engine's record"
 HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"
@@ -47,25 +47,37 @@ def counts(apaleo: Apaleo) -> dict[str, int]:
 def sample(apaleo: Apaleo, size: int) -> Iterator[list[Reading]]:
     """Drawn from Apaleo's lists, so that an object the connector never saw can be among them."""
     lengths = counts(apaleo)
-    total, wanted = sum(lengths.values()), defaultdict(list)
-    for place in random.sample(range(total), min(size, total)):
-        object_type = BOOKING if place < lengths[BOOKING] else RESERVATION
-        number, index = divmod(place - (object_type == RESERVATION) * lengths[BOOKING], PAGE_SIZE)
-        wanted[object_type, number + 1].append(index)
-    for (object_type, number), indexes in wanted.items():
-        page = (
-            apaleo.bookings(number)
-            if object_type == BOOKING
-            else apaleo.reservations(number=number)
+    places = list(range(sum(lengths.values())))
+    random.shuffle(places)
+    # Another property's booking, or an object with nobody on it, takes another draw.
+    while size and places:
+        drawn, places = places[:size], places[size:]
+        for read in read_places(apaleo, drawn, lengths[BOOKING]):
+            size -= len(comparable(read))
+            yield read
+
+
+def read_places(apaleo: Apaleo, places: list[int], bookings: int) -> Iterator[list[Reading]]:
+    """Places count through the bookings, and then through the reservations."""
+    wanted = defaultdict(list)
+    for place in places:
+        object_type, place = (
+            (BOOKING, place) if place < bookings else (RESERVATION, place - bookings)
         )
+        wanted[object_type, place // PAGE_SIZE + 1].append(place % PAGE_SIZE)
+    for (object_type, number), indexes in wanted.items():
+        page = (apaleo.bookings if object_type == BOOKING else apaleo.reservations)(number=number)
         drawn = [page.items[index] for index in indexes if index < len(page.items)]
         yield readings.of_documents(object_type, drawn, page.asked, apaleo.config)
 
 
+def comparable(read: Sequence[Reading]) -> list[Version]:
+    return [r.version for r in read if r.version and r.version.people and r.version.instant]
+
+
 def examine(link: Link, read: Sequence[Reading]) -> list[Finding]:
     """One finding for each version that can have a roster, whether or not it differs."""
-    versions = [r.version for r in read if r.version and r.version.people and r.version.instant]
-    comparisons = compare_all(link.engine, versions)
+    comparisons = compare_all(link.engine, comparable(read))
     held: dict[Key, dict[Slot, HeldGuestId]] = defaultdict(dict)
     rows = ApaleoObject.objects.named(link.connection, comparisons)
     keys = {pk: Key(*key) for pk, *key in rows.values_list("pk", "object_type", "object_id")}

@@ -5,7 +5,6 @@ from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
-from django.db.models import Max
 from django.utils import timezone
 
 from connections import subscriptions
@@ -18,6 +17,8 @@ from sync.submitting import fetch_and_submit, take_due
 from sync.versions import BOOKING
 
 SOON = timedelta(seconds=4)
+# Enough for a version that is dated up to a minute ahead.
+MOST_WAITS = 25
 
 
 def walk(shift: Shift) -> bool:
@@ -35,9 +36,15 @@ def walk(shift: Shift) -> bool:
 def begin(shift: Shift) -> int:
     """Runs at the start of every shift. Gives the number of reservations in all."""
     run, link, connection = shift.run, shift.link, shift.link.connection
+    if run.kind == Run.Kind.RECONCILE and run.cursor is None and settings.PUBLIC_URL:
+        subscriptions.confirm(connection)
     owing.note_age(connection, run)
-    if reason := tenant.drop_state_if_void(link):
-        shift.store(kind=Run.Kind.FULL, why=reason, cursor=None, done=0)
+    for check in (
+        partial(tenant.drop_state_if_void, link),
+        partial(owing.note_properties, connection),
+    ):
+        if reason := check():
+            shift.store(kind=Run.Kind.FULL, why=reason, cursor=None, done=0)
     if run.kind == Run.Kind.FULL:
         link.engine.register_source_system()
     if run.cursor is not None:
@@ -45,8 +52,6 @@ def begin(shift: Shift) -> int:
         unfinished = ApaleoObject.objects.filter(connection=connection, attempts=0)
         unfinished.filter(due_at__gt=timezone.now() + SOON).update(due_at=timezone.now() + SOON)
         return link.apaleo.first_reservation().count
-    if run.kind == Run.Kind.RECONCILE and settings.PUBLIC_URL:
-        subscriptions.confirm(connection)
     property_ids = points.properties(link)
     first = link.apaleo.first_reservation()
     if run.kind == Run.Kind.FULL:
@@ -76,24 +81,27 @@ def checkpoint(shift: Shift, reservation_count: int, step: Step) -> None:
         step.left,
         cursor=cursor,
         reservations_seen=run.reservations_seen + seen,
-        property_ids=shift.link.connection.property_ids or sorted(named),
+        property_ids=list(shift.link.apaleo.config.apaleo_property_ids) or sorted(named),
     )
 
 
 def serve_due(shift: Shift) -> bool:
-    """Missed bookings, deferred versions and retries. What stays due is left to the workers."""
+    """Missed bookings, retries and deferred versions. What stays due is left to the workers."""
     link = shift.link
     rows = ApaleoObject.objects.filter(connection=link.connection)
-    for _ in range(4):
-        # Those that fail during this pass fall due later, and must not keep it going.
+    awaited = None
+    for _ in range(MOST_WAITS):
+        # What fails during this pass falls due later, and must not keep the pass going.
         until = timezone.now()
         while keys := take_due(link.connection, 100, until):
             fetch_and_submit(link, keys, shift.run)
-            shift.checkpoint(len(keys), rows.filter(due_at__lte=until).count())
+            shift.checkpoint(0 if awaited else len(keys), rows.filter(due_at__lte=until).count())
             if shift.should_end():
                 return False
-        soon = rows.filter(attempts=0, due_at__lte=timezone.now() + SOON)
-        if not (last := soon.aggregate(at=Max("due_at"))["at"]):
+        soon = set(rows.filter(attempts=0, due_at__lte=timezone.now() + SOON).as_keys())
+        # Not those that come later, or a busy hotel would hold the run open.
+        awaited = soon if awaited is None else awaited & soon
+        if not awaited:
             break
-        link.apaleo.patience.wait((last - timezone.now()).total_seconds())
+        link.apaleo.patience.wait(3)
     return True

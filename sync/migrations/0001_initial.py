@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                             ("NOBODY", "Nobody is on it"),
                             ("REFUSED", "The engine refused it"),
                             ("UNREADABLE", "Apaleo failed to give it"),
-                            ("GONE", "Apaleo no longer has it"),
+                            ("GONE", "Apaleo does not have it"),
                             ("ELSEWHERE", "It is at none of this connection's properties"),
                         ],
                         default="UNREAD",

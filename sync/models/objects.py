@@ -80,7 +80,7 @@ class ApaleoObject(Dismissable):
         NOBODY = "NOBODY", "Nobody is on it"
         REFUSED = "REFUSED", "The engine refused it"
         UNREADABLE = "UNREADABLE", "Apaleo failed to give it"
-        GONE = "GONE", "Apaleo no longer has it"
+        GONE = "GONE", "Apaleo does not have it"
         ELSEWHERE = "ELSEWHERE", "It is at none of this connection's properties"
 
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")

@@ -68,7 +68,7 @@ class History(RuleBasedStateMachine):
         runs.advance(run, should_end)
         run.refresh_from_db()
         if run.finished_at:
-            assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Reached the end")
+            assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Refused records")
             self.desk.tell(self.walk_will_tell)
             self.open_walk = None
             if run.kind == FULL:

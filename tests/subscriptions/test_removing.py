@@ -132,3 +132,15 @@ def test_the_command_names_what_went_wrong(world):
         subscription("remove", "lakeview")
     with pytest.raises(CommandError, match="No connection is named alpine"):
         subscription("remove", "alpine")
+
+
+def test_a_restore_whose_answer_was_lost_still_owes_the_full_sync(world):
+    world.change("lakeview", apaleoPropertyIds=[])
+    world.api("DELETE", PATH)
+    world.full_sync()
+    world.apaleo.fail("/v1/subscriptions", 504, method="POST", after=True)
+    assert world.api("PUT", PATH).status_code == 502
+
+    assert world.api("PUT", PATH).json()["state"] == "ACTIVE"
+
+    assert status_of(world)["fullSyncOwed"]

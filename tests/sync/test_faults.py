@@ -1,5 +1,7 @@
 """One fault stops nothing else."""
 
+import re
+
 import pytest
 
 from connections import transport
@@ -192,3 +194,35 @@ def test_a_new_reservation_whose_first_read_failed_still_brings_its_booking(worl
     world.drain()
 
     world.assert_converged()
+
+
+def test_a_stray_404_does_not_count_as_gone(world, stay):
+    world.full_sync()
+    world.account.add_reservation(age=5)
+    world.apaleo.fail("/bookings/", status=404, body=b"<html>no route</html>")
+
+    world.reconcile()
+
+    world.assert_converged()
+
+
+def test_a_malformed_document_in_a_list_is_set_aside(world):
+    stay, other = world.account.add_reservation(), world.account.add_reservation()
+    documents = world.account.reservations
+    page = {
+        "reservations": [documents[stay] | {"additionalGuests": 5}, documents[other]],
+        "count": 2,
+    }
+    world.apaleo.on(PAGES, lambda request: Response(200, page))
+
+    assert world.full_sync().errors == 1
+    assert world.hotel.out_of_step() == [("reservation", stay)]
+    assert world.row(stay).reason == "Apaleo gave it in a form that cannot be read"
+
+
+def test_each_wait_is_logged_with_its_cause(world, log):
+    world.apaleo.throttle(retry_after=1)
+
+    world.full_sync()
+
+    assert re.search(r"lakeview: Apaleo answered 429 .*; trying again in 1 s", log.text)

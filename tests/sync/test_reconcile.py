@@ -86,3 +86,23 @@ def test_reconciliations_count_in_a_row_while_they_find_what_nobody_announced(wo
     world.reconcile()
 
     assert world.connection().unannounced_streak == 0
+
+
+def test_an_instance_with_the_older_property_list_does_not_use_up_the_full_sync(world):
+    world.account.generate(reservations=30)
+    world.change("lakeview", apaleoPropertyIds=["ZRH"])
+    world.connection().store(property_ids=["ZRH", "GVA"])  # as a command on the edited file does
+    world.full_sync()
+    world.change("lakeview", apaleoPropertyIds=["ZRH", "GVA"])
+
+    assert world.reconcile().kind == "FULL"
+    world.assert_converged()
+    assert world.connection().full_sync_owed_at is None
+
+
+def test_a_listed_property_that_the_account_lacks_fails_the_run_after_the_others(world):
+    world.account.generate(reservations=10)
+    world.change("lakeview", apaleoPropertyIds=["ZRH", "XYZ"])
+
+    assert world.full_sync().last_error == "The account has no property XYZ"
+    world.assert_converged()

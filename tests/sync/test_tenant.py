@@ -30,6 +30,14 @@ def test_an_emptied_tenant_is_filled_again_by_the_next_walk(world, synced):
     assert world.connection().full_sync_owed_at is None
 
 
+@pytest.mark.parametrize("content_type", ["text/html", "application/problem+json"])
+def test_a_404_from_something_in_front_of_the_engine_drops_nothing(world, synced, content_type):
+    world.engine.fail("", 404, b"{}", {"Content-Type": content_type}, times=None)
+
+    assert "The engine answered 404" in world.reconcile().last_error
+    world.assert_converged()
+
+
 def test_a_delivery_into_an_emptied_tenant_does_not_hide_the_loss(world, synced):
     world.tenant.empty()
     world.edit(synced[0], primaryGuest=world.account.person())

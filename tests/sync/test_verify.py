@@ -111,6 +111,7 @@ def test_what_cannot_be_repaired_says_why(world, stays, verify):
 
 
 def test_a_sample_compares_that_many_objects(world, stays, verify):
+    world.change("lakeview", apaleoPropertyIds=["ZRH"])
     world.engine.requests.clear()
 
     assert "compared 7 objects" in verify("--sample", "7")[1]

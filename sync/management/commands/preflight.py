@@ -15,7 +15,7 @@ class Command(ConnectionsCommand):
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         self.stdout.write(f"{connection}:")
         verdicts = set()
-        for check in preflight.checks(Link.unchecked(connection, Patience(for_faults=2))):
+        for check in preflight.checks(Link.unchecked(connection, Patience(2, for_throttling=20))):
             self.stdout.write(f"  {check.verdict:<8} {check.subject}: {check.detail}")
             verdicts.add(check.verdict)
         return preflight.FAILED not in verdicts

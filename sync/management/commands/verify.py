@@ -12,6 +12,8 @@ from sync import verifying
 from sync.progress import progress
 from sync.runs import RETRY_FOR
 
+CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
+
 
 class Command(ConnectionsCommand):
     help = "Compare Apaleo with the engine's rosters and the held guest ids."
@@ -26,6 +28,7 @@ class Command(ConnectionsCommand):
         if size is not None and size < 1:
             raise CommandError("--sample must be at least 1.")
         link = Link.open(connection, Patience(for_faults=RETRY_FOR))
+        link.engine.ping()
         total = size or sum(verifying.counts(link.apaleo).values())
         pages = verifying.sample(link.apaleo, size) if size else verifying.everything(link.apaleo)
         began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0
@@ -34,26 +37,20 @@ class Command(ConnectionsCommand):
                 number, findings = verifying.differing(link, read)
                 done, compared, differ = done + len(read), compared + number, differ + len(findings)
                 for finding in findings:
-                    self.stdout.write(f"{connection}: {finding}")
+                    self.stdout.write(
+                        f"{connection}: {finding}{CLASH * finding.comparison.clashes}"
+                    )
                 if findings and options["repair"]:
                     verifying.repair(link, findings)
                     findings = verifying.differing(link, [f.reading for f in findings])[1]
                     for finding in findings:
-                        self.stdout.write(
-                            f"{connection}: {finding.reading.key}: {why_not(finding)}"
-                        )
+                        self.stdout.write(f"{connection}: {finding.reading.key}: not repaired")
                 remain += len(findings)
                 show(done, total, done / (time.monotonic() - began))
         summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"
         if options["repair"]:
             summary += f"; {differ - remain:,} repaired"
         elif differ:
-            summary += ". Run it with --repair to mend them"
+            summary += ". Run it with --repair to mend what can be"
         self.stdout.write(f"{summary}.")
         return not remain
-
-
-def why_not(finding: verifying.Finding) -> str:
-    if finding.comparison.clashes:
-        return "not repaired: the engine keeps its first records of a version; edit it in Apaleo"
-    return "not repaired: see its reason in the console"
