@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 from django import db
@@ -13,7 +13,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from connections import file
-from connections.errors import Failure, RemoteError, Stopped
+from connections.errors import Failure, Stopped, Throttled
 from connections.leases import Lease, lease, unleased
 from connections.link import Link
 from connections.models import Connection
@@ -29,8 +29,8 @@ log = logging.getLogger(__name__)
 OBJECTS_PER_ROUND = 50
 # Short enough that a backlog moves within a minute of an outage's end.
 LONGEST_PAUSE = 30
-# Nothing can be written about these; the rows stay due.
-CUT_OFF = (Stopped, db.OperationalError, db.InterfaceError)
+# A longer wait for a 429 becomes a pause, which frees the thread and shows in the status.
+LONGEST_WAIT = 10
 
 
 def due_inboxes() -> dict[str, bool]:
@@ -70,9 +70,11 @@ def drain_round(connection: Connection, held: Lease) -> bool:
     waiting = deliveries.pending().about(*keys)
     waiting.update(claim=token)
     claimed = waiting.filter(claim=token)
+    patience = Patience(for_throttling=LONGEST_WAIT, stop=held.ended)
     try:
-        outcome = attempt(Link.open(connection, Patience(stop=held.ended)), keys)
-    except CUT_OFF:
+        outcome = fetch_and_submit(Link.open(connection, patience), keys)
+    except (Stopped, db.OperationalError, db.InterfaceError):
+        # Nothing can be written about these; the rows stay due.
         raise
     except Exception as error:
         pause(connection, held, claimed, error)
@@ -80,35 +82,19 @@ def drain_round(connection: Connection, held: Lease) -> bool:
             due_at=timezone.now()
         )
         return False
+    dismiss_with_their_objects(connection, claimed, keys)
     answered = finish(connection, held, claimed, outcome)
     tell(connection, keys, answered, began)
     return True
 
 
-def attempt(link: Link, keys: list[Key]) -> Outcome:
-    """An object that trips the connector itself is singled out, so that it holds up no other."""
-    try:
-        return fetch_and_submit(link, keys)
-    except (RemoteError, *CUT_OFF):
-        raise
-    except Exception as error:
-        if len(keys) == 1:
-            return set_aside(link.connection, keys[0], error)
-    each = [attempt(link, [key]) for key in keys]
-    return Outcome(
-        deferred={key: at for one in each for key, at in one.deferred.items()},
-        failed={key: reason for one in each for key, reason in one.failed.items()},
-        submitted=sum(one.submitted for one in each),
-    )
-
-
-@transaction.atomic
-def set_aside(connection: Connection, key: Key, error: Exception) -> Outcome:
-    failed = {key: Failure.of(error).reason}
-    recording.postpone(connection, failed, ApaleoObject.State.UNREADABLE)
-    recording.count(connection, None, {"errors": 1})
-    connection.report(str(key), error)
-    return Outcome(deferred={}, failed=failed, submitted=0)
+def dismiss_with_their_objects(
+    connection: Connection, claimed: DeliveryQuerySet, keys: list[Key]
+) -> None:
+    """The read gave a version that an operator dismissed, so nothing was processed."""
+    refused = ApaleoObject.objects.named(connection, keys).filter(state=ApaleoObject.State.REFUSED)
+    for row in refused.exclude(dismissed_by=""):
+        claimed.about(row.key).dismiss(row.dismissed_by, row.dismissal_reason)
 
 
 def oldest_due(deliveries: DeliveryQuerySet) -> list[Key]:
@@ -169,9 +155,11 @@ def pause(connection: Connection, held: Lease, claimed: DeliveryQuerySet, error:
     """The fault is not these deliveries' own, so they stay due and the connection waits."""
     failures = Inbox.objects.get(connection=connection).failures + 1
     failure = Failure.of(error)
+    asked_for = error.retry_after if isinstance(error, Throttled) else None
+    length = timedelta(seconds=asked_for) if asked_for else backoff(failures, LONGEST_PAUSE)
     held.update(
         failures=failures,
-        paused_until=timezone.now() + backoff(failures, LONGEST_PAUSE),
+        paused_until=timezone.now() + length,
         pause_reason=failure.reason,
     )
     # To the back of the queue, in case one of them is the cause after all.

@@ -32,6 +32,8 @@ def parse(body: bytes) -> Event | None:
         members = json.loads(body, object_pairs_hook=lambda pairs: {k.lower(): v for k, v in pairs})
     except (ValueError, RecursionError):
         raise NotAnEvent("The body is not JSON, or is nested too deeply.") from None
+    if not isinstance(members, dict):
+        raise NotAnEvent("The body is not a JSON object.")
     topic, action = word(members, "topic"), word(members, "type")
     if (topic, action) == ("system", "healthcheck"):
         return None

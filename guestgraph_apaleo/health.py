@@ -10,6 +10,7 @@ from django.template.defaultfilters import pluralize
 
 from connections.models import Connection, Subscription
 from sync.owing import older
+from sync.runs import CANCELLED
 
 if TYPE_CHECKING:
     from guestgraph_apaleo.status import ConnectionStatus
@@ -31,6 +32,7 @@ def judge(status: "ConnectionStatus") -> Health:
         *of_subscription(status.connection.subscription),
         *of_deliveries(status),
         *of_walks(status),
+        *of_runs(status),
         *of_objects(status),
     ]
     found.sort(key=lambda finding: -STATES.index(finding[0]))
@@ -114,7 +116,7 @@ def of_walks(status: "ConnectionStatus") -> Findings:
     connection = status.connection
     if connection.last_walk_error and not status.walk:
         yield (
-            WARNING if connection.last_walk_error.startswith("Cancelled") else FAILING,
+            WARNING if connection.last_walk_error.startswith(CANCELLED) else FAILING,
             (
                 f"The last walk did not complete: {connection.last_walk_error}. "
                 "Start it again, or wait for the next reconciliation."
@@ -130,6 +132,26 @@ def of_walks(status: "ConnectionStatus") -> Findings:
             (
                 f"The last {connection.unannounced_streak} reconciliations found changes that no "
                 "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
+            ),
+        )
+
+
+def of_runs(status: "ConnectionStatus") -> Findings:
+    for run in status.open_runs:
+        if older(run.progressed_at or run.started_at, timedelta(minutes=15)):
+            yield (
+                WARNING,
+                (
+                    f"The open {run.get_kind_display()} has not moved for 15 minutes. The log "
+                    "tells whether Apaleo throttles it; if not, add workers or cancel it."
+                ),
+            )
+    if error := status.connection.last_refresh_error:
+        yield (
+            WARNING,
+            (
+                f"The last refresh failed: {error}. Start one again; "
+                "`verify --repair` mends unknown guest ids."
             ),
         )
 

@@ -29,7 +29,7 @@ COUNTERS: Measures = {
     "records_submitted": ("Records stored.", lambda s: s.connection.records_submitted),
     "duplicates": ("Records that the engine had already.", lambda s: s.connection.duplicates),
     "flagged_for_review": ("Records flagged.", lambda s: s.connection.flagged_for_review),
-    "errors": ("Refused records and failed reads.", lambda s: s.connection.errors),
+    "errors": ("Refusals, failed reads, unknown ids and pauses.", lambda s: s.connection.errors),
     "ignored_deliveries": ("Deliveries stored as ignored.", lambda s: s.connection.inbox.ignored),
 }
 GAUGES: Measures = {

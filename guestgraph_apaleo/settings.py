@@ -58,7 +58,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "guestgraph_apaleo.web.middleware.limit_body",
+    "guestgraph_apaleo.web.middleware.refuse_early",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     # Only the console's requests go on past this one.
     "guestgraph_apaleo.console.gate.console_only",
@@ -191,8 +191,10 @@ LOGGING = {
     "loggers": {
         **{app: {"level": "INFO"} for app in INSTALLED_APPS[:4]},
         "django": {"handlers": [], "level": "WARNING"},
-        # A refused request is the caller's affair, and its path may hold a mistyped secret.
-        "django.request": {"level": "ERROR"},
+        # Only crashes. A refusal was logged where it was made, and may hold a mistyped secret.
+        "django.request": {"level": "ERROR", "filters": [lambda record: bool(record.exc_info)]},
+        # Any scanner trips this, and its advice names a setting that operators do not have.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "django-q": {"handlers": ["stderr"], "propagate": False},
         # Its warnings quote what the other side sent.
         "urllib3": {"level": "ERROR"},

@@ -41,8 +41,9 @@ def page_or(problem: Handler) -> Handler:
 def forbidden(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
     return error_page(
         403,
-        "Your account may not do this",
-        "Looking needs the group Viewer, and acting the group Operator. Ask a superuser.",
+        "This is not allowed",
+        "Looking needs the group Viewer. Acting needs the group Operator, and a connection that "
+        "is still in the file. A superuser gives out the groups.",
     )
 
 

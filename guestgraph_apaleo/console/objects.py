@@ -101,15 +101,25 @@ def check(link: Link, key: Key) -> Check:
         return Check("Apaleo and the engine agree.", "good", said)
     if reading.wait:
         return Check("It was edited just now, and may be on its way. Check again.", "warn", said)
-    return Check("Apaleo and the engine differ. Use Fetch again to mend it.", "bad", said)
+    advice = "Use Fetch again to mend it."
+    if findings[0].comparison.clashes:
+        advice = "The engine keeps its first records of a version, so edit it in Apaleo."
+    elif ApaleoObject.objects.named(link.connection, [key]).filter(attempts__gt=0).exists():
+        advice = "Its last attempt failed; mend the reason given, then use Fetch again."
+    return Check(f"Apaleo and the engine differ. {advice}", "bad", said)
 
 
 def fetch_again(request: HttpRequest, connection: Connection, key: Key) -> None:
     record(request, connection.name, f"fetched {key} again")
     with telling_faults(request, "It could not be processed."):
         outcome = verifying.fetch_again(link_to(connection), key)
+        if key not in outcome.failed:
+            # They would otherwise wait out their backoff, with a reason that no longer holds.
+            Delivery.objects.filter(connection=connection).about(key).retry_now()
         if key in outcome.failed:
-            messages.error(request, f"{outcome.failed[key]}. It will be retried.")
+            messages.error(
+                request, f"{outcome.failed[key]}. It will be retried, even if it was dismissed."
+            )
         elif key in outcome.deferred:
             messages.warning(request, "It was edited just now, and is read again in a moment.")
         elif outcome.submitted:

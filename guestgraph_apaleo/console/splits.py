@@ -12,7 +12,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from connections.engine import Engine
+from connections.link import Link
 from connections.patience import Patience
 from guestgraph_apaleo.console import display, filters
 from guestgraph_apaleo.console.actions import record, standing, telling_faults
@@ -66,9 +66,8 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         raise PermissionDenied
     if not rights["unserved"]:
         with telling_faults(request, "Who owns the record is not known."):
-            roster = Engine(held.connection.config, Patience(for_throttling=5)).roster(
-                *held.object.key
-            )
+            engine = Link.unchecked(held.connection, Patience(for_throttling=5)).engine
+            roster = engine.roster(*held.object.key)
             owner = roster.owner(held.source_record_id) if roster else None
     candidates = [one for one in dict.fromkeys([owner, *held.candidates]) if one]
     if request.method == "POST":

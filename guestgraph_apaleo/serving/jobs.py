@@ -30,9 +30,9 @@ def subscribe(name: str, should_end: Callable[[], bool]) -> None:
 # Each thread has a database connection while it runs. With the web server's threads and nine for
 # the clusters, leases and sweep, two instances must fit PostgreSQL's default of 100.
 LANES = {
-    "drain": Lane(drain, width=12, turn_seconds=1),
+    "drain": Lane(drain, width=12, turn_seconds=1, spare=3),
     # Connections that are failing wait here, away from those that are well.
-    "retry": Lane(drain, width=6, turn_seconds=1),
+    "retry": Lane(drain, width=6, turn_seconds=1, spare=2),
     "run": Lane(advance, width=6, turn_seconds=20),
     "subscribe": Lane(subscribe, width=2),
     "prune": Lane(lambda subject, should_end: pruning.prune(), width=1),

@@ -7,6 +7,8 @@ from threading import Lock, Thread
 
 from django import db
 
+from connections import file
+
 log = logging.getLogger(__name__)
 
 Job = Callable[[str, Callable[[], bool]], object]
@@ -14,7 +16,9 @@ Job = Callable[[str, Callable[[], bool]], object]
 
 
 class Lane:
-    def __init__(self, job: Job, width: int, turn_seconds: float = 0) -> None:
+    def __init__(self, job: Job, width: int, turn_seconds: float = 0, spare: int = 0) -> None:
+        """The connections of one engine leave `spare` threads to others, in case it hangs."""
+        self.spare = spare
         self.job, self.width, self.turn_seconds = job, width, turn_seconds
         self.lock = Lock()
         self.waiting: dict[str, None] = {}
@@ -27,11 +31,18 @@ class Lane:
             self.fill()
 
     def fill(self) -> None:
-        while self.waiting and len(self.running) < self.width:
-            subject = next(iter(self.waiting))
+        for subject in list(self.waiting):
+            if len(self.running) >= self.width:
+                return
+            if self.spare and self.crowds_out_other_engines(subject):
+                continue
             del self.waiting[subject]
             self.running.add(subject)
             Thread(target=self.work, args=[subject], daemon=True).start()
+
+    def crowds_out_other_engines(self, name: str) -> bool:
+        engines = [file.configs()[one].engine_base_url for one in (name, *self.running)]
+        return engines.count(engines[0]) > self.width - self.spare
 
     def work(self, subject: str) -> None:
         turn_ends = time.monotonic() + self.turn_seconds

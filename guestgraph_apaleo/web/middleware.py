@@ -5,13 +5,13 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from deliveries.problems import problem
+from deliveries.problems import not_allowed, problem
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
-def limit_body(view: View) -> View:
-    def limited(request: HttpRequest) -> HttpResponseBase:
+def refuse_early(view: View) -> View:
+    def checked(request: HttpRequest) -> HttpResponseBase:
         length, limit = (
             request.META.get("CONTENT_LENGTH") or "0",
             settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
@@ -20,6 +20,8 @@ def limit_body(view: View) -> View:
             return problem(400, "The body is cut off, or its length cannot be read.")
         if float(length) > limit:
             return problem(413, f"The body is larger than {limit} bytes.")
+        if request.path.startswith(settings.STATIC_URL) and request.method not in ("GET", "HEAD"):
+            return not_allowed("GET, HEAD")
         return view(request)
 
-    return limited
+    return checked

@@ -128,3 +128,20 @@ def test_one_empty_object_among_adopted_ones_is_no_reason(world):
 
     assert status_of(world)["objectsWithoutPeople"] == 1
     assert_health(world, "OK")
+
+
+def test_an_open_run_that_does_not_move_is_a_warning(world):
+    runs.start(world.connection(), "RECONCILE", by="a test").row.update(started_at=ago(minutes=20))
+
+    assert_health(world, "WARNING", "The open reconciliation has not moved")
+
+
+def test_a_failed_refresh_is_a_warning_until_one_succeeds(world):
+    world.engine.fail("/guests/", 401, times=None)
+    world.refresh()
+    assert_health(world, "WARNING", "The last refresh failed: The engine answered 401")
+
+    world.engine.heal()
+    world.refresh()
+
+    assert_health(world, "OK")

@@ -56,14 +56,14 @@ def test_an_object_that_apaleo_fails_to_give_waits_alone(world, stays):
     assert (Delivery.objects.pending().count(), Inbox.objects.get().failures) == (1, 0)
 
 
-def test_an_object_that_trips_the_connector_waits_alone(world, stays):
+def test_an_object_that_is_malformed_waits_alone(world, stays):
     garbled = world.account.reservations[stays[0]] | {"additionalGuests": 5}
     world.apaleo.fail(f"/reservations/{stays[0]}", 200, garbled, times=2)
 
     world.drain()
 
     assert [delivery(stay).state for stay in stays] == ["PENDING", "PROCESSED", "PROCESSED"]
-    assert delivery(stays[0]).reason.startswith("The connector failed with TypeError")
+    assert delivery(stays[0]).reason == "Apaleo gave it in a form that cannot be read"
     world.later(10)
     world.drain()
     world.assert_converged()

@@ -152,7 +152,7 @@ def test_without_a_database_apaleo_is_told_to_send_it_again(world, log):
     with database_down():
         assert_problem(world.post(event()), 503, "internal-error")
 
-    assert "/apaleo/events/***" in log.text
+    assert "lakeview: cannot store a delivery: OperationalError" in log.text
     assert world.post(event()).status_code == 202
 
 

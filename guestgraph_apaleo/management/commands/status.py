@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -12,6 +13,7 @@ from rich.text import Text
 from connections import startup
 from guestgraph_apaleo.api import shapes
 from guestgraph_apaleo.status import ConnectionStatus, statuses
+from sync.owing import older
 from sync.progress import describe
 
 COLOURS = {"OK": "green", "WARNING": "yellow", "FAILING": "red"}
@@ -43,6 +45,10 @@ class Command(BaseCommand):
                 self.stdout.write(f"{status.connection}: {note}")
 
 
+def ago(at: datetime) -> str:
+    return f"{timesince(at, depth=1)} ago" if older(at, timedelta(minutes=1)) else "just now"
+
+
 def cells(status: ConnectionStatus) -> list[Text]:
     connection, active_at = status.connection, status.connection.last_activity_at
     return [
@@ -50,7 +56,7 @@ def cells(status: ConnectionStatus) -> list[Text]:
         Text(status.health.state, COLOURS[status.health.state]),
         Text(connection.subscription.state),
         *(Text(f"{n:,}") for n in (status.pending, status.awaiting_retry, status.splits)),
-        Text(f"{timesince(active_at, depth=1)} ago" if active_at else "never"),
+        Text(ago(active_at) if active_at else "never"),
     ]
 
 
@@ -64,5 +70,5 @@ def notes(status: ConnectionStatus) -> list[str]:
         ),
     ]
     if at := connection.last_error_at:
-        found.append(f"Last error, {timesince(at, depth=1)} ago: {connection.last_error_reason}")
+        found.append(f"Last error, {ago(at)}: {connection.last_error_reason}")
     return found
