@@ -1,6 +1,5 @@
 """The engine client of one connection."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from threading import BoundedSemaphore
@@ -115,14 +114,14 @@ class Engine:
             if error.status != 409:
                 raise
 
-    def ingest(self, records: Sequence[str]) -> list[Result]:
-        """Takes each record as JSON text, so that the caller can bound a request's size."""
-        doing, body = "sent records", f"[{','.join(records)}]".encode()
+    def ingest(self, body: bytes, count: int) -> list[Result]:
+        """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
+        doing = "sent records"
         once = replace(self, patience=self.patience.without_retries())
 
         def post() -> list[Result]:
             results = once.call(Results, "POST", "/records", doing, data=body).results
-            if len(results) != len(records):
+            if len(results) != count:
                 raise self.host.garbled(doing)
             if all(result.refusal == "internal-error" for result in results):
                 # An engine without its database still answers 200. This tells down from refusing.

@@ -39,6 +39,8 @@ class Claim:
     token: UUID = field(default_factory=uuid4)
     at: datetime = field(default_factory=timezone.now)
     versions: list[Claimed] = field(default_factory=list)
+    known: list[Key] = field(default_factory=list)
+    """The objects that had a row already."""
     deferred: dict[Key, datetime] = field(default_factory=dict)
     adopted: list[tuple[ApaleoObject, Comparison]] = field(default_factory=list)
 
@@ -63,6 +65,10 @@ def claim(
         made, brought_along = Claim(), set()
         for reading in readings:
             row = rows[reading.key]
+            if row.pk is None:
+                row.seen_at = reading.asked.ours
+            else:
+                made.known.append(reading.key)
             was_new = row.submitted_at is None and row.state in NEVER_SETTLED
             decide(row, reading, comparisons.get(reading.key), made)
             is_news = row.claim == made.token or (was_new and reading.key not in made.deferred)
@@ -75,8 +81,10 @@ def claim(
     read = [reading.key for reading in readings]
     with transaction.atomic():
         made = edit(connection, {*read, *bookings.values()}, decide_all)
-        seen_at = min((reading.asked.ours for reading in readings), default=None)
-        ApaleoObject.objects.named(connection, read).update(seen_at=seen_at)
+        if made.known:
+            # Apart from the rest, so that a row that did not change need not be written whole.
+            seen_at = min(reading.asked.ours for reading in readings)
+            ApaleoObject.objects.named(connection, made.known).update(seen_at=seen_at)
         holding.adopt(connection, made.adopted)
     return made
 

@@ -116,10 +116,10 @@ def records(version: Version, source_system: str) -> list[dict[str, Any]]:
     return found
 
 
-def as_json(record: Document) -> str:
-    text = encode(record)
+def as_json(batch: list[dict[str, Any]]) -> bytes:
+    text = encode(batch)
     # Looking at the text first spares nearly every record a walk through its members.
-    return encode(without_nul(record)) if "\\u0000" in text else text
+    return (encode(without_nul(batch)) if "\\u0000" in text else text).encode()
 
 
 def payload(entry: Document) -> dict[str, Any]:
@@ -140,11 +140,12 @@ def stored_identity(stored: Document) -> Identity:
 
 
 def people(entries: Mapping[Slot, Any]) -> tuple[Person, ...]:
-    return tuple(
-        Person(slot, Identity(*(trimmed(entry.get(field)) for field in IDENTITY)), entry)
+    found = [
+        Person(slot, Identity(*map(trimmed, map(entry.get, IDENTITY))), entry)
         for slot, entry in entries.items()
-        if isinstance(entry, dict) and has_value(entry)
-    )
+        if isinstance(entry, dict)
+    ]
+    return tuple(person for person in found if any(person.identity) or has_value(person.entry))
 
 
 def dates(stays: list[Document], field: str) -> dict[datetime, str]:
@@ -170,7 +171,7 @@ def trimmed(value: object) -> str:
         return ""
     text = str(value).replace("\0", "")
     # The engine stores half of a surrogate pair as `?`, and so does this.
-    return text.encode(errors="replace").decode().strip()
+    return (text if text.isascii() else text.encode(errors="replace").decode()).strip()
 
 
 def without_nul(value: Any) -> Any:

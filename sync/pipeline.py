@@ -3,9 +3,8 @@
 One thread reads the next page and another sends, while the caller's thread claims and records.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from multiprocessing.pool import AsyncResult, ThreadPool
 
 from connections.link import Link
@@ -16,8 +15,26 @@ from sync.models import Run
 from sync.submitting import claim_readings, set_aside
 from sync.threads import OneAhead
 
-# What may still be unrecorded when the next page is claimed: two batches and their checkpoint.
-OVERLAP = 3
+# The next page is claimed when this many batches of the last are still to be answered.
+OVERLAP = 2
+
+
+@dataclass(frozen=True)
+class PageInFlight:
+    step: Step
+    claim: Claim
+    answers: list["AsyncResult[list[sending.Sent]]"]
+
+    def is_answered_before(self, other_work: Callable[[], bool]) -> bool:
+        for answer in self.answers[:-OVERLAP]:
+            answer.wait()
+            if not answer.successful():
+                return True
+        while not all(answer.ready() for answer in self.answers):
+            if other_work():
+                return False
+            self.answers[-1].wait(0.02)
+        return True
 
 
 def submit_steps(
@@ -29,26 +46,36 @@ def submit_steps(
 ) -> bool:
     """Calls `checkpoint` once a step is recorded whole. False if it ended before the list did."""
 
-    def record(made: Claim, answer: "AsyncResult[list[sending.Sent]]") -> None:
-        recording.record(link.connection, made.token, answer.get(), run)
+    def claim_and_send(step: Step, read: list[readings.Reading]) -> PageInFlight:
+        malformed = [reading.key for reading in read if reading.malformed]
+        set_aside(link.connection, dict.fromkeys(malformed, f"Apaleo {readings.MALFORMED}"), run)
+        made = claim_readings(link, [r for r in read if r.version], run, from_list=True)
+        batches = sending.batches(made.versions)
+        answers = [sender.apply_async(sending.send, [link.engine, batch]) for batch in batches]
+        return PageInFlight(step, made, answers)
 
-    to_do: deque[Callable[[], None]] = deque()
-    with ThreadPool(1) as sender, OneAhead(steps) as pages:
-        for step in pages:
-            read = readings.of_documents(step.type, step.documents, step.asked, link.apaleo.config)
-            malformed = [reading.key for reading in read if reading.malformed]
-            set_aside(
-                link.connection, dict.fromkeys(malformed, f"Apaleo {readings.MALFORMED}"), run
-            )
-            ours = [reading for reading in read if reading.version]
-            made = claim_readings(link, ours, run, from_list=True)
-            for batch in sending.batches(made.versions):
-                answer = sender.apply_async(sending.send, [link.engine, batch])
-                to_do.append(partial(record, made, answer))
-            to_do.append(partial(checkpoint, step))
-            ending = step.cursor is not None and should_end()
-            while to_do and (ending or len(to_do) > OVERLAP or not pages.has_next_ready()):
-                to_do.popleft()()
-            if ending:
+    def record(page: PageInFlight) -> None:
+        sent = []
+        try:
+            for answer in page.answers:
+                sent += answer.get()
+        finally:
+            if sent:
+                recording.record(link.connection, page.claim.token, sent, run)
+        checkpoint(page.step)
+
+    earlier = None
+    config = link.apaleo.config
+    mapped = ((s, readings.of_documents(s.type, s.documents, s.asked, config)) for s in steps)
+    with ThreadPool(1) as sender, OneAhead(mapped) as pages:
+        for step, read in pages:
+            page = claim_and_send(step, read)
+            if earlier:
+                record(earlier)
+            if step.cursor and should_end():
+                record(page)
                 return False
+            earlier = None if page.is_answered_before(pages.has_next_ready) else page
+            if not earlier:
+                record(page)
     return True

@@ -61,7 +61,7 @@ def record(
     holding.hold(
         connection,
         {
-            sent.claimed.row.pk: {
+            sent.claimed.row: {
                 person.slot: result
                 for person, result in zip(sent.claimed.version.people, sent.results, strict=True)
             }

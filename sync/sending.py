@@ -12,15 +12,8 @@ from sync import mapping
 from sync.claiming import Claimed
 
 BATCH_RECORDS = 100
+# The engine takes 5 MiB.
 BATCH_BYTES = 2 * 1024 * 1024
-
-
-@dataclass(frozen=True)
-class Parcel:
-    """A version's records as JSON text. They always travel in one request."""
-
-    claimed: Claimed
-    records: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,36 +24,36 @@ class Sent:
     """Empty if the engine stored every record."""
 
 
-def batches(versions: Sequence[Claimed]) -> Iterator[list[Parcel]]:
-    batch: list[Parcel] = []
-    count = size = 0
+def batches(versions: Sequence[Claimed]) -> Iterator[list[Claimed]]:
+    """A version's records always travel in one request."""
+    batch: list[Claimed] = []
+    count = 0
     for claimed in versions:
-        records = mapping.records(claimed.version, settings.ENGINE_SOURCE_SYSTEM)
-        parcel = Parcel(claimed, [mapping.as_json(record) for record in records])
-        parcel_size = sum(map(len, parcel.records))
-        if batch and (count + len(records) > BATCH_RECORDS or size + parcel_size > BATCH_BYTES):
+        if batch and count + len(claimed.version.people) > BATCH_RECORDS:
             yield batch
-            batch, count, size = [], 0, 0
-        batch.append(parcel)
-        count, size = count + len(records), size + parcel_size
+            batch, count = [], 0
+        batch.append(claimed)
+        count += len(claimed.version.people)
     if batch:
         yield batch
 
 
-def send(engine: Engine, batch: Sequence[Parcel]) -> list[Sent]:
+def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     sent = post(engine, batch)
-    invalid = [at for at, one in enumerate(sent) if one.refusal == "invalid-record"]
-    if invalid:
+    if invalid := [one.claimed for one in sent if one.refusal == "invalid-record"]:
         # Most often the tenant does not know the source system yet.
         engine.register_source_system()
-        for at, again in zip(invalid, post(engine, [batch[at] for at in invalid]), strict=True):
-            sent[at] = again
+        return [one for one in sent if one.refusal != "invalid-record"] + post(engine, invalid)
     return sent
 
 
-def post(engine: Engine, batch: Sequence[Parcel]) -> list[Sent]:
+def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+    system = settings.ENGINE_SOURCE_SYSTEM
+    body = mapping.as_json([r for one in batch for r in mapping.records(one.version, system)])
+    if len(body) > BATCH_BYTES and len(batch) > 1:
+        return in_halves(engine, batch)
     try:
-        results = iter(engine.ingest([record for parcel in batch for record in parcel.records]))
+        results = iter(engine.ingest(body, sum(len(one.version.people) for one in batch)))
     except RemoteError as error:
         if error.status in (403, 500):
             # A firewall or a fault in the engine may trip on one version. This raises if not.
@@ -68,13 +61,16 @@ def post(engine: Engine, batch: Sequence[Parcel]) -> list[Sent]:
             engine.ping()
         elif error.status not in (400, 413):
             raise
-        if len(batch) == 1:
-            return [Sent(batch[0].claimed, [], f"status {error.status}")]
         # One version can spoil a whole request. Halving finds it and lets the others through.
-        half = len(batch) // 2
-        return post(engine, batch[:half]) + post(engine, batch[half:])
+        refusal = f"status {error.status}"
+        return in_halves(engine, batch) if len(batch) > 1 else [Sent(batch[0], [], refusal)]
     sent = []
-    for parcel in batch:
-        own = list(islice(results, len(parcel.records)))
-        sent.append(Sent(parcel.claimed, own, next((r.refusal for r in own if r.refusal), "")))
+    for claimed in batch:
+        own = list(islice(results, len(claimed.version.people)))
+        sent.append(Sent(claimed, own, next((r.refusal for r in own if r.refusal), "")))
     return sent
+
+
+def in_halves(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+    half = len(batch) // 2
+    return post(engine, batch[:half]) + post(engine, batch[half:])

@@ -56,7 +56,7 @@ def claim_readings(
 ) -> Claim:
     read = list({reading.key: reading for reading in read}.values())
     if comparisons is None:
-        comparisons = adoption.survey(link, read, sample=from_list)
+        comparisons = adoption.survey(link, read, listed_by=run if from_list else None)
     listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
     made = claim(link.connection, read, comparisons, listed_since)
     for claimed in made.versions:

@@ -191,6 +191,7 @@ def test_a_creation_whose_answer_was_lost_is_not_made_twice(world):
 @pytest.mark.parametrize("listed", [[], ["ZRH"]])
 def test_a_reconciliation_repairs_what_was_deleted_in_apaleo(world, listed):
     world.change("lakeview", apaleoPropertyIds=listed)
+    world.full_sync()
     confirm_and_forget(world)
     world.account.subscriptions.popitem()
 
