@@ -111,7 +111,7 @@ class Reader:
         }
         if isinstance(secret := values.get("webhookSecret"), str) and secret:
             owner = self.secret_owners.setdefault(secret, where)
-            if secret in NULLS or secret.startswith("${"):
+            if secret.lower() in NULLS or secret.startswith("${"):
                 faults["webhookSecret"] = "is a placeholder; the file is read as it stands"
             elif owner != where:
                 faults["webhookSecret"] = f"is the same as that of {owner}"
@@ -159,8 +159,10 @@ def plain(node: yaml.Node) -> str | list[str | None] | None:
 
 
 def text(node: yaml.Node) -> str | None:
-    """YAML keeps a no-break space that was pasted with a value."""
-    return str(node.value).strip() if isinstance(node, yaml.ScalarNode) else None
+    """YAML keeps a no-break space that was pasted with an unquoted value."""
+    if not isinstance(node, yaml.ScalarNode):
+        return None
+    return str(node.value if node.style and node.value.strip() else node.value.strip())
 
 
 def is_tagged(node: yaml.Node) -> bool:

@@ -93,7 +93,7 @@ class Host:
             error.is_problem = "problem+json" in response.headers.get("Content-Type", "")
         if isinstance(error, Throttled):
             wait = response.headers.get("Retry-After", "")
-            error.retry_after = int(wait) if re.fullmatch(r"[0-9]{1,6}", wait) else None
+            error.retry_after = min(int(wait), 3600) if re.fullmatch(r"[0-9]{1,6}", wait) else None
         return error
 
 

@@ -3,12 +3,14 @@
 One thread reads the next page and another sends, while the caller's thread claims and records.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.pool import AsyncResult, ThreadPool
 
 from connections.link import Link
 from sync import readings, recording, sending
+from sync.adoption import PageSurvey
 from sync.claiming import Claim
 from sync.listing import Step
 from sync.models import Run
@@ -17,24 +19,42 @@ from sync.threads import OneAhead
 
 # The next page is claimed when this many batches of the last are still to be answered.
 OVERLAP = 2
+# Answers that follow each other faster than this are recorded together.
+GATHER_FOR = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass
 class PageInFlight:
+    link: Link
+    run: Run
     step: Step
     claim: Claim
-    answers: list["AsyncResult[list[sending.Sent]]"]
+    answers: deque["AsyncResult[list[sending.Sent]]"]
+    unrecorded: list[sending.Sent] = field(default_factory=list)
+
+    def gather(self, leave: int = 0) -> None:
+        """Wait for all but the last answers, recording meanwhile so that no claim runs out."""
+        while len(self.answers) > leave:
+            answer = self.answers.popleft()
+            answer.wait(GATHER_FOR)
+            if not (answer.ready() and answer.successful()):
+                self.record()
+            self.unrecorded += answer.get()
+
+    def record(self) -> None:
+        if self.unrecorded:
+            recording.record(self.link.connection, self.claim.token, self.unrecorded, self.run)
+            self.unrecorded = []
 
     def is_answered_before(self, other_work: Callable[[], bool]) -> bool:
-        for answer in self.answers[:-OVERLAP]:
-            answer.wait()
-            if not answer.successful():
-                return True
-        while not all(answer.ready() for answer in self.answers):
-            if other_work():
-                return False
-            self.answers[-1].wait(0.02)
-        return True
+        self.gather(leave=OVERLAP)
+        while self.answers and not other_work():
+            self.answers[0].wait(GATHER_FOR)
+            if self.answers[0].ready():
+                self.gather(leave=len(self.answers) - 1)
+            else:
+                self.record()
+        return not self.answers
 
 
 def submit_steps(
@@ -49,33 +69,28 @@ def submit_steps(
     def claim_and_send(step: Step, read: list[readings.Reading]) -> PageInFlight:
         malformed = [reading.key for reading in read if reading.malformed]
         set_aside(link.connection, dict.fromkeys(malformed, f"Apaleo {readings.MALFORMED}"), run)
-        made = claim_readings(link, [r for r in read if r.version], run, from_list=True)
+        ours = [reading for reading in read if reading.version]
+        made = claim_readings(link, ours, run, survey.of(ours))
         batches = sending.batches(made.versions)
-        answers = [sender.apply_async(sending.send, [link.engine, batch]) for batch in batches]
-        return PageInFlight(step, made, answers)
+        answers = deque(sender.apply_async(sending.send, [link.engine, batch]) for batch in batches)
+        return PageInFlight(link, run, step, made, answers)
 
-    def record(page: PageInFlight) -> None:
-        sent = []
-        try:
-            for answer in page.answers:
-                sent += answer.get()
-        finally:
-            if sent:
-                recording.record(link.connection, page.claim.token, sent, run)
+    def finish(page: PageInFlight) -> None:
+        page.gather()
+        page.record()
         checkpoint(page.step)
 
-    earlier = None
-    config = link.apaleo.config
+    config, survey, earlier = link.apaleo.config, PageSurvey(link), None
     mapped = ((s, readings.of_documents(s.type, s.documents, s.asked, config)) for s in steps)
     with ThreadPool(1) as sender, OneAhead(mapped) as pages:
         for step, read in pages:
             page = claim_and_send(step, read)
             if earlier:
-                record(earlier)
+                finish(earlier)
             if step.cursor and should_end():
-                record(page)
+                finish(page)
                 return False
             earlier = None if page.is_answered_before(pages.has_next_ready) else page
             if not earlier:
-                record(page)
+                finish(page)
     return True

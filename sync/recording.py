@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from connections.patience import backoff
 from sync import holding
 from sync.editing import edit
 from sync.models import ApaleoObject, Run
-from sync.sending import Sent
+from sync.sending import MAYBE_AN_OUTAGE, Sent
 from sync.versions import Key
 
 log = logging.getLogger(__name__)
@@ -75,11 +75,15 @@ def record(
         if sent.refusal
     }
     count(connection, run, tally(ours))
-    postpone(connection, {key: refused[key] for key in owed_at if key in refused}, State.REFUSED)
+    soon = {key for key, sent in by_key.items() if sent.refusal in MAYBE_AN_OUTAGE}
+    reasons = {key: refused[key] for key in owed_at if key in refused}
+    postpone(connection, reasons, State.REFUSED, soon)
     return refused
 
 
-def postpone(connection: Connection, reasons: Mapping[Key, str], state: State) -> None:
+def postpone(
+    connection: Connection, reasons: Mapping[Key, str], state: State, soon: Container[Key] = ()
+) -> None:
     """Remember failed objects, each with its reason and its next attempt."""
     if not reasons:
         return
@@ -87,7 +91,7 @@ def postpone(connection: Connection, reasons: Mapping[Key, str], state: State) -
     def mark(rows: Mapping[Key, ApaleoObject]) -> None:
         for key, row in rows.items():
             row.state, row.reason, row.attempts = state, reasons[key], row.attempts + 1
-            row.due_at = timezone.now() + backoff(row.attempts)
+            row.due_at = timezone.now() + backoff(row.attempts, 30 if key in soon else 3600)
 
     edit(connection, reasons, mark)
     for key, reason in reasons.items():

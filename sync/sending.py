@@ -7,13 +7,15 @@ from itertools import islice
 from django.conf import settings
 
 from connections.engine import Engine, Result
-from connections.errors import RemoteError
+from connections.errors import RemoteError, Side, Unavailable
 from sync import mapping
 from sync.claiming import Claimed
 
 BATCH_RECORDS = 100
 # The engine takes 5 MiB.
 BATCH_BYTES = 2 * 1024 * 1024
+# A firewall or a fault in the engine gives these for one version, and also for all.
+MAYBE_AN_OUTAGE = ("status 403", "status 500")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ def batches(versions: Sequence[Claimed]) -> Iterator[list[Claimed]]:
 
 def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     sent = post(engine, batch)
+    if len(sent) > 1 and all(one.refusal in MAYBE_AN_OUTAGE for one in sent):
+        raise Unavailable(Side.ENGINE, f"answers every request of records with {sent[0].refusal}")
     if invalid := [one.claimed for one in sent if one.refusal == "invalid-record"]:
         # Most often the tenant does not know the source system yet.
         engine.register_source_system()
@@ -49,21 +53,24 @@ def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
 
 def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     system = settings.ENGINE_SOURCE_SYSTEM
-    body = mapping.as_json([r for one in batch for r in mapping.records(one.version, system)])
-    if len(body) > BATCH_BYTES and len(batch) > 1:
-        return in_halves(engine, batch)
+    records = [record for one in batch for record in mapping.records(one.version, system)]
     try:
-        results = iter(engine.ingest(body, sum(len(one.version.people) for one in batch)))
+        body = mapping.as_json(records)
+    except RecursionError:
+        return single_out(engine, batch, "nested too deeply")
+    if len(body) > BATCH_BYTES and len(batch) > 1:
+        return single_out(engine, batch, "too large")
+    try:
+        results = iter(engine.ingest(body, len(records)))
     except RemoteError as error:
-        if error.status in (403, 500):
-            # A firewall or a fault in the engine may trip on one version. This raises if not.
-            engine = replace(engine, patience=engine.patience.without_retries())
-            engine.ping()
-        elif error.status not in (400, 413):
-            raise
-        # One version can spoil a whole request. Halving finds it and lets the others through.
         refusal = f"status {error.status}"
-        return in_halves(engine, batch) if len(batch) > 1 else [Sent(batch[0], [], refusal)]
+        if error.status in (400, 413):
+            return single_out(engine, batch, refusal)
+        if refusal not in MAYBE_AN_OUTAGE:
+            raise
+        once = replace(engine, patience=engine.patience.without_retries())
+        once.ping()
+        return single_out(once, batch, refusal)
     sent = []
     for claimed in batch:
         own = list(islice(results, len(claimed.version.people)))
@@ -71,6 +78,9 @@ def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     return sent
 
 
-def in_halves(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+def single_out(engine: Engine, batch: Sequence[Claimed], refusal: str) -> list[Sent]:
+    """One version can spoil a whole request. Halving finds it and lets the others through."""
+    if len(batch) == 1:
+        return [Sent(batch[0], [], refusal)]
     half = len(batch) // 2
     return post(engine, batch[:half]) + post(engine, batch[half:])

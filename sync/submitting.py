@@ -38,7 +38,9 @@ def submit(
     comparisons: Mapping[Key, Comparison] | None = None,
 ) -> Outcome:
     """Where there is a comparison for an object, it decides in place of the hash."""
-    made = claim_readings(link, read, run, comparisons=comparisons)
+    if comparisons is None:
+        comparisons = adoption.survey(link, read)
+    made = claim_readings(link, read, run, comparisons)
     failed: dict[Key, str] = {}
     for batch in sending.batches(made.versions):
         sent = sending.send(link.engine, batch)
@@ -47,16 +49,9 @@ def submit(
 
 
 def claim_readings(
-    link: Link,
-    read: Sequence[Reading],
-    run: Run | None,
-    *,
-    comparisons: Mapping[Key, Comparison] | None = None,
-    from_list: bool = False,
+    link: Link, read: Sequence[Reading], run: Run | None, comparisons: Mapping[Key, Comparison]
 ) -> Claim:
     read = list({reading.key: reading for reading in read}.values())
-    if comparisons is None:
-        comparisons = adoption.survey(link, read, listed_by=run if from_list else None)
     listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
     made = claim(link.connection, read, comparisons, listed_since)
     for claimed in made.versions:

@@ -1,6 +1,7 @@
 """What one object does to its own delivery, and does not do to the others."""
 
 from datetime import timedelta
+from functools import reduce
 
 import pytest
 from django.utils import timezone
@@ -53,3 +54,40 @@ def test_a_long_429_pauses_the_connection_for_that_long_and_says_so(world, stays
     Delivery.objects.retry_now()
     world.drain()
     world.assert_converged()
+
+
+def test_requests_that_all_fail_pause_the_connection_and_refuse_nothing(world, stays):
+    world.engine.fail("/records", 500, times=None)
+
+    world.drain()
+
+    assert Inbox.objects.get().failures == 1
+    assert not ApaleoObject.objects.awaiting_retry().exists()
+
+
+def test_a_lone_object_in_such_an_outage_is_tried_every_half_minute(world):
+    world.engine.fail("/records", 500, times=None)
+    stay = world.account.add_reservation()
+    world.account.delete_booking(world.account.reservations[stay]["bookingId"])
+    world.deliver(stay)
+    for _ in range(6):
+        world.drain()
+        world.later(30)
+    world.engine.heal()
+
+    world.drain()
+
+    assert world.hotel.in_step(stay)
+    assert not Delivery.objects.pending().exists()
+
+
+def test_an_object_that_cannot_be_encoded_is_refused_alone(world, stays):
+    address = reduce(lambda inner, _: {"in": inner}, range(600), {})
+    document = world.account.reservations[stays[0]] | {
+        "primaryGuest": {"lastName": "a\0b", "address": address}
+    }
+    world.apaleo.fail(f"/reservations/{stays[0]}", 200, document)
+
+    world.drain()
+
+    assert world.hotel.out_of_step() == [("reservation", stays[0])]

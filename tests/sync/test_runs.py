@@ -11,6 +11,7 @@ from connections.leases import lease
 from guestgraph_apaleo.sandbox import Response
 from sync import runs
 from sync.models import Run
+from tests.harness.processes import eventually
 
 
 def start(world, kind=Run.Kind.FULL):
@@ -101,3 +102,19 @@ def test_completing_clears_only_what_was_owed_before_it_began(world):
 
     assert run.row.get().outcome == "SUCCEEDED"
     assert world.connection().full_sync_owed_reason == "the subscription was replaced"
+
+
+def test_answered_batches_are_recorded_while_a_slow_engine_works_on_the_rest(world):
+    world.account.generate(reservations=200, bookings=10)
+    run, recorded = start(world), []
+
+    def hold_the_third_batch_of_reservations(request):
+        if world.tenant.received > 200 and not recorded:
+            recorded.append(False)
+            recorded[0] = eventually(lambda: run.row.get().versions_submitted > 10)
+            db.connection.close()
+
+    world.engine.on("/records", hold_the_third_batch_of_reservations)
+    runs.advance(run)
+
+    assert recorded == [True]

@@ -4,6 +4,7 @@ import pytest
 
 from connections.models import Connection
 from guestgraph_apaleo.pruning import purge
+from guestgraph_apaleo.sandbox import Response
 from sync.models import ApaleoObject
 
 
@@ -112,3 +113,22 @@ def test_other_people_under_the_same_version_leave_no_hash(world, synced):
     world.reconcile()
 
     world.assert_converged()
+
+
+def test_adoption_is_not_decided_by_one_object_of_a_page(world):
+    world.account.generate(reservations=60)
+    world.full_sync()
+    lose_the_database(world)
+    unknown = world.account.reservations[world.account.add_reservation()]["bookingId"]
+    for booking_id in set(world.account.bookings) - {unknown}:
+        world.account.edit_booking(booking_id, comment="modified moves")
+    world.later()
+    listed = sorted(world.account.bookings.values(), key=lambda booking: booking["id"] != unknown)
+    nobody = [listed[0] | {"id": "EMPTY", "booker": None}]
+    pages = iter([nobody, listed])
+    count = len(listed) + 1
+    world.apaleo.on(
+        "/bookings$", lambda _: Response(200, {"bookings": next(pages), "count": count})
+    )
+
+    assert world.full_sync().versions_submitted == 2
