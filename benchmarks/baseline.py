@@ -8,7 +8,8 @@ import sys
 
 import requests
 
-from sync import mapping
+from sync.mapping import documents
+from sync.mapping.records import records
 
 
 def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
@@ -20,8 +21,8 @@ def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
     engine.post(f"{engine_url}/api/v1/source-systems", json={"code": "apaleo", "name": "Apaleo"})
 
     def submit(version):
-        records = mapping.records(version, "apaleo")
-        engine.post(f"{engine_url}/api/v1/records", json=records).raise_for_status()
+        body = records(version, "apaleo")
+        engine.post(f"{engine_url}/api/v1/records", json=body).raise_for_status()
 
     read = set()
     for number in itertools.count(1):
@@ -30,11 +31,11 @@ def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
         if page.status_code == 204:
             return
         for reservation in page.json()["reservations"]:
-            submit(mapping.reservation(reservation, lambda property_id: True))
+            submit(documents.reservation(reservation, lambda property_id: True))
             if (booking_id := reservation["bookingId"]) not in read:
                 read.add(booking_id)
                 url = f"{apaleo_url}/booking/v1/bookings/{booking_id}?expand=reservations"
-                submit(mapping.booking(apaleo.get(url).json(), lambda property_id: True))
+                submit(documents.booking(apaleo.get(url).json(), lambda property_id: True))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from django import db
 from django.core.management.base import BaseCommand, CommandError
 
 from connections import file, startup
-from connections.errors import Failure, RemoteError
+from connections.clients.errors import Failure, RemoteError
 from connections.models import Connection
 
 log = logging.getLogger(__name__)

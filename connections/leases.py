@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from connections.errors import Stopped
+from connections.clients.errors import Stopped
 
 TERM = timedelta(seconds=15)
 RENEW_EVERY = 3.0

@@ -7,8 +7,8 @@ from django.db import models
 from django.utils import timezone
 
 from connections import file
+from connections.clients.errors import Failure, RemoteError, Side
 from connections.config import Config
-from connections.errors import Failure, RemoteError, Side
 from connections.leases import Leased
 
 log = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from connections import file
-from connections.apaleo import Apaleo, Hook
+from connections.access import Clients
+from connections.clients.apaleo import Apaleo, Hook
+from connections.clients.errors import Failure, RemoteError, Side, Stopped, Unavailable
+from connections.clients.retry import RetryPolicy, backoff
 from connections.config import Config
-from connections.errors import Failure, RemoteError, Side, Stopped, Unavailable
 from connections.leases import TERM, Lease, lease
-from connections.link import Link
 from connections.models import Connection, Subscription
-from connections.patience import Patience, backoff
 
 log = logging.getLogger(__name__)
 State = Subscription.State
@@ -175,7 +175,7 @@ def endpoint(connection: Connection) -> str:
 
 
 def client(connection: Connection) -> Apaleo:
-    return Link.open(connection, Patience(for_throttling=10)).apaleo
+    return Clients.open(connection, RetryPolicy(for_throttling=10)).apaleo
 
 
 @contextmanager

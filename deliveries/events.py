@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from connections.addresses import is_segment
-from sync.versions import BOOKING, RESERVATION, Key
+from sync.mapping.versions import BOOKING, RESERVATION, Key
 
 MAX_ID_LENGTH = 200
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 from connections.leases import Leased
 from connections.models import Connection
 from connections.startup import connection_added
+from sync.mapping.versions import Key
 from sync.models.objects import Dismissable, any_of
-from sync.versions import Key
 
 
 class DeliveryQuerySet(models.QuerySet["Delivery"]):

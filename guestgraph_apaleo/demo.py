@@ -14,13 +14,13 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
-from connections.link import Link
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
 from connections.models import Connection
-from connections.patience import Patience
 from deliveries.models import Tally
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 from guestgraph_apaleo.serving.supervisor import serve
-from sync.refreshing import refresh_guests
+from sync.runs.refresh import refresh_guests
 
 RESERVATIONS = 3000
 
@@ -100,7 +100,9 @@ class Demo(ExitStack):
             if first_stay.setdefault(record.guest_id, record.id) != record.id:
                 guest_id = record.guest_id
                 self.tenant.unmerge(guest_id, [record.id])
-                refresh_guests(Link.unchecked(Connection(name="lakeview"), Patience()), [guest_id])
+                refresh_guests(
+                    Clients.unchecked(Connection(name="lakeview"), RetryPolicy()), [guest_id]
+                )
                 return
 
     def keep_editing(self, stop: Event) -> None:

@@ -161,7 +161,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "ENUM_ADD_EXPLICIT_BLANK_NULL_CHOICE": False,
-    "POSTPROCESSING_HOOKS": ["guestgraph_apaleo.api.document.add_plain_views"],
+    "POSTPROCESSING_HOOKS": ["guestgraph_apaleo.api.schema.add_plain_views"],
 }
 
 # A task only hands a job to a thread, so one worker is enough and it is never recycled.

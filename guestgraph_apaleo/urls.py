@@ -2,7 +2,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from deliveries import webhook
+from deliveries.views import receive
 from guestgraph_apaleo.api import views as api
 from guestgraph_apaleo.console import errors
 from guestgraph_apaleo.console.site import console
@@ -23,7 +23,7 @@ of_a_connection = [
 ]
 
 urlpatterns = [
-    path("apaleo/events/<str:secret>", webhook.receive),
+    path("apaleo/events/<str:secret>", receive),
     path("actuator/health", views.health),
     path("status", api.Status.as_view()),
     path("metrics", api.Metrics.as_view()),

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from connections.apaleo import PAGE_SIZE
-from connections.errors import RemoteError
-from connections.link import Link
+from connections.access import Clients
+from connections.clients.apaleo import PAGE_SIZE
+from connections.clients.errors import RemoteError
 from connections.models import Connection
-from sync import readings
-from sync.versions import BOOKING, RESERVATION, Identity
+from sync import fetch
+from sync.mapping.versions import BOOKING, RESERVATION, Identity
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
 # The engine stops matching on an identifier from its eleventh record.
@@ -22,37 +22,37 @@ class Check(NamedTuple):
     detail: str
 
 
-def checks(link: Link) -> Iterator[Check]:
-    steps: dict[str, Callable[[Link], Iterator[Check]]] = {
+def checks(clients: Clients) -> Iterator[Check]:
+    steps: dict[str, Callable[[Clients], Iterator[Check]]] = {
         "token and account": account,
         "properties": properties,
         "reading": people,
     }
     for subject, step in steps.items():
         try:
-            yield from step(link)
+            yield from step(clients)
         except RemoteError as error:
             yield Check(FAILED, subject, str(error))
             if step is account:
                 break
     try:
-        link.engine.ping()
+        clients.engine.ping()
         yield Check(OK, "engine", "it accepts the key")
     except RemoteError as error:
         yield Check(FAILED, "engine", str(error))
 
 
-def account(link: Link) -> Iterator[Check]:
-    link.check_account()
+def account(clients: Clients) -> Iterator[Check]:
+    clients.check_account()
     yield Check(OK, "token", "Apaleo accepts the credentials")
-    if link.connection.account_check == Connection.AccountCheck.FORBIDDEN:
+    if clients.connection.account_check == Connection.AccountCheck.FORBIDDEN:
         yield Check(WARNING, "account", "the client may not read it, so it cannot be checked")
     else:
-        yield Check(OK, "account", f"the credentials belong to {link.connection.account}")
+        yield Check(OK, "account", f"the credentials belong to {clients.connection.account}")
 
 
-def properties(link: Link) -> Iterator[Check]:
-    in_account, listed = link.apaleo.property_ids(), link.apaleo.config.apaleo_property_ids
+def properties(clients: Clients) -> Iterator[Check]:
+    in_account, listed = clients.apaleo.property_ids(), clients.apaleo.config.apaleo_property_ids
     if in_account is None:
         yield Check(WARNING, "properties", "they cannot be listed; a sync works without")
     elif unknown := [one for one in listed if one not in in_account]:
@@ -61,17 +61,17 @@ def properties(link: Link) -> Iterator[Check]:
         yield Check(OK, "properties", ", ".join(listed or in_account) or "the account has none")
 
 
-def people(link: Link) -> Iterator[Check]:
-    apaleo = link.apaleo
+def people(clients: Clients) -> Iterator[Check]:
+    apaleo = clients.apaleo
     # The last full page: recent guests say more about what is to come than the oldest do.
     recent = max(apaleo.first_reservation().count // PAGE_SIZE, 1)
     reservations, bookings = apaleo.reservations(number=recent), apaleo.bookings()
     yield Check(OK, "reading", f"{reservations.count:,} reservations, {bookings.count:,} bookings")
     versions = [
-        reading.version
+        fetched.version
         for object_type, page in ((RESERVATION, reservations), (BOOKING, bookings))
-        for reading in readings.of_documents(object_type, page.items, page.asked, apaleo.config)
-        if reading.version
+        for fetched in fetch.of_documents(object_type, page.items, page.asked, apaleo.config)
+        if fetched.version
     ]
     found = [person.identity for version in versions for person in version.people]
     if not versions:

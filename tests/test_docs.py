@@ -9,8 +9,8 @@ import yaml
 from django.apps import apps
 
 from connections import file
-from guestgraph_apaleo import metrics
 from guestgraph_apaleo.environment import Environment
+from guestgraph_apaleo.monitoring import metrics
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

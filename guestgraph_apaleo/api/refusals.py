@@ -5,9 +5,9 @@ from typing import Any, cast
 from django.http import Http404, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed, ValidationError
 
-from connections.errors import RemoteError
+from connections.clients.errors import RemoteError
 from deliveries.problems import NOT_FOUND, problem
-from sync.runs import WalkInProgress
+from sync.runs.lifecycle import WalkInProgress
 
 
 def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None:

@@ -13,22 +13,22 @@ from rest_framework.views import APIView
 from connections import file, subscriptions
 from connections.models import Connection
 from deliveries.models import Delivery
-from guestgraph_apaleo import metrics
-from guestgraph_apaleo.api import shapes
-from guestgraph_apaleo.api.document import operation
+from guestgraph_apaleo.api import serializers
 from guestgraph_apaleo.api.paging import DeliveryQuery, PageQuery, page, page_of
-from guestgraph_apaleo.status import statuses
-from sync import runs
+from guestgraph_apaleo.api.schema import operation
+from guestgraph_apaleo.monitoring import metrics
+from guestgraph_apaleo.monitoring.status import statuses
+from sync.mapping.versions import Key
 from sync.models import ApaleoObject, HeldGuestId, Run
-from sync.versions import Key
+from sync.runs import lifecycle
 
 BY = "the ops API"
 
 
 class Status(APIView):
-    @operation("getStatus", "The status of every connection", {200: shapes.Status})
+    @operation("getStatus", "The status of every connection", {200: serializers.Status})
     def get(self, request: Request) -> Response:
-        return Response(shapes.Status({"connections": statuses()}).data)
+        return Response(serializers.Status({"connections": statuses()}).data)
 
 
 class Metrics(APIView):
@@ -50,27 +50,31 @@ class OfConnection(APIView):
         return dict(given.validated_data)
 
     def start(self, kind: Run.Kind) -> Response:
-        return Response(shapes.RunStarted(runs.start(self.connection, kind, BY)).data, status=202)
+        return Response(
+            serializers.RunStarted(lifecycle.start(self.connection, kind, BY)).data, status=202
+        )
 
     def run(self) -> Run:
         return get_object_or_404(Run, connection=self.connection, id=self.kwargs["runId"])
 
 
 class FullSync(OfConnection):
-    @operation("startFullSync", "Start a full sync", {202: shapes.RunStarted}, 404, 409)
+    @operation("startFullSync", "Start a full sync", {202: serializers.RunStarted}, 404, 409)
     def post(self, request: Request, **path: Any) -> Response:
         return self.start(Run.Kind.FULL)
 
 
 class Reconcile(OfConnection):
-    @operation("startReconciliation", "Start a reconciliation", {202: shapes.RunStarted}, 404, 409)
+    @operation(
+        "startReconciliation", "Start a reconciliation", {202: serializers.RunStarted}, 404, 409
+    )
     def post(self, request: Request, **path: Any) -> Response:
         return self.start(Run.Kind.RECONCILE)
 
 
 class Refresh(OfConnection):
     @operation(
-        "startRefresh", "Start a refresh, or name the open one", {202: shapes.RunStarted}, 404
+        "startRefresh", "Start a refresh, or name the open one", {202: serializers.RunStarted}, 404
     )
     def post(self, request: Request, **path: Any) -> Response:
         return self.start(Run.Kind.REFRESH)
@@ -78,44 +82,56 @@ class Refresh(OfConnection):
 
 class Runs(OfConnection):
     @extend_schema(parameters=[PageQuery])
-    @operation("listRuns", "Runs, newest first", {200: page_of(shapes.Run)}, 400, 404)
+    @operation("listRuns", "Runs, newest first", {200: page_of(serializers.Run)}, 400, 404)
     def get(self, request: Request, **path: Any) -> Response:
         rows = Run.objects.filter(connection=self.connection)
-        return Response(page(rows, self.query(PageQuery), shapes.Run, by="started_at"))
+        return Response(page(rows, self.query(PageQuery), serializers.Run, by="started_at"))
 
 
 class OneRun(OfConnection):
-    @operation("getRun", "A run's progress and outcome", {200: shapes.Run}, 404)
+    @operation("getRun", "A run's progress and outcome", {200: serializers.Run}, 404)
     def get(self, request: Request, **path: Any) -> Response:
-        return Response(shapes.Run(self.run()).data)
+        return Response(serializers.Run(self.run()).data)
 
 
 class CancelRun(OfConnection):
-    @operation("cancelRun", "Cancel a run; a finished one stays as it is", {200: shapes.Run}, 404)
+    @operation(
+        "cancelRun", "Cancel a run; a finished one stays as it is", {200: serializers.Run}, 404
+    )
     def post(self, request: Request, **path: Any) -> Response:
         run = self.run()
-        runs.cancel(run, BY)
-        return Response(shapes.Run(run).data)
+        lifecycle.cancel(run, BY)
+        return Response(serializers.Run(run).data)
 
 
 class Subscription(OfConnection):
     @operation(
-        "removeSubscription", "Remove the subscription", {200: shapes.SubscriptionRemoved}, 404, 502
+        "removeSubscription",
+        "Remove the subscription",
+        {200: serializers.SubscriptionRemoved},
+        404,
+        502,
     )
     def delete(self, request: Request, **path: Any) -> Response:
         removed, endpoint = subscriptions.remove(self.connection)
-        return Response(shapes.SubscriptionRemoved(removed, context={"endpoint": endpoint}).data)
+        return Response(
+            serializers.SubscriptionRemoved(removed, context={"endpoint": endpoint}).data
+        )
 
     @operation(
-        "restoreSubscription", "Restore the subscription", {200: shapes.SubscriptionState}, 404, 502
+        "restoreSubscription",
+        "Restore the subscription",
+        {200: serializers.SubscriptionState},
+        404,
+        502,
     )
     def put(self, request: Request, **path: Any) -> Response:
-        return Response(shapes.SubscriptionState(subscriptions.restore(self.connection)).data)
+        return Response(serializers.SubscriptionState(subscriptions.restore(self.connection)).data)
 
 
 class OneObject(OfConnection):
     @operation(
-        "getObject", "A reservation or booking, with its held ids", {200: shapes.Object}, 404
+        "getObject", "A reservation or booking, with its held ids", {200: serializers.Object}, 404
     )
     def get(self, request: Request, **path: Any) -> Response:
         key = Key(path["type"], path["id"])
@@ -127,23 +143,25 @@ class OneObject(OfConnection):
             if not Delivery.objects.filter(connection=self.connection).about(key).exists():
                 raise Http404
             row = ApaleoObject(connection=self.connection, object_type=key.type, object_id=key.id)
-        return Response(shapes.Object(row).data)
+        return Response(serializers.Object(row).data)
 
 
 class Deliveries(OfConnection):
     @extend_schema(parameters=[DeliveryQuery])
     @operation(
-        "listDeliveries", "Deliveries, newest first", {200: page_of(shapes.Delivery)}, 400, 404
+        "listDeliveries", "Deliveries, newest first", {200: page_of(serializers.Delivery)}, 400, 404
     )
     def get(self, request: Request, **path: Any) -> Response:
         query, rows = self.query(DeliveryQuery), Delivery.objects.filter(connection=self.connection)
         if "state" in query:
             rows = rows.filter(state=query["state"])
-        return Response(page(rows, query, shapes.Delivery))
+        return Response(page(rows, query, serializers.Delivery))
 
 
 class RetryDeliveries(OfConnection):
-    @operation("retryDeliveries", "Make every pending delivery due now", {200: shapes.Retried}, 404)
+    @operation(
+        "retryDeliveries", "Make every pending delivery due now", {200: serializers.Retried}, 404
+    )
     def post(self, request: Request, **path: Any) -> Response:
         retried = Delivery.objects.filter(connection=self.connection).retry_now()
         return Response({"retried": retried})
@@ -151,7 +169,11 @@ class RetryDeliveries(OfConnection):
 
 class Splits(OfConnection):
     @extend_schema(parameters=[PageQuery])
-    @operation("listSplits", "Held ids that await a person", {200: page_of(shapes.Split)}, 400, 404)
+    @operation(
+        "listSplits", "Held ids that await a person", {200: page_of(serializers.Split)}, 400, 404
+    )
     def get(self, request: Request, **path: Any) -> Response:
         rows = HeldGuestId.objects.filter(connection=self.connection).awaiting_person()
-        return Response(page(rows.select_related("object"), self.query(PageQuery), shapes.Split))
+        return Response(
+            page(rows.select_related("object"), self.query(PageQuery), serializers.Split)
+        )

@@ -13,10 +13,10 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
 from connections import file
-from connections.errors import RemoteError
-from connections.link import Link
+from connections.access import Clients
+from connections.clients.errors import RemoteError
+from connections.clients.retry import RetryPolicy
 from connections.models import Connection
-from connections.patience import Patience
 from guestgraph_apaleo.models import Action
 
 log = logging.getLogger(__name__)
@@ -53,9 +53,9 @@ def record(request: HttpRequest, connection: str, what: str, note: str = "") -> 
     )
 
 
-def link_to(connection: Connection) -> Link:
+def link_to(connection: Connection) -> Clients:
     """Someone is waiting for the page, so a fault is told rather than waited out."""
-    return Link.open(connection, Patience(for_throttling=5))
+    return Clients.open(connection, RetryPolicy(for_throttling=5))
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from connections import subscriptions
 from connections.models import Connection
 from guestgraph_apaleo.console.actions import Confirmation, record, standing, telling_faults
 from guestgraph_apaleo.console.chart import charts
-from guestgraph_apaleo.status import statuses
-from sync import runs
+from guestgraph_apaleo.monitoring.status import statuses
 from sync.models import Run
+from sync.runs import lifecycle
 
 RECENT_RUNS = 10
 
@@ -73,10 +73,10 @@ def start(
     request: HttpRequest, connection: Connection, kind: Run.Kind, why: str = ""
 ) -> HttpResponse:
     try:
-        run = runs.start(
+        run = lifecycle.start(
             connection, kind, request.user.get_username(), why or "asked in the console"
         )
-    except runs.WalkInProgress as busy:
+    except lifecycle.WalkInProgress as busy:
         messages.warning(request, f"This {busy.run} is in progress. Wait for it, or cancel it.")
         return redirect("admin:run", busy.run.id)
     record(request, connection.name, f"asked for a {kind.label}", why)

@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from deliveries.models import Delivery
+from sync.mapping.versions import instant
 from sync.models import ApaleoObject, Run
-from sync.versions import instant
 
 register = template.Library()
 

@@ -9,16 +9,16 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
+from connections.access import Clients
 from connections.addresses import is_segment
-from connections.link import Link
 from connections.models import Connection
 from deliveries.events import MAX_ID_LENGTH
 from deliveries.models import Delivery
 from guestgraph_apaleo.console.actions import link_to, record, standing, telling_faults
 from guestgraph_apaleo.console.lists import FEW_NEWEST_FIRST
-from sync import readings, verifying
+from sync import fetch, verify
+from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot
 from sync.models import ApaleoObject, HeldGuestId
-from sync.versions import BOOKING, RESERVATION, Key, Slot
 
 RECENT_DELIVERIES = 20
 
@@ -80,31 +80,31 @@ def place(slot: Slot) -> int:
     return -1 if slot.position is None else slot.position
 
 
-def check(link: Link, key: Key) -> Check:
-    reading = readings.fetch_one(link.apaleo, key)
-    if reading.gone:
+def check(clients: Clients, key: Key) -> Check:
+    fetched = fetch.fetch_one(clients.apaleo, key)
+    if fetched.gone:
         return Check(f"Apaleo has no such {key.type} in this connection's account.")
-    if reading.version is None:
+    if fetched.version is None:
         return Check("It is at none of this connection's properties, so it is not submitted.")
-    if not reading.version.people:
+    if not fetched.version.people:
         return Check(
             "Apaleo gives nobody on it, so there is nothing to submit. If it has guests, set the "
             "Apaleo client's personal-data setting to Retrieve."
         )
-    findings = verifying.examine(link, [reading])
+    findings = verify.examine(clients, [fetched])
     if not findings:
         return Check("Apaleo gives no readable time of change, so the engine keeps no roster.")
     differences = findings[0].differences
-    slots = {person.slot for person in reading.version.people} | set(differences)
+    slots = {person.slot for person in fetched.version.people} | set(differences)
     said = [(str(slot), differences.get(slot, "")) for slot in sorted(slots, key=place)]
     if not differences:
         return Check("Apaleo and the engine agree.", "good", said)
-    if reading.wait:
+    if fetched.wait:
         return Check("It was edited just now, and may be on its way. Check again.", "warn", said)
     advice = "Use Fetch again to mend it."
     if findings[0].comparison.clashes:
         advice = "The engine keeps its first records of a version, so edit it in Apaleo."
-    elif ApaleoObject.objects.named(link.connection, [key]).filter(attempts__gt=0).exists():
+    elif ApaleoObject.objects.named(clients.connection, [key]).filter(attempts__gt=0).exists():
         advice = "Its last attempt failed; mend the reason given, then use Fetch again."
     return Check(f"Apaleo and the engine differ. {advice}", "bad", said)
 
@@ -112,7 +112,7 @@ def check(link: Link, key: Key) -> Check:
 def fetch_again(request: HttpRequest, connection: Connection, key: Key) -> None:
     record(request, connection.name, f"fetched {key} again")
     with telling_faults(request, "It could not be processed."):
-        outcome = verifying.fetch_again(link_to(connection), key)
+        outcome = verify.fetch_again(link_to(connection), key)
         if key not in outcome.failed:
             # They would otherwise wait out their backoff, with a reason that no longer holds.
             Delivery.objects.filter(connection=connection).about(key).retry_now()

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_safe
 
 from connections import file
 from connections.models import Connection
-from guestgraph_apaleo import health
 from guestgraph_apaleo.console.chart import charts
 from guestgraph_apaleo.models import is_silent, last_beats
-from guestgraph_apaleo.status import ConnectionStatus, statuses
+from guestgraph_apaleo.monitoring import health
+from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 
 
 @require_safe

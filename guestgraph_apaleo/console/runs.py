@@ -15,8 +15,8 @@ from django.utils.text import capfirst
 from guestgraph_apaleo.console import display, filters
 from guestgraph_apaleo.console.actions import Confirmation, record, standing
 from guestgraph_apaleo.console.lists import Rows
-from sync import runs
 from sync.models import Run
+from sync.runs import lifecycle
 
 
 class ByKind(filters.ByCondition):
@@ -71,7 +71,7 @@ def cancel(request: HttpRequest, run: Run) -> HttpResponse:
     if run.finished_at:
         messages.warning(request, "The run had already ended.")
     elif form.is_valid():
-        runs.cancel(run, request.user.get_username())
+        lifecycle.cancel(run, request.user.get_username())
         record(request, run.connection_id, f"cancelled the {run.get_kind_display()} {run.id}")
         messages.success(request, f"The {run} is cancelled.")
     else:

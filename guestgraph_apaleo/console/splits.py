@@ -12,8 +12,8 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from connections.link import Link
-from connections.patience import Patience
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
 from guestgraph_apaleo.console import display, filters
 from guestgraph_apaleo.console.actions import record, standing, telling_faults
 from guestgraph_apaleo.console.lists import FEW_NEWEST_FIRST, Rows
@@ -66,7 +66,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         raise PermissionDenied
     if not rights["unserved"]:
         with telling_faults(request, "Who owns the record is not known."):
-            engine = Link.unchecked(held.connection, Patience(for_throttling=5)).engine
+            engine = Clients.unchecked(held.connection, RetryPolicy(for_throttling=5)).engine
             roster = engine.roster(*held.object.key)
             owner = roster.owner(held.source_record_id) if roster else None
     candidates = [one for one in dict.fromkeys([owner, *held.candidates]) if one]

@@ -10,17 +10,17 @@ from django.utils import timezone
 
 from connections import subscriptions
 from connections.models import Connection
-from deliveries.draining import drain
+from deliveries.process import drain
 from guestgraph_apaleo import pruning
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving.lanes import Lane
-from sync import runs
 from sync.models import Run
+from sync.runs import lifecycle
 
 
 def advance(subject: str, should_end: Callable[[], bool]) -> None:
     name, run_id = subject.split("/")
-    runs.advance(Run.objects.get(connection=name, id=run_id), should_end)
+    lifecycle.advance(Run.objects.get(connection=name, id=run_id), should_end)
 
 
 def subscribe(name: str, should_end: Callable[[], bool]) -> None:

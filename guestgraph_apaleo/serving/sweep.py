@@ -19,11 +19,11 @@ from django_q.tasks import async_task
 from connections import file
 from connections.leases import unleased
 from connections.models import Subscription
-from deliveries.draining import due_inboxes
+from deliveries.process import due_inboxes
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving import jobs
 from sync.models import Run
-from sync.schedule import start_due_runs
+from sync.runs.schedule import start_due_runs
 
 log = logging.getLogger(__name__)
 DELIVERIES, RUNS = Heartbeat.Cluster.values

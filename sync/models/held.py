@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from connections.models import Connection
+from sync.mapping.versions import Slot
 from sync.models.objects import ApaleoObject
-from sync.versions import Slot
 
 AWAITING_PERSON = ~Q(status="ACTIVE")
 

@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from connections.models import Connection
-from sync.versions import BOOKING, RESERVATION, Key
+from sync.mapping.versions import BOOKING, RESERVATION, Key
 
 OBJECT_TYPES = [(RESERVATION, RESERVATION), (BOOKING, BOOKING)]
 

@@ -8,7 +8,7 @@ from connections.models import Connection
 from deliveries.models import Delivery
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving import jobs
-from sync import runs
+from sync.runs import lifecycle
 from tests.api.answers import status_of
 
 
@@ -90,7 +90,7 @@ def test_a_reconciliation_that_is_overdue(world):
 
 
 def test_a_cancelled_walk(world):
-    runs.cancel(runs.start(world.connection(), "FULL", "ada"), "ada")
+    lifecycle.cancel(lifecycle.start(world.connection(), "FULL", "ada"), "ada")
 
     assert_health(world, "WARNING", "Cancelled by ada")
 
@@ -131,7 +131,9 @@ def test_one_empty_object_among_adopted_ones_is_no_reason(world):
 
 
 def test_an_open_run_that_does_not_move_is_a_warning(world):
-    runs.start(world.connection(), "RECONCILE", by="a test").row.update(started_at=ago(minutes=20))
+    lifecycle.start(world.connection(), "RECONCILE", by="a test").row.update(
+        started_at=ago(minutes=20)
+    )
 
     assert_health(world, "WARNING", "The open reconciliation has not moved")
 

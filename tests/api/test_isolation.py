@@ -10,11 +10,11 @@ from django.core.management import call_command
 from django.db.backends.signals import connection_created
 
 from connections.models import Connection
-from deliveries.draining import due_inboxes
 from deliveries.models import Delivery
+from deliveries.process import due_inboxes
 from guestgraph_apaleo import pruning
-from sync import schedule
 from sync.models import HeldGuestId, Run
+from sync.runs import schedule
 from tests.api.answers import assert_problem
 from tests.api.calls import calls
 

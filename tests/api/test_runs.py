@@ -4,8 +4,8 @@ from threading import Barrier
 import pytest
 import requests
 
-from sync import runs
 from sync.models import Run
+from sync.runs import lifecycle
 from tests.api.answers import assert_problem
 from tests.harness.processes import OPS_TOKEN
 
@@ -25,7 +25,7 @@ def start(world, what):
 def test_a_run_can_be_followed_to_its_outcome(world, what, kind):
     run_id = start(world, what)
     before = world.api("GET", f"{C}/runs/{run_id}").json()
-    runs.advance(Run.objects.get(id=run_id))
+    lifecycle.advance(Run.objects.get(id=run_id))
     after = world.api("GET", f"{C}/runs/{run_id}").json()
 
     assert (before["kind"], before["outcome"], before["finishedAt"]) == (kind, None, None)

@@ -4,8 +4,8 @@ from django.test import Client
 
 from deliveries.models import Delivery
 from guestgraph_apaleo.models import Action
-from sync import runs
 from sync.models import Run
+from sync.runs import lifecycle
 from tests.console.conftest import (
     DELIVERIES,
     LAKEVIEW,
@@ -26,7 +26,7 @@ def site(world):
     """Every page, and a POST for every action."""
     held, owner = split_a_guest(world)
     stuck = refuse_a_reservation(world)
-    run = runs.start(world.connection(), Run.Kind.FULL, "a test")
+    run = lifecycle.start(world.connection(), Run.Kind.FULL, "a test")
     delivery = Delivery.objects.get()
     details = [LAKEVIEW, f"/admin/run/{run.id}/", f"/admin/split/{held.pk}/", object_page(stuck)]
     pages = ["/admin/", *LISTS, *details, f"/admin/delivery/{delivery.pk}/"]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
-from connections.patience import Patience
+from connections.clients.retry import RetryPolicy
 
 
 @pytest.fixture
@@ -22,5 +22,5 @@ def stopped_world(world, monkeypatch):
 
     # `timezone.now` itself is bound early, as the default of several fields.
     monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=now))
-    monkeypatch.setattr(Patience, "wait", lambda _, wait: clock.advance(max(math.ceil(wait), 0)))
+    monkeypatch.setattr(RetryPolicy, "wait", lambda _, wait: clock.advance(max(math.ceil(wait), 0)))
     return world

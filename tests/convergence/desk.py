@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from datetime import timedelta
 
-from sync.versions import BOOKING, RESERVATION, Key, instant
+from sync.mapping.versions import BOOKING, RESERVATION, Key, instant
 
 PEOPLE = {RESERVATION: ("primaryGuest", "additionalGuests"), BOOKING: ("booker",)}
 

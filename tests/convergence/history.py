@@ -5,11 +5,11 @@ from itertools import islice
 
 from hypothesis.stateful import RuleBasedStateMachine, invariant
 
-from connections.link import Link
-from connections.patience import Patience
-from sync import runs
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
+from sync.mapping.versions import RESERVATION
 from sync.models import Run
-from sync.versions import RESERVATION
+from sync.runs import lifecycle
 from tests.conftest import empty_database
 from tests.convergence import mishaps, promises
 from tests.convergence.choices import (
@@ -30,7 +30,7 @@ class History(RuleBasedStateMachine):
         world.hotel = self.hotel = world.connect("lakeview")
         self.world, self.between_pages = world, between_pages
         self.desk, self.clock = Desk(world), world.apaleo.clock
-        self.link = Link.open(world.connection(), Patience())
+        self.clients = Clients.open(world.connection(), RetryPolicy())
         self.submissions, self.unmerged = [], False
         self.open_walk, self.walk_will_tell = None, {}
         self.full_sync_ended = NEVER
@@ -44,7 +44,7 @@ class History(RuleBasedStateMachine):
         return key
 
     def submit_until(self, stop, edit):
-        submission = mishaps.slow_submission(self.desk, self.link, self.apply(edit))
+        submission = mishaps.slow_submission(self.desk, self.clients, self.apply(edit))
         with mishaps.remote_fault(self.world, "refuses some" if stop == "half stored" else None):
             list(islice(submission, STEPS[stop]))
         self.what_was_told_is_in_step_or_owed()
@@ -63,9 +63,9 @@ class History(RuleBasedStateMachine):
             self.walk_will_tell = {
                 key: at for key, at in revisions if kind == FULL or key.type == RESERVATION
             }
-            self.open_walk = runs.start(self.world.connection(), kind, by="a test")
+            self.open_walk = lifecycle.start(self.world.connection(), kind, by="a test")
         run = self.open_walk
-        runs.advance(run, should_end)
+        lifecycle.advance(run, should_end)
         run.refresh_from_db()
         if run.finished_at:
             assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Refused records")

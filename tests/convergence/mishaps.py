@@ -6,9 +6,10 @@ from django import db
 from django.db import transaction
 
 from guestgraph_apaleo.sandbox.reads import Reads
-from sync import readings, recording, sending
-from sync.claiming import claim
-from sync.versions import RESERVATION, Key
+from sync import fetch
+from sync.mapping.versions import RESERVATION, Key
+from sync.submit import record, send
+from sync.submit.claim import claim
 
 FAULTS = ("refuses all", "refuses some", "stores and times out", "engine 503", "Apaleo 503")
 TRANSACTION_CONTROL = ("BEGIN", "SAVEPOINT", "RELEASE", "ROLLBACK")
@@ -73,18 +74,18 @@ def overtaken_after(statements, rival):
         yield
 
 
-def slow_submission(desk, link, key):
+def slow_submission(desk, clients, key):
     """Read, claim, send and record, one step for each `next`. Dropping it is a crash."""
     revision = desk.revisions[key]
-    read = [readings.fetch_one(link.apaleo, key)]
+    read = [fetch.fetch_one(clients.apaleo, key)]
     yield
-    made = claim(link.connection, read, {})
+    made = claim(clients.connection, read, {})
     desk.tell({key: revision})
     yield
-    sent = [sending.send(link.engine, batch) for batch in sending.batches(made.versions)]
+    sent = [send.send(clients.engine, batch) for batch in send.batches(made.versions)]
     yield
     for batch in sent:
-        recording.record(link.connection, made.token, batch, None)
+        record.record(clients.connection, made.token, batch, None)
 
 
 class BetweenPages:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from deliveries.models import Delivery
+from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject, HeldGuestId
-from sync.versions import Key, instant
 
 
 def owed():

@@ -2,8 +2,8 @@ import pytest
 from django import db
 
 from connections.leases import lease
-from deliveries.draining import due_inboxes
 from deliveries.models import Delivery, Inbox, Tally
+from deliveries.process import due_inboxes
 from tests.api.answers import status_of
 
 

@@ -1,8 +1,8 @@
 import pytest
 from django.utils import timezone
 
-from deliveries.draining import due_inboxes
 from deliveries.models import Delivery, Inbox
+from deliveries.process import due_inboxes
 from tests.api.answers import status_of
 
 

@@ -7,12 +7,12 @@ from django.conf import settings
 from django.test import Client, override_settings
 from django.utils import timezone
 
-from connections import file, link, startup
+from connections import access, file, startup
 from connections.models import Connection
-from deliveries.draining import drain
 from deliveries.models import Delivery, Inbox
-from sync import runs
+from deliveries.process import drain
 from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.runs import lifecycle
 from tests.harness.processes import OPS_TOKEN
 from tests.harness.site import Site
 
@@ -42,8 +42,8 @@ class World(Site):
         return Connection.objects.get(name=name)
 
     def run(self, kind, name="lakeview"):
-        run = runs.start(self.connection(name), kind, by="a test")
-        assert runs.advance(run)
+        run = lifecycle.start(self.connection(name), kind, by="a test")
+        assert lifecycle.advance(run)
         run.refresh_from_db()
         return run
 
@@ -110,4 +110,4 @@ class World(Site):
 def forget_the_file():
     file.configs.cache_clear()
     file.names_by_secret_hash.cache_clear()
-    link.confirmed.clear()
+    access.confirmed.clear()

@@ -8,11 +8,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from connections.models import Connection
-from deliveries.draining import due_inboxes
 from deliveries.models import Delivery, Tally
+from deliveries.process import due_inboxes
 from guestgraph_apaleo import pruning
-from sync import runs, schedule
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
+from sync.runs import lifecycle, schedule
 
 LONG_AGO = timezone.now() - timedelta(days=31)
 
@@ -26,7 +26,7 @@ def age_everything():
 
 def test_only_what_finished_before_the_retention_is_pruned(world):
     world.full_sync()
-    still_open = runs.start(world.connection(), "FULL", "ada")
+    still_open = lifecycle.start(world.connection(), "FULL", "ada")
     world.deliver("PROCESSED")
     world.deliver("IGNORED", "Folio")
     world.drain()

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from connections import subscriptions
 from connections.models import Connection, Subscription
-from sync import runs, schedule
 from sync.models import Run
+from sync.runs import lifecycle, schedule
 from tests.api.endpoint import endpoint  # noqa: F401
 
 STAMPS = ["last_walk_ended_at", "last_activity_at", "last_full_sync_at", "refresh_scheduled_at"]
@@ -31,7 +31,7 @@ def started():
 
 def finish():
     for run in Run.objects.open():
-        runs.advance(run)
+        lifecycle.advance(run)
 
 
 def set_back(*fields, **span):
@@ -104,7 +104,7 @@ def test_an_old_full_sync_owes_a_new_one(synced):
 
 
 def test_an_owed_full_sync_waits_for_the_walk_in_progress(world, synced):
-    runs.start(world.connection(), "RECONCILE", "ada")
+    lifecycle.start(world.connection(), "RECONCILE", "ada")
     world.connection().owe_full_sync("a reason")
     assert started() == [("RECONCILE", "")]
 
@@ -115,7 +115,7 @@ def test_an_owed_full_sync_waits_for_the_walk_in_progress(world, synced):
 def test_what_became_owed_during_a_full_sync_is_still_owed_after_it(world):
     world.account.add_reservation()
     started()
-    runs.advance(Run.objects.get(), should_end=lambda: True)
+    lifecycle.advance(Run.objects.get(), should_end=lambda: True)
     world.connection().owe_full_sync("a later reason")
 
     finish()
@@ -130,7 +130,7 @@ def test_a_full_sync_that_does_not_complete_takes_the_next_reconciliations_place
         world.engine.fail("", 401, times=None)
         finish()
     else:
-        runs.cancel(Run.objects.get(), "ada")
+        lifecycle.cancel(Run.objects.get(), "ada")
     assert (Run.objects.get().outcome, started()) == ("FAILED", [])
 
     set_back("last_walk_ended_at", minutes=16)
@@ -138,7 +138,7 @@ def test_a_full_sync_that_does_not_complete_takes_the_next_reconciliations_place
 
 
 def test_a_cancelled_full_sync_that_was_not_owed_delays_no_later_one(world, synced):
-    runs.cancel(runs.start(world.connection(), "FULL", "ada"), "ada")
+    lifecycle.cancel(lifecycle.start(world.connection(), "FULL", "ada"), "ada")
     assert started() == []
 
     world.connection().owe_full_sync("a reason")

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from connections import subscriptions
 from connections.models import Connection, Subscription
-from sync import schedule
 from sync.models import Run
+from sync.runs import schedule
 from tests.api.answers import status_of
 from tests.harness.processes import free_port
 

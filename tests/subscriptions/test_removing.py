@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 from connections import subscriptions
 from connections.models import Subscription
 from guestgraph_apaleo.sandbox import Response
-from sync import runs, schedule
 from sync.models import Run
+from sync.runs import lifecycle, schedule
 from tests.api.answers import assert_problem, status_of
 
 PATH = "/connections/lakeview/subscription"
@@ -57,7 +57,7 @@ def test_a_bookers_edit_made_while_it_was_removed_arrives(world):
 
     world.api("PUT", PATH)
     schedule.start_due_runs()
-    runs.advance(Run.objects.open().get(kind="FULL"))
+    lifecycle.advance(Run.objects.open().get(kind="FULL"))
 
     world.assert_converged()
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from connections import transport
-from connections.errors import Side
+from connections.clients import http
+from connections.clients.errors import Side
 from guestgraph_apaleo.sandbox import Response
-from sync import runs
+from sync.runs import lifecycle
 
 PAGES = r"/booking/v1/reservations$"
 
@@ -130,7 +130,7 @@ def test_a_passing_fault_is_waited_out(world, stay, fault):
 
 
 def test_a_429_does_not_use_up_the_time_for_other_faults(world, stay, monkeypatch):
-    monkeypatch.setattr(runs, "RETRY_FOR", 0)
+    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
     world.apaleo.throttle(times=2, retry_after=1)
 
     assert world.full_sync().outcome == "SUCCEEDED"
@@ -161,8 +161,8 @@ def test_a_redirect_is_not_followed(world, stay):
 
 
 def test_a_call_that_hangs_times_out(world, stay, monkeypatch):
-    monkeypatch.setattr(runs, "RETRY_FOR", 0)
-    monkeypatch.setitem(transport.READ_TIMEOUT, Side.ENGINE, 2)
+    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
+    monkeypatch.setitem(http.READ_TIMEOUT, Side.ENGINE, 2)
     world.engine.hang("/records")
 
     assert "did not answer when sent records (ReadTimeout)" in world.full_sync().last_error

@@ -1,7 +1,7 @@
 """A walk skips nothing, whatever happens to the lists between two pages."""
 
 from guestgraph_apaleo.sandbox import Response
-from sync import mapping
+from sync.mapping import documents
 
 PAGES = r"/booking/v1/reservations$"
 BOOKING_PAGES = r"/booking/v1/bookings$"
@@ -15,7 +15,7 @@ def listed_ids(world, by):
 
 def test_reservations_edited_between_pages_make_no_other_one_be_missed(world):
     world.account.generate(reservations=700)
-    oldest = iter(listed_ids(world, by=mapping.modified))
+    oldest = iter(listed_ids(world, by=documents.modified))
 
     def edit_a_row_already_read(request):
         if request.query["pageSize"] == "200":
@@ -85,7 +85,7 @@ def test_a_list_that_ends_far_below_its_count_fails_the_run(world):
 def test_a_list_that_repeats_for_ever_fails_the_run(world):
     world.account.generate(reservations=4)
     page = {"reservations": list(world.account.reservations.values()), "count": 900}
-    page["reservations"].sort(key=mapping.modified)
+    page["reservations"].sort(key=documents.modified)
     world.apaleo.on(PAGES, lambda request: Response(200, page))
 
     assert "repeats a page" in world.full_sync().last_error

@@ -1,6 +1,7 @@
 import pytest
 
-from sync import mapping
+from sync.mapping import documents
+from sync.mapping.records import records, stored_identity
 
 MODIFIED = "2026-10-25T02:30:00+02:00"
 GUEST = {
@@ -21,16 +22,16 @@ def everywhere(property_id):
 
 def reservation(**fields):
     document = {"id": "AB-1", "modified": MODIFIED, "primaryGuest": GUEST} | fields
-    return mapping.reservation(document, everywhere)
+    return documents.reservation(document, everywhere)
 
 
 def booking(*stays):
     document = {"id": "AB", "modified": MODIFIED, "booker": GUEST, "reservations": list(stays)}
-    return mapping.booking(document | CARD, everywhere)
+    return documents.booking(document | CARD, everywhere)
 
 
 def payloads(version):
-    return [record["payload"] for record in mapping.records(version, "apaleo")]
+    return [record["payload"] for record in records(version, "apaleo")]
 
 
 def test_a_primary_guest_becomes_this_record():
@@ -45,7 +46,7 @@ def test_a_primary_guest_becomes_this_record():
         **CARD,
     )
 
-    assert mapping.records(version, "pms") == [
+    assert records(version, "pms") == [
         {
             "sourceSystem": "pms",
             "externalKey": f"AB-1:primaryGuest:{MODIFIED}",
@@ -81,7 +82,7 @@ def test_an_empty_entry_is_no_person_and_later_guests_keep_their_index():
     empty = [{}, None, {"lastName": " ", "address": {"city": None}}]
     version = reservation(primaryGuest=None, additionalGuests=[*empty, {"lastName": "Roth"}])
 
-    [record] = mapping.records(version, "apaleo")
+    [record] = records(version, "apaleo")
 
     assert record["externalKey"] == f"AB-1:additionalGuests[3]:{MODIFIED}"
     assert record["sourceObject"]["position"] == 3
@@ -131,7 +132,7 @@ def test_a_booking_carries_only_the_outline_of_its_reservations():
 
 
 def test_a_booking_without_reservations_has_no_dates():
-    [record] = mapping.records(booking(), "apaleo")
+    [record] = records(booking(), "apaleo")
 
     assert record["externalKey"] == f"AB:booker:{MODIFIED}"
     assert record["sourceObject"].keys() == {"type", "id", "role", "version"}
@@ -139,7 +140,7 @@ def test_a_booking_without_reservations_has_no_dates():
 
 @pytest.mark.parametrize("modified", ["2026-01-02T03:04:05.1234567Z", "0001-01-01T00:00:00Z"])
 def test_an_odd_instant_travels_as_it_is_spelled(modified):
-    [record] = mapping.records(reservation(modified=modified), "apaleo")
+    [record] = records(reservation(modified=modified), "apaleo")
 
     assert record["recordTimestamp"] == record["sourceObject"]["version"] == modified
 
@@ -159,4 +160,4 @@ def test_a_persons_slot_moves_the_hash():
 def test_a_stored_payload_gives_the_identity_back(entry):
     version = reservation(primaryGuest=entry)
 
-    assert mapping.stored_identity(payloads(version)[0]) == version.people[0].identity
+    assert stored_identity(payloads(version)[0]) == version.people[0].identity

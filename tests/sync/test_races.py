@@ -7,12 +7,13 @@ import pytest
 from django import db
 from django.db import transaction
 
-from connections.link import Link
-from connections.patience import Patience
-from sync import readings, recording, sending
-from sync.claiming import claim
-from sync.submitting import submit
-from sync.versions import Key
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
+from sync import fetch
+from sync.mapping.versions import Key
+from sync.submit import record, send
+from sync.submit.claim import claim
+from sync.submit.path import submit
 from tests.harness.processes import eventually
 
 
@@ -24,45 +25,45 @@ def stay(world):
 
 
 @pytest.fixture
-def link(world):
-    return Link.open(world.connection(), Patience())
+def clients(world):
+    return Clients.open(world.connection(), RetryPolicy())
 
 
-def read(link, object_id, object_type="reservation"):
-    return [readings.fetch_one(link.apaleo, Key(object_type, object_id))]
+def read(clients, object_id, object_type="reservation"):
+    return [fetch.fetch_one(clients.apaleo, Key(object_type, object_id))]
 
 
-def finish(link, made):
-    for batch in sending.batches(made.versions):
-        recording.record(link.connection, made.token, sending.send(link.engine, batch), None)
+def finish(clients, made):
+    for batch in send.batches(made.versions):
+        record.record(clients.connection, made.token, send.send(clients.engine, batch), None)
 
 
-def test_a_stale_page_does_not_displace_a_newer_version(world, link, stay):
+def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
     a = world.account.reservations[stay]["primaryGuest"]
     world.edit(stay, primaryGuest=world.account.person())
-    stale = read(link, stay)
+    stale = read(clients, stay)
     world.edit(stay, primaryGuest=a)
-    assert submit(link, read(link, stay)).submitted == 0
+    assert submit(clients, read(clients, stay)).submitted == 0
 
-    submit(link, stale)
-
-    world.assert_converged()
-
-
-def test_an_answer_that_comes_after_a_later_claim_records_nothing(world, link, stay):
-    world.edit(stay, primaryGuest=world.account.person())
-    slow = claim(link.connection, read(link, stay), {})
-    world.edit(stay, primaryGuest=world.account.person())
-    submit(link, read(link, stay))
-
-    finish(link, slow)
+    submit(clients, stale)
 
     world.assert_converged()
 
 
-def test_an_object_whose_process_died_after_the_claim_is_read_again(world, link, stay):
+def test_an_answer_that_comes_after_a_later_claim_records_nothing(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
-    claim(link.connection, read(link, stay), {})
+    slow = claim(clients.connection, read(clients, stay), {})
+    world.edit(stay, primaryGuest=world.account.person())
+    submit(clients, read(clients, stay))
+
+    finish(clients, slow)
+
+    world.assert_converged()
+
+
+def test_an_object_whose_process_died_after_the_claim_is_read_again(world, clients, stay):
+    world.edit(stay, primaryGuest=world.account.person())
+    claim(clients.connection, read(clients, stay), {})
 
     world.later(60)
     world.drain()
@@ -70,45 +71,45 @@ def test_an_object_whose_process_died_after_the_claim_is_read_again(world, link,
     world.assert_converged()
 
 
-def test_a_booking_made_due_while_it_is_being_sent_stays_due(world, link, stay):
+def test_a_booking_made_due_while_it_is_being_sent_stays_due(world, clients, stay):
     booking_id = world.account.reservations[stay]["bookingId"]
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.later()
-    slow = claim(link.connection, read(link, booking_id, "booking"), {})
+    slow = claim(clients.connection, read(clients, booking_id, "booking"), {})
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.edit(stay, primaryGuest=world.account.person())
-    submit(link, read(link, stay))
+    submit(clients, read(clients, stay))
 
-    finish(link, slow)
+    finish(clients, slow)
     world.drain()
 
     world.assert_converged()
 
 
-def test_a_read_from_before_a_debt_does_not_settle_it(world, link, stay):
+def test_a_read_from_before_a_debt_does_not_settle_it(world, clients, stay):
     booking_id = world.account.reservations[stay]["bookingId"]
-    early = read(link, booking_id, "booking")
+    early = read(clients, booking_id, "booking")
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.edit(stay, primaryGuest=world.account.person())
-    submit(link, read(link, stay))
+    submit(clients, read(clients, stay))
 
-    submit(link, early)
+    submit(clients, early)
     world.drain()
 
     world.assert_converged()
 
 
 @pytest.mark.postgresql
-def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, link, stay):
+def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients, stay):
     a = world.account.reservations[stay]["primaryGuest"]
     world.edit(stay, primaryGuest=world.account.person())
-    reading_of_b = read(link, stay)
+    reading_of_b = read(clients, stay)
     world.edit(stay, primaryGuest=a)
-    reading_of_a, over = read(link, stay), Event()
+    reading_of_a, over = read(clients, stay), Event()
 
     def claim_a():
         try:
-            return claim(link.connection, reading_of_a, {})
+            return claim(clients.connection, reading_of_a, {})
         finally:
             over.set()
             db.connection.close()
@@ -122,10 +123,10 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, link, st
             return cursor.fetchone() or over.is_set()
 
     with ThreadPoolExecutor() as pool, transaction.atomic():
-        claim_of_b = claim(link.connection, reading_of_b, {})
+        claim_of_b = claim(clients.connection, reading_of_b, {})
         claim_of_a = pool.submit(claim_a)
         eventually(someone_waits)
-    finish(link, claim_of_b)
-    finish(link, claim_of_a.result())
+    finish(clients, claim_of_b)
+    finish(clients, claim_of_a.result())
 
     world.assert_converged()

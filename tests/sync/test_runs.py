@@ -6,23 +6,23 @@ import pytest
 from django import db
 from django.utils import timezone
 
-from connections.errors import Stopped
+from connections.clients.errors import Stopped
 from connections.leases import lease
 from guestgraph_apaleo.sandbox import Response
-from sync import runs
 from sync.models import Run
+from sync.runs import lifecycle
 from tests.harness.processes import eventually
 
 
 def start(world, kind=Run.Kind.FULL):
-    return runs.start(world.connection(), kind, by="a test")
+    return lifecycle.start(world.connection(), kind, by="a test")
 
 
 def test_a_connection_has_one_walk_and_one_refresh_at_a_time(world):
     start(world)
     refresh = start(world, Run.Kind.REFRESH)
 
-    with pytest.raises(runs.WalkInProgress):
+    with pytest.raises(lifecycle.WalkInProgress):
         start(world, Run.Kind.RECONCILE)
     assert start(world, Run.Kind.REFRESH) == refresh
 
@@ -31,7 +31,7 @@ def test_a_run_that_another_process_holds_is_left_alone(world):
     run = start(world)
 
     with lease(run.row):
-        assert not runs.advance(run)
+        assert not lifecycle.advance(run)
     assert world.apaleo.requests == []
 
 
@@ -53,7 +53,7 @@ def test_a_run_goes_on_from_its_cursor_shift_by_shift(world):
     run, shifts = start(world), 0
 
     while not run.finished_at:
-        runs.advance(run, should_end=lambda: True)
+        lifecycle.advance(run, should_end=lambda: True)
         run.refresh_from_db()
         shifts += 1
 
@@ -67,11 +67,11 @@ def test_a_cancelled_run_stops_and_says_by_whom(world):
     run = start(world)
 
     def cancel(request):
-        runs.cancel(run.row.get(), "the night porter")
+        lifecycle.cancel(run.row.get(), "the night porter")
         db.connection.close()
 
     world.engine.on("/records", cancel, times=1)
-    runs.advance(run)
+    lifecycle.advance(run)
 
     run.refresh_from_db()
     assert (run.outcome, run.last_error) == ("FAILED", "Cancelled by the night porter")
@@ -80,7 +80,7 @@ def test_a_cancelled_run_stops_and_says_by_whom(world):
 
 
 def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkeypatch):
-    monkeypatch.setattr(runs, "RETRY_FOR", 0)
+    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
     world.account.generate(reservations=500)
     world.apaleo.on("/reservations$", lambda r: Response(503) if "from" in r.query else None, 3)
     assert "503" in world.full_sync().last_error
@@ -95,10 +95,10 @@ def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkey
 def test_completing_clears_only_what_was_owed_before_it_began(world):
     world.account.generate(reservations=10)
     run = start(world)
-    runs.advance(run, should_end=lambda: True)
+    lifecycle.advance(run, should_end=lambda: True)
     world.connection().owe_full_sync("the subscription was replaced")
 
-    runs.advance(run)
+    lifecycle.advance(run)
 
     assert run.row.get().outcome == "SUCCEEDED"
     assert world.connection().full_sync_owed_reason == "the subscription was replaced"
@@ -115,6 +115,6 @@ def test_answered_batches_are_recorded_while_a_slow_engine_works_on_the_rest(wor
             db.connection.close()
 
     world.engine.on("/records", hold_the_third_batch_of_reservations)
-    runs.advance(run)
+    lifecycle.advance(run)
 
     assert recorded == [True]

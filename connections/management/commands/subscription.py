@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from connections import subscriptions
+from connections.clients.errors import RemoteError
 from connections.commands import chosen
-from connections.errors import RemoteError
 
 
 class Command(BaseCommand):

@@ -11,10 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from connections import startup
-from guestgraph_apaleo.api import shapes
-from guestgraph_apaleo.status import ConnectionStatus, statuses
+from guestgraph_apaleo.api import serializers
+from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
+from sync.management.progress import describe
 from sync.owing import older
-from sync.progress import describe
 
 COLOURS = {"OK": "green", "WARNING": "yellow", "FAILING": "red"}
 HEADINGS = ["Connection", "Health", "Subscription", "Pending", "Retry", "Splits", "Last activity"]
@@ -31,7 +31,9 @@ class Command(BaseCommand):
         startup.prepare()
         current = statuses()
         if options["json"]:
-            self.stdout.write(json.dumps(shapes.Status({"connections": current}).data, indent=2))
+            self.stdout.write(
+                json.dumps(serializers.Status({"connections": current}).data, indent=2)
+            )
             return
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
         for status in current:

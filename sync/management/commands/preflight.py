@@ -1,9 +1,9 @@
 from typing import Any
 
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
 from connections.commands import ConnectionsCommand
-from connections.link import Link
 from connections.models import Connection
-from connections.patience import Patience
 from sync import preflight
 
 
@@ -15,7 +15,9 @@ class Command(ConnectionsCommand):
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         self.stdout.write(f"{connection}:")
         verdicts = set()
-        for check in preflight.checks(Link.unchecked(connection, Patience(2, for_throttling=20))):
+        for check in preflight.checks(
+            Clients.unchecked(connection, RetryPolicy(2, for_throttling=20))
+        ):
             self.stdout.write(f"  {check.verdict:<8} {check.subject}: {check.detail}")
             verdicts.add(check.verdict)
         return preflight.FAILED not in verdicts

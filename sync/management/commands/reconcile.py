@@ -1,4 +1,4 @@
-from sync.foreground import RunCommand
+from sync.management.foreground import RunCommand
 from sync.models import Run
 
 

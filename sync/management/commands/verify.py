@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
 from connections.commands import ConnectionsCommand
-from connections.link import Link
 from connections.models import Connection
-from connections.patience import Patience
-from sync import verifying
-from sync.progress import progress
-from sync.runs import RETRY_FOR
+from sync import verify
+from sync.management.progress import progress
+from sync.runs.lifecycle import RETRY_FOR
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 
@@ -27,24 +27,24 @@ class Command(ConnectionsCommand):
         size = options["sample"]
         if size is not None and size < 1:
             raise CommandError("--sample must be at least 1.")
-        link = Link.open(connection, Patience(for_faults=RETRY_FOR))
-        link.engine.ping()
-        total = size or sum(verifying.counts(link.apaleo).values())
-        pages = verifying.sample(link.apaleo, size) if size else verifying.everything(link.apaleo)
+        clients = Clients.open(connection, RetryPolicy(for_faults=RETRY_FOR))
+        clients.engine.ping()
+        total = size or sum(verify.counts(clients.apaleo).values())
+        pages = verify.sample(clients.apaleo, size) if size else verify.everything(clients.apaleo)
         began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0
         with progress(f"{connection}: verify") as show:
             for read in pages:
-                number, findings = verifying.differing(link, read)
+                number, findings = verify.differing(clients, read)
                 done, compared, differ = done + len(read), compared + number, differ + len(findings)
                 for finding in findings:
                     self.stdout.write(
                         f"{connection}: {finding}{CLASH * finding.comparison.clashes}"
                     )
                 if findings and options["repair"]:
-                    verifying.repair(link, findings)
-                    findings = verifying.differing(link, [f.reading for f in findings])[1]
+                    verify.repair(clients, findings)
+                    findings = verify.differing(clients, [f.fetched for f in findings])[1]
                     for finding in findings:
-                        self.stdout.write(f"{connection}: {finding.reading.key}: not repaired")
+                        self.stdout.write(f"{connection}: {finding.fetched.key}: not repaired")
                 remain += len(findings)
                 show(done, total, done / (time.monotonic() - began))
         summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"

@@ -1,0 +1,1 @@
+"""The calls to Apaleo and to the engine."""

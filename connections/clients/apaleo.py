@@ -1,0 +1,222 @@
+"""The Apaleo client of one connection."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache, partial
+from threading import Lock
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from connections.addresses import segment
+from connections.clients.errors import Denied, NotFound, RemoteError, Side, Unavailable
+from connections.clients.http import Answer, Host, RequestTime
+from connections.clients.retry import RetryPolicy
+from connections.config import Config
+
+PAGE_SIZE = 200
+Document = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Document]
+    count: int
+    """The length of the whole list; 0 on a page past its end."""
+    asked: RequestTime
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A webhook subscription as Apaleo holds it."""
+
+    endpoint: str
+    events: frozenset[str]
+    property_ids: frozenset[str]
+
+    def document(self) -> Document:
+        where = {"propertyIds": sorted(self.property_ids)} if self.property_ids else {}
+        return {"endpointUrl": self.endpoint, "events": sorted(self.events), **where}
+
+
+class Token:
+    """One client's access token, shared by the threads of a process."""
+
+    def __init__(self, identity: Host, client_id: str, client_secret: str) -> None:
+        self.identity = identity
+        self.login = (client_id.encode(), client_secret.encode())
+        self.lock = Lock()
+        self.value, self.good_until = "", 0.0
+
+    def get(self, refused: str = "") -> str:
+        with self.lock:
+            if self.value == refused or time.monotonic() > self.good_until:
+                doing, form = "asked for a token", {"grant_type": "client_credentials"}
+                match self.identity.ask(
+                    "POST", "/connect/token", doing, auth=self.login, data=form
+                ):
+                    case Answer({"access_token": str(value), "expires_in": int(seconds)}):
+                        self.value, self.good_until = value, time.monotonic() + seconds * 0.9
+                    case _:
+                        raise self.identity.garbled(doing)
+            return self.value
+
+
+shared_token = cache(Token)
+
+
+@dataclass(frozen=True)
+class Apaleo:
+    config: Config
+    retry: RetryPolicy
+
+    @property
+    def api(self) -> Host:
+        return Host(Side.APALEO, settings.APALEO_API_URL)
+
+    def without_retries(self) -> "Apaleo":
+        return replace(self, retry=self.retry.without_retries())
+
+    def account(self) -> str | None:
+        """The account that the credentials belong to; None if the client may not ask."""
+        doing = "asked for the account"
+        try:
+            match self.call(self.api, "GET", "/account/v1/accounts/current", doing).body:
+                case {"code": str(code)}:
+                    return code
+        except Denied as error:
+            if error.status == 403:
+                return None
+            raise
+        raise self.api.garbled(doing)
+
+    def property_ids(self) -> list[str] | None:
+        """Every property, archived ones too; None if Apaleo will not tell this client."""
+        found: list[str] = []
+        try:
+            for number in range(1, 100):
+                query = {"includeArchived": "true", "pageNumber": number}
+                page = self.page("/inventory/v1/properties", query)
+                found += [item["id"] for item in page.items]
+                if not page.items or len(found) >= page.count:
+                    break
+        except Unavailable:
+            raise
+        except RemoteError:
+            return None
+        return found
+
+    def reservations(
+        self, since: datetime | None = None, until: datetime | None = None, number: int = 1
+    ) -> Page:
+        """By modification from `since`; or by id, when `until` closes the span."""
+        query = {"sort": "id:asc" if until else "updated:asc", "pageNumber": number}
+        if since:
+            query |= {"dateFilter": "Modification", "from": whole_second(since)}
+        if until:
+            query["to"] = whole_second(until)
+        return self.page("/booking/v1/reservations", query | self.property_filter())
+
+    def first_reservation(self) -> Page:
+        """The cheapest way to learn the count, Apaleo's time, and whether it answers at all."""
+        return self.page("/booking/v1/reservations", {"pageSize": 1} | self.property_filter())
+
+    def bookings(self, number: int = 1) -> Page:
+        return self.page("/booking/v1/bookings", {"expand": "reservations", "pageNumber": number})
+
+    def read(self, object_type: str, object_id: str) -> Answer:
+        """One reservation or booking. The answer has no body if Apaleo no longer has it."""
+        path = f"/booking/v1/{object_type}s/{segment(object_id)}"
+        query = {"expand": "reservations"} if object_type == "booking" else {}
+        doing = f"asked for a {object_type}"
+        began = timezone.now()
+        try:
+            answer = self.call(self.api, "GET", path, doing, params=query)
+        except NotFound:
+            return Answer(None, RequestTime(began, began))
+        if not has_id(answer.body):
+            raise self.api.garbled(doing)
+        return answer
+
+    def hooks(self) -> dict[str, Hook]:
+        """Every subscription of the account by id, other tools' too."""
+        doing = "asked for the subscriptions"
+        try:
+            listed = self.webhooks("GET", "", doing)
+        except NotFound:
+            return {}
+        if not isinstance(listed, list | None) or not all(map(has_id, listed or [])):
+            raise self.api.garbled(doing)
+        return {
+            item["id"]: Hook(
+                item.get("endpointUrl") or "",
+                frozenset(event.lower() for event in item.get("events") or []),
+                frozenset(item.get("propertyIds") or []),
+            )
+            for item in listed or []
+        }
+
+    def create_hook(self, hook: Hook) -> str:
+        doing = "asked to create the subscription"
+        created = self.webhooks("POST", "", doing, json=hook.document())
+        if not has_id(created):
+            raise self.api.garbled(doing)
+        return str(created["id"])
+
+    def replace_hook(self, hook_id: str, hook: Hook) -> None:
+        doing = "asked to replace the subscription"
+        self.webhooks("PUT", f"/{segment(hook_id)}", doing, json=hook.document())
+
+    def delete_hook(self, hook_id: str) -> None:
+        with suppress(NotFound):
+            self.webhooks("DELETE", f"/{segment(hook_id)}", "asked to delete the subscription")
+
+    def webhooks(self, method: str, path: str, doing: str, **content: Any) -> Any:
+        host = Host(Side.APALEO, settings.APALEO_WEBHOOK_URL)
+        return self.call(host, method, f"/v1/subscriptions{path}", doing, **content).body
+
+    def property_filter(self) -> dict[str, str]:
+        listed = self.config.apaleo_property_ids
+        return {"propertyIds": ",".join(listed)} if listed else {}
+
+    def page(self, path: str, query: Mapping[str, object]) -> Page:
+        name = path.rpartition("/")[2]
+        doing = f"asked for a page of {name}"
+        answer = self.call(self.api, "GET", path, doing, params={"pageSize": PAGE_SIZE, **query})
+        match answer.body:
+            case None:
+                return Page([], 0, answer.asked)
+            case {"count": int(count), **rest} if isinstance(items := rest.get(name), list):
+                if all(map(has_id, items)):
+                    return Page(items, count, answer.asked)
+        raise self.api.garbled(doing)
+
+    def call(self, host: Host, method: str, path: str, doing: str, **content: Any) -> Answer:
+        identity = Host(Side.APALEO, settings.APALEO_IDENTITY_URL)
+        token = shared_token(
+            identity, self.config.apaleo_client_id, self.config.apaleo_client_secret
+        )
+        ask = partial(host.ask, method, path, doing, **content)
+
+        def authorised() -> Answer:
+            bearer = token.get()
+            try:
+                return ask(headers={"Authorization": f"Bearer {bearer}"})
+            except Denied as error:
+                if error.status != 401:
+                    raise
+            return ask(headers={"Authorization": f"Bearer {token.get(refused=bearer)}"})
+
+        return self.retry.call(authorised)
+
+
+def has_id(item: object) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("id"), str)
+
+
+def whole_second(instant: datetime) -> str:
+    return instant.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -1,0 +1,167 @@
+"""The engine client of one connection."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from threading import BoundedSemaphore
+from typing import Any, Literal, TypeVar
+
+from django.conf import settings
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from connections.addresses import segment
+from connections.clients.errors import NotFound, RemoteError, Side
+from connections.clients.http import Host
+from connections.clients.retry import RetryPolicy
+from connections.config import Config
+
+# The engine has ten database connections, and ingest needs some of them.
+PARALLEL_READS = 8
+API = "/api/v1"
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
+
+
+class Problem(Shape):
+    type: str = ""
+
+
+class Result(Shape):
+    """The engine's answer for one record."""
+
+    status: str
+    source_record_id: str | None = None
+    guest_id: str | None = None
+    needs_review: bool = False
+    problem: Problem | None = None
+
+    @property
+    def refusal(self) -> str:
+        """A fixed code, empty if the record is stored. The problem's detail can quote a person."""
+        if self.status != "ERROR" and self.guest_id and self.source_record_id:
+            return ""
+        invalid = self.problem and self.problem.type.endswith("invalid-record")
+        return "invalid-record" if invalid else "internal-error"
+
+
+class Results(Shape):
+    results: list[Result]
+
+
+class Entry(Shape):
+    """A record on an object, with the guest that owns it now."""
+
+    role: str
+    position: int | None = None
+    guest_id: str | None = None
+    source_record_id: str
+
+
+class Roster(Shape):
+    current_version: str | None = None
+    roster: list[Entry]
+    observations: list[Entry]
+
+    def owner(self, source_record_id: str) -> str | None:
+        entries = (*self.roster, *self.observations)
+        return next((e.guest_id for e in entries if e.source_record_id == source_record_id), None)
+
+
+class Guest(Shape):
+    # An engine from before retired ids sends no status.
+    status: Literal["ACTIVE", "MERGED", "SPLIT", "RETIRED"] = "ACTIVE"
+    current_guest_ids: list[str] = []
+    updated_at: str = ""
+
+
+class StoredRecord(Shape):
+    id: str
+    payload: dict[str, Any]
+
+
+class StoredRecords(Shape):
+    records: list[StoredRecord]
+
+
+S = TypeVar("S", bound=Shape)
+
+
+@cache
+def read_slots(url: str) -> BoundedSemaphore:
+    """Shared by every connection to one engine, since their refreshes start together."""
+    return BoundedSemaphore(PARALLEL_READS)
+
+
+@dataclass(frozen=True)
+class Engine:
+    config: Config
+    retry: RetryPolicy
+
+    @property
+    def host(self) -> Host:
+        return Host(Side.ENGINE, self.config.engine_base_url.removesuffix(API) + API)
+
+    def ping(self) -> None:
+        self.call(Shape, "GET", "/config/matching", "asked for its settings")
+
+    def register_source_system(self) -> None:
+        system = {"code": settings.ENGINE_SOURCE_SYSTEM, "name": "Apaleo"}
+        try:
+            self.call(Shape, "POST", "/source-systems", "sent the source system", json=system)
+        except RemoteError as error:
+            if error.status != 409:
+                raise
+
+    def ingest(self, body: bytes, count: int) -> list[Result]:
+        """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
+        doing = "sent records"
+        once = replace(self, retry=self.retry.without_retries())
+
+        def post() -> list[Result]:
+            results = once.call(Results, "POST", "/records", doing, data=body).results
+            if len(results) != count:
+                raise self.host.garbled(doing)
+            if all(result.refusal == "internal-error" for result in results):
+                # An engine without its database still answers 200. This tells down from refusing.
+                once.ping()
+            return results
+
+        return self.retry.call(post)
+
+    def roster(self, object_type: str, object_id: str) -> Roster | None:
+        path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"
+        return self.read(Roster, path, "asked for a roster")
+
+    def guest(self, guest_id: str) -> Guest | None:
+        return self.read(Guest, f"/guests/{segment(guest_id)}", "asked for a guest")
+
+    def payloads(self, guest_id: str) -> dict[str, dict[str, Any]]:
+        """An active guest's records as they were sent, by source record id."""
+        path = f"/guests/{segment(guest_id)}/records"
+        stored = self.read(StoredRecords, path, "asked for a guest's records")
+        return {record.id: record.payload for record in stored.records} if stored else {}
+
+    def read(self, shape: type[S], path: str, doing: str) -> S | None:
+        """None for what the tenant does not have, or no longer has."""
+        try:
+            with read_slots(self.config.engine_base_url):
+                return self.call(shape, "GET", path, doing)
+        except RemoteError as error:
+            if (isinstance(error, NotFound) and error.is_problem) or error.status == 410:
+                return None
+            raise
+
+    def call(self, shape: type[S], method: str, path: str, doing: str, **content: Any) -> S:
+        host = self.host
+        headers = {"X-API-Key": self.config.engine_api_key, "Content-Type": "application/json"}
+
+        def ask() -> S:
+            body = host.ask(method, path, doing, headers=headers, **content).body
+            try:
+                return shape.model_validate(body)
+            except ValidationError:
+                raise host.garbled(doing) from None
+
+        return self.retry.call(ask)

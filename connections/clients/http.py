@@ -1,0 +1,109 @@
+"""One HTTP exchange: it has a timeout, follows no redirect, and fails as a typed error."""
+
+import json
+import re
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+
+import requests
+from django.utils import timezone
+from requests.adapters import HTTPAdapter
+
+from connections.clients.errors import Denied, NotFound, RemoteError, Side, Throttled, Unavailable
+
+CONNECT_TIMEOUT = 5
+READ_TIMEOUT = {Side.APALEO: 30, Side.ENGINE: 60}
+ERRORS = {401: Denied, 403: Denied, 404: NotFound, 408: Unavailable, 429: Throttled}
+# The only parts of an error's body that are kept. The rest can repeat whole guests.
+SAFE_CODE = re.compile(
+    rb'"(invalid_client|unauthorized_client|HealthcheckFailed|EnabledForAnotherEndpoint'
+    rb'|InvalidPropertyId)"'
+)
+
+
+@dataclass(frozen=True)
+class RequestTime:
+    """When a request began, by our clock and, at the latest, by the other side's."""
+
+    ours: datetime
+    theirs: datetime
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: Any
+    """None for an answer that has no content."""
+    asked: RequestTime
+
+
+@dataclass(frozen=True)
+class Host:
+    side: Side
+    url: str
+
+    def ask(self, method: str, path: str, doing: str, **content: Any) -> Answer:
+        """`doing` names the call in errors, in place of a URL that might hold a secret."""
+        began, clock = timezone.now(), time.monotonic()
+        request = requests.Request(method, self.url + path, **content).prepare()
+        request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
+        try:
+            response = adapter(self.url).send(
+                request, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT[self.side]), **network(self.url)
+            )
+            text = response.content
+        except requests.RequestException as fault:
+            error = Unavailable(self.side, f"did not answer when {doing} ({type(fault).__name__})")
+            error.took = time.monotonic() - clock
+            raise error from None
+        except OSError:
+            raise RemoteError(self.side, "cannot be called: check REQUESTS_CA_BUNDLE") from None
+        if response.status_code >= 300:
+            raise self.refusal(response, doing)
+        try:
+            took = timedelta(seconds=time.monotonic() - clock)
+            theirs = parsedate_to_datetime(response.headers["Date"]).astimezone() - took
+        except (KeyError, ValueError):
+            theirs = began
+        try:
+            empty = response.status_code == 204 or (method != "GET" and not text)
+            return Answer(None if empty else json.loads(text), RequestTime(began, theirs))
+        except ValueError:
+            raise self.garbled(doing) from None
+
+    def garbled(self, doing: str) -> Unavailable:
+        return Unavailable(self.side, f"gave an answer that cannot be read when {doing}")
+
+    def refusal(self, response: requests.Response, doing: str) -> RemoteError:
+        status = response.status_code
+        found = SAFE_CODE.search(response.content)
+        code = found[1].decode() if found else ""
+        tracking_id = re.sub(r"[^\w:.|-]", "", response.headers.get("Apaleo-Tracking-Id", ""))[:80]
+        what = f"answered {f'{status} {code}'.strip()} when {doing}"
+        if tracking_id:
+            what += f" (tracking id {tracking_id})"
+        kind = ERRORS.get(status, Unavailable if status >= 500 else RemoteError)
+        if kind is Denied or code.endswith("_client"):
+            kind, what = Denied, f"{what}; check the connection's credentials and permissions"
+        error = kind(self.side, what, status=status, code=code, tracking_id=tracking_id)
+        if isinstance(error, NotFound):
+            error.is_problem = "problem+json" in response.headers.get("Content-Type", "")
+        if isinstance(error, Throttled):
+            wait = response.headers.get("Retry-After", "")
+            error.retry_after = min(int(wait), 3600) if re.fullmatch(r"[0-9]{1,6}", wait) else None
+        return error
+
+
+@cache
+def adapter(url: str) -> HTTPAdapter:
+    """Sockets are shared by all connections to a host. A session would share cookies too."""
+    return HTTPAdapter(pool_maxsize=32)
+
+
+@cache
+def network(url: str) -> dict[str, Any]:
+    """The proxy and CA settings of the environment, which are slow to look up for each call."""
+    return dict(requests.Session().merge_environment_settings(url, {}, None, None, None))

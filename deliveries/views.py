@@ -1,0 +1,86 @@
+"""The endpoint that Apaleo posts to. It stores a delivery, answers, and fetches nothing."""
+
+import logging
+
+from django import db
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+
+from connections import file
+from connections.config import digest
+from deliveries import events
+from deliveries.models import Delivery, Inbox
+from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
+from sync.mapping.versions import RESERVATION
+
+log = logging.getLogger(__name__)
+
+
+@csrf_exempt
+def receive(request: HttpRequest, secret: str) -> HttpResponse:
+    name = file.names_by_secret_hash().get(digest(secret))
+    if name is None:
+        return problem(404, NOT_FOUND)
+    if request.method != "POST":
+        return not_allowed("POST")
+    if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
+        # With nothing left of it, it would pass as a health check.
+        return problem(400, "The body is cut off.")
+    try:
+        event = events.parse(request.body)
+    except events.NotAnEvent as fault:
+        log.warning("%s: refused a delivery: %s", name, fault)
+        return problem(400, str(fault))
+    if event is None:
+        return HttpResponse(status=200)
+    try:
+        store_once(name, event)
+    except db.Error as error:
+        log.error("%s: cannot store a delivery: %s", name, type(error).__name__)
+        return problem(503, TRY_LATER)
+    return HttpResponse(status=202)
+
+
+def store_once(name: str, event: events.Event) -> None:
+    try:
+        store(name, event)
+    except db.IntegrityError:
+        # A second copy, unless the connection's row is gone: that one must not be acknowledged.
+        if not Delivery.objects.filter(connection=name, event_id=event.id).exists():
+            raise
+
+
+def store(name: str, event: events.Event) -> None:
+    now = timezone.now()
+    object_type, object_id = event.key or ("", "")
+    delivery = Delivery(
+        connection_id=name,
+        event_id=event.id,
+        event_type=event.type,
+        object_type=object_type,
+        object_id=object_id,
+        property_id=event.property_id,
+        received_at=now,
+        reason=reason_to_ignore(name, event),
+    )
+    if not delivery.reason:
+        delivery.next_attempt_at = now
+        delivery.save()
+        return
+    delivery.state, delivery.finished_at = Delivery.State.IGNORED, now
+    with transaction.atomic():
+        delivery.save()
+        Inbox.objects.filter(connection=name).update(ignored=F("ignored") + 1)
+
+
+def reason_to_ignore(name: str, event: events.Event) -> str:
+    if event.key is None:
+        return "Its topic is neither reservation nor booking"
+    # A booking can span properties, so only reading it tells whether it is this connection's.
+    at_a_property = event.key.type == RESERVATION and event.property_id
+    if at_a_property and not file.configs()[name].covers(event.property_id):
+        return "Its property is not one of this connection's"
+    return ""

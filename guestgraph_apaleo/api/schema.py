@@ -1,0 +1,79 @@
+"""What the OpenAPI document needs beyond the shapes."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+
+from deliveries.events import MAX_ID_LENGTH
+from guestgraph_apaleo.api.serializers import Problem
+
+View = TypeVar("View", bound=Callable[..., Any])
+PROBLEM = "application/problem+json"
+
+
+def operation(
+    name: str, summary: str, success: dict[Any, Any], *refusals: int
+) -> Callable[[View], View]:
+    problems = {
+        (status, PROBLEM): OpenApiResponse(Problem, HTTPStatus(status).phrase)
+        for status in (401, *refusals, 503)
+    }
+    return extend_schema(
+        name, summary=summary, tags=["Operations"], request=None, responses=success | problems
+    )
+
+
+class OpsTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "guestgraph_apaleo.api.token.OpsToken"
+    name = "OpsToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
+    """The webhook and the health probe bypass DRF, for speed, so it does not find them."""
+    text = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
+    problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+
+    def body(required: list[str], **members: Any) -> dict[str, Any]:
+        schema = {"type": "object", "required": required, "properties": members}
+        return {"application/json": {"schema": schema}}
+
+    data = {"type": "object", "properties": {"entityId": text}}
+    event = body(
+        ["id", "topic", "type"], id=text, topic=text, type=text, propertyId=text, data=data
+    )
+    result["paths"]["/apaleo/events/{secret}"] = {
+        "post": {
+            "operationId": "receiveApaleoEvent",
+            "summary": "Store one delivery, or answer Apaleo's health check",
+            "tags": ["Webhook"],
+            "parameters": [{"name": "secret", "in": "path", "required": True, "schema": text}],
+            "requestBody": {"content": event},
+            "responses": {
+                "200": {"description": "A health check, or an empty body"},
+                "202": {"description": "Stored, now or before"},
+                **{
+                    str(status): {"description": HTTPStatus(status).phrase, "content": problem}
+                    for status in (400, 404, 413, 503)
+                },
+            },
+        }
+    }
+    state = body(["status"], status={"enum": ["UP", "DOWN"]})
+    result["paths"]["/actuator/health"] = {
+        "get": {
+            "operationId": "getHealth",
+            "summary": "Whether this process reaches its database",
+            "tags": ["Operations"],
+            "responses": {
+                "200": {"description": "It does", "content": state},
+                "503": {"description": "It does not", "content": state},
+            },
+        }
+    }
+    return result

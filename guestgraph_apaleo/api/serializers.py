@@ -1,0 +1,205 @@
+"""The bodies of the ops API. A class's name is its name in the OpenAPI document."""
+
+from datetime import UTC
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework.fields import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    DateTimeField,
+    FloatField,
+    IntegerField,
+    ListField,
+    SerializerMethodField,
+    UUIDField,
+)
+from rest_framework.serializers import Serializer
+
+from connections.clients.errors import Side
+from connections.models import Subscription
+from deliveries import models as deliveries
+from guestgraph_apaleo.monitoring import health, status
+from sync import models as sync
+
+Shape = Serializer[Any]
+
+
+def instant(source: str, null: bool = True) -> DateTimeField:
+    return DateTimeField(source=source, allow_null=null, default_timezone=UTC)
+
+
+def texts(**options: Any) -> ListField:
+    return ListField(child=CharField(), **options)
+
+
+class TextOrNull(CharField):
+    """The database has an empty text where the API has null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def get_attribute(self, instance: Any) -> str | None:
+        return super().get_attribute(instance) or None
+
+
+class Counters(Shape):
+    versionsSubmitted = IntegerField(source="versions_submitted")
+    recordsSubmitted = IntegerField(source="records_submitted")
+    duplicates = IntegerField()
+    flaggedForReview = IntegerField(source="flagged_for_review")
+    errors = IntegerField()  # type: ignore[assignment]
+
+
+class SubscriptionState(Shape):
+    state = ChoiceField(Subscription.State.values)
+    active = BooleanField()
+    id = TextOrNull(source="hook_id")
+    eventTypes = texts(source="event_types")
+    checkedAt = instant("checked_at")
+
+
+class SubscriptionRemoved(SubscriptionState):
+    removed = SerializerMethodField()
+    endpoint = SerializerMethodField(help_text="With its secret masked.")
+
+    def get_removed(self, subscription: Subscription) -> bool:
+        return self.context["endpoint"] is not None
+
+    def get_endpoint(self, subscription: Subscription) -> str | None:
+        return self.context["endpoint"] or None
+
+
+class SyncPoint(Shape):
+    propertyId = CharField(source="property_id")
+    modifiedThrough = instant("modified_through")
+    lastFullSyncAt = instant("last_full_sync_at")
+    lastReconcileAt = instant("last_reconcile_at")
+
+
+class LastError(Shape):
+    at = instant("last_error_at", null=False)
+    where = ChoiceField([side.value for side in Side], source="last_error_where")
+    reason = CharField(source="last_error_reason")
+
+
+class Health(Shape):
+    state = ChoiceField(health.STATES)
+    reasons = texts()
+
+
+class ConnectionStatus(Shape):
+    id = CharField(source="connection.name")
+    tenantLabel = CharField(source="connection.tenant_label")
+    account = CharField(source="connection.account")
+    properties = texts(source="connection.property_ids", help_text="Empty for every property.")
+    health = Health()
+    subscription = SubscriptionState(source="connection.subscription")
+    syncPoints = SyncPoint(source="sync_points", many=True)
+    counters = Counters(source="connection")
+    pendingEvents = IntegerField(source="pending")
+    ignoredEvents = IntegerField(source="connection.inbox.ignored")
+    oldestPendingAt = instant("oldest_pending_at")
+    objectsAwaitingRetry = IntegerField(source="awaiting_retry")
+    objectsWithoutPeople = IntegerField(source="without_people")
+    splitsAwaitingPerson = IntegerField(source="splits")
+    fullSyncOwed = SerializerMethodField("is_owed")
+    lastActivityAt = instant("connection.last_activity_at")
+    lastRefreshAt = instant("connection.last_refresh_at")
+    lastError = SerializerMethodField("last_error")
+
+    def is_owed(self, entry: status.ConnectionStatus) -> bool:
+        return entry.connection.full_sync_owed_at is not None
+
+    @extend_schema_field(LastError(allow_null=True))
+    def last_error(self, entry: status.ConnectionStatus) -> dict[str, Any] | None:
+        return LastError(entry.connection).data if entry.connection.last_error_at else None
+
+
+class Status(Shape):
+    connections = ConnectionStatus(many=True)
+
+
+class RunStarted(Shape):
+    runId = UUIDField(source="id")
+
+
+class Run(Counters):
+    id = UUIDField()
+    kind = ChoiceField(sync.Run.Kind.values)
+    startedBy = CharField(source="started_by")
+    why = TextOrNull()
+    startedAt = instant("started_at", null=False)
+    finishedAt = instant("finished_at")
+    outcome = TextOrNull(help_text="SUCCEEDED or FAILED; null while the run is open.")
+    reservationsSeen = IntegerField(source="reservations_seen")
+    bookingsSeen = IntegerField(source="bookings_seen")
+    done = IntegerField(help_text="Objects read, or guest ids in a refresh.")
+    total = IntegerField(allow_null=True)
+    perSecond = FloatField(source="rate", allow_null=True)
+    lastError = TextOrNull(source="last_error")
+
+
+class Delivery(Shape):
+    eventId = CharField(source="event_id")
+    eventType = CharField(source="event_type")
+    objectType = TextOrNull(source="object_type")
+    objectId = TextOrNull(source="object_id")
+    propertyId = TextOrNull(source="property_id")
+    state = ChoiceField(deliveries.Delivery.State.values)
+    reason = TextOrNull()
+    attempts = IntegerField(help_text="Failed attempts that were this delivery's own.")
+    receivedAt = instant("received_at", null=False)
+    nextAttemptAt = instant("next_attempt_at")
+    finishedAt = instant("finished_at")
+
+
+class Retried(Shape):
+    retried = IntegerField()
+
+
+class HeldGuestId(Shape):
+    role = CharField()
+    position = IntegerField(allow_null=True)
+    guestId = CharField(source="guest_id")
+    sourceRecordId = CharField(source="source_record_id")
+    resolutionStatus = ChoiceField(sync.HeldGuestId.Status.values, source="status")
+    currentGuestIds = texts(source="candidates")
+
+
+class Split(HeldGuestId):
+    objectType = CharField(source="object.object_type")
+    objectId = CharField(source="object.object_id")
+
+
+class Object(Shape):
+    type = CharField(source="object_type")
+    id = CharField(source="object_id")
+    bookingId = TextOrNull(source="booking_id")
+    state = ChoiceField(sync.ApaleoObject.State.values)
+    reason = TextOrNull()
+    lastSeenAt = instant("seen_at")
+    submittedVersion = TextOrNull(source="submitted_version")
+    submittedAt = instant("submitted_at")
+    attempts = IntegerField()
+    dueAt = instant("due_at")
+    heldGuestIds = SerializerMethodField("held")
+    deliveries = SerializerMethodField("recent", help_text="The newest twenty.")
+
+    @extend_schema_field(HeldGuestId(many=True))
+    def held(self, row: sync.ApaleoObject) -> Any:
+        slots = sync.HeldGuestId.objects.filter(connection=row.connection_id, object=row.pk)
+        return HeldGuestId(slots.order_by("pk"), many=True).data
+
+    @extend_schema_field(Delivery(many=True))
+    def recent(self, row: sync.ApaleoObject) -> Any:
+        own = deliveries.Delivery.objects.filter(connection=row.connection_id).about(row.key)
+        return Delivery(own.order_by("-received_at")[:20], many=True).data
+
+
+class Problem(Shape):
+    type = CharField()
+    title = CharField()
+    status = IntegerField()
+    detail = CharField()

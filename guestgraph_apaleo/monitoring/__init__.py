@@ -1,0 +1,1 @@
+"""Status, health and metrics, all read from the database."""

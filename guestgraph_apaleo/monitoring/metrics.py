@@ -1,0 +1,79 @@
+"""Prometheus metrics. They are read from the database, so every process gives the same."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from django.utils import timezone
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from guestgraph_apaleo.models import last_beats
+from guestgraph_apaleo.monitoring.health import STATES
+from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
+
+PREFIX = "guestgraph_apaleo_"
+Measures = dict[str, tuple[str, Callable[[ConnectionStatus], float]]]
+
+
+def epoch(at: datetime | None) -> float:
+    return at.timestamp() if at else 0
+
+
+def age(at: datetime | None) -> float:
+    return (timezone.now() - at).total_seconds() if at else 0
+
+
+COUNTERS: Measures = {
+    "versions_submitted": ("Versions stored whole.", lambda s: s.connection.versions_submitted),
+    "records_submitted": ("Records stored.", lambda s: s.connection.records_submitted),
+    "duplicates": ("Records that the engine had already.", lambda s: s.connection.duplicates),
+    "flagged_for_review": ("Records flagged.", lambda s: s.connection.flagged_for_review),
+    "errors": ("Refusals, failed reads, unknown ids and pauses.", lambda s: s.connection.errors),
+    "ignored_deliveries": ("Deliveries stored as ignored.", lambda s: s.connection.inbox.ignored),
+}
+GAUGES: Measures = {
+    "health": ("0 is OK, 1 WARNING, 2 FAILING.", lambda s: STATES.index(s.health.state)),
+    "subscription_active": ("1 if it is ACTIVE.", lambda s: s.connection.subscription.active),
+    "pending_deliveries": ("Deliveries not yet processed.", lambda s: s.pending),
+    "oldest_pending_age_seconds": ("0 if none is pending.", lambda s: age(s.oldest_pending_at)),
+    "objects_awaiting_retry": ("Refused or unreadable objects.", lambda s: s.awaiting_retry),
+    "objects_without_people": ("Objects with nobody on them.", lambda s: s.without_people),
+    "splits_awaiting_person": ("Held guest ids to be decided.", lambda s: s.splits),
+    "full_sync_owed": ("1 while one is owed.", lambda s: bool(s.connection.full_sync_owed_at)),
+    "last_walk_timestamp_seconds": (
+        "When a reconciliation or full sync last completed; 0 if never.",
+        lambda s: max(epoch(s.connection.last_reconcile_at), epoch(s.connection.last_full_sync_at)),
+    ),
+    "last_full_sync_timestamp_seconds": (
+        "When a full sync last completed; 0 if never.",
+        lambda s: epoch(s.connection.last_full_sync_at),
+    ),
+    "last_refresh_timestamp_seconds": (
+        "When a refresh last finished; 0 if never.",
+        lambda s: epoch(s.connection.last_refresh_at),
+    ),
+}
+
+
+class StatusCollector(Collector):
+    def collect(self) -> Iterator[Metric]:
+        current = statuses()
+        for kind, measures in ((CounterMetricFamily, COUNTERS), (GaugeMetricFamily, GAUGES)):
+            for name, (meaning, measure) in measures.items():
+                family = kind(PREFIX + name, meaning, labels=["connection"])
+                for status in current:
+                    family.add_metric([status.connection.name], measure(status))
+                yield family
+        beats = GaugeMetricFamily(
+            PREFIX + "worker_heartbeat_timestamp_seconds",
+            "The cluster's newest heartbeat on any instance; 0 if there is none.",
+            labels=["cluster"],
+        )
+        for cluster, beat_at in last_beats().items():
+            beats.add_metric([cluster], epoch(beat_at))
+        yield beats
+
+
+def exposition() -> str:
+    return generate_latest(StatusCollector()).decode()

@@ -1,0 +1,73 @@
+"""What `full_sync`, `reconcile` and `refresh` share: one run, in this process if it is free."""
+
+import time
+from typing import Any
+
+from connections.commands import ConnectionsCommand
+from connections.models import Connection
+from sync.management.progress import progress
+from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.runs import lifecycle
+
+
+class RunCommand(ConnectionsCommand):
+    kind: Run.Kind
+
+    def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        run = self.open_run(connection)
+        self.see_through(run)
+        self.stdout.write(summary(run))
+        return run.outcome == Run.Outcome.SUCCEEDED
+
+    def open_run(self, connection: Connection) -> Run:
+        while True:
+            try:
+                return lifecycle.start(connection, self.kind, by="the command line")
+            except lifecycle.WalkInProgress as busy:
+                if busy.run.kind == self.kind:
+                    self.stdout.write(f"{connection}: going on with the open {self.kind.label}.")
+                    return busy.run
+                self.stdout.write(
+                    f"{connection}: the open {busy.run.get_kind_display()} goes first."
+                )
+                self.see_through(busy.run)
+                connection.refresh_from_db()
+
+    def see_through(self, run: Run) -> None:
+        """While another process holds the run, watch it, and take over if that process dies."""
+        try:
+            with progress(f"{run.connection_id}: {run.get_kind_display()}") as show:
+                while not run.finished_at:
+                    if not lifecycle.advance(
+                        run, show=lambda run: show(run.done, run.total, run.rate)
+                    ):
+                        show(run.done, run.total, run.rate)
+                        time.sleep(0.25)
+                    run.refresh_from_db()
+        except KeyboardInterrupt:
+            self.stderr.write(f"Stopped. The same command, or `serve`, goes on with the {run}.")
+            raise
+
+
+def summary(run: Run) -> str:
+    assert run.finished_at is not None
+    took = (run.finished_at - run.started_at).total_seconds()
+    if run.kind == Run.Kind.REFRESH:
+        splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person().count()
+        figures = {"guest ids read": run.done, "awaiting a person": splits, "errors": run.errors}
+    else:
+        figures = {
+            "reservations read": run.reservations_seen,
+            "bookings listed": run.bookings_seen,
+            "versions submitted": run.versions_submitted,
+            "records submitted": run.records_submitted,
+            "duplicates": run.duplicates,
+            "flagged for review": run.flagged_for_review,
+            "with nobody on them": (
+                ApaleoObject.objects.filter(connection=run.connection_id).without_people().count()
+            ),
+            "errors": run.errors,
+        }
+    head = f"{run.connection_id}: {run.get_kind_display()} {run.outcome.lower()} after {took:.1f} s"
+    rows = [f"  {number:>9,}  {name}" for name, number in figures.items()]
+    return "\n".join([f"{head}. {run.last_error}".strip(), *rows])

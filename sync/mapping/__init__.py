@@ -1,0 +1,1 @@
+"""Pure functions: from Apaleo's documents to versions, and on to the engine's records."""

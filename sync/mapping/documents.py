@@ -1,0 +1,135 @@
+"""From Apaleo's documents to versions."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from sync.mapping.versions import (
+    BOOKING,
+    RESERVATION,
+    Identity,
+    Key,
+    Person,
+    Slot,
+    Version,
+    instant,
+)
+
+Document = Mapping[str, Any]
+Covers = Callable[[str], bool]
+
+# What the engine matches on, by Apaleo's name. Only a person's own entry may fill these.
+MATCHED = {
+    "firstName": "firstName",
+    "lastName": "lastName",
+    "email": "email",
+    "phone": "phone",
+    "birthDate": "birthdate",
+}
+ID_DOCUMENT = {"identificationType": "type", "identificationNumber": "number"}
+IDENTITY = (*MATCHED, *ID_DOCUMENT)
+
+# Lists of what may travel, so that a field Apaleo adds later, a card for one, stays behind.
+RESERVATION_CONTEXT = (
+    "bookingId", "status", "channelCode", "source", "company", "externalReferences",
+    "externalCode", "comment", "guestComment", "travelPurpose", "property", "unitGroup",
+    "ratePlan", "adults", "childrenAges", "created", "modified", "arrival", "departure",
+)  # fmt: skip
+BOOKING_CONTEXT = ("groupId", "comment", "bookerComment", "created", "modified")
+STAY_CONTEXT = ("id", "status", "property", "arrival", "departure", "channelCode")
+
+
+def key(object_type: str, document: Document) -> Key:
+    return Key(object_type, without_nul(document["id"]))
+
+
+def modified(document: Document) -> datetime | None:
+    return instant(document.get("modified"))
+
+
+def property_id(document: Document) -> str:
+    match document:
+        case {"property": {"id": str(found)}}:
+            return str(without_nul(found))
+    return ""
+
+
+def reservation(document: Document, covers: Covers) -> Version | None:
+    """None if it is at a property that the connection does not cover."""
+    if not covers(property_id(document)):
+        return None
+    entries = {Slot("PRIMARY_GUEST"): document.get("primaryGuest")}
+    for position, entry in enumerate(document.get("additionalGuests") or []):
+        entries[Slot("ADDITIONAL_GUEST", position)] = entry
+    return Version(
+        key=key(RESERVATION, document),
+        modified=spelled(document),
+        people=people(entries),
+        start=document.get("arrival"),
+        end=document.get("departure"),
+        context=only(RESERVATION_CONTEXT, document),
+        booking_id=trimmed(document.get("bookingId")),
+    )
+
+
+def booking(document: Document, covers: Covers) -> Version | None:
+    """None if the connection has a property list and none of the reservations is on it."""
+    stays = [stay for stay in document.get("reservations") or [] if covers(property_id(stay))]
+    if not stays and not covers(""):
+        return None
+    context = only(BOOKING_CONTEXT, document)
+    if document.get("reservations") is not None:
+        context["reservations"] = [only(STAY_CONTEXT, stay) for stay in stays]
+    arrivals, departures = dates(stays, "arrival"), dates(stays, "departure")
+    return Version(
+        key=key(BOOKING, document),
+        modified=spelled(document),
+        people=people({Slot("BOOKER"): document.get("booker")}),
+        start=arrivals[min(arrivals)] if arrivals else None,
+        end=departures[max(departures)] if departures else None,
+        context=context,
+    )
+
+
+def people(entries: Mapping[Slot, Any]) -> tuple[Person, ...]:
+    found = [
+        Person(slot, Identity(*map(trimmed, map(entry.get, IDENTITY))), entry)
+        for slot, entry in entries.items()
+        if isinstance(entry, dict)
+    ]
+    return tuple(person for person in found if any(person.identity) or has_value(person.entry))
+
+
+def dates(stays: list[Document], field: str) -> dict[datetime, str]:
+    return {at: stay[field] for stay in stays if (at := instant(stay.get(field)))}
+
+
+def spelled(document: Document) -> str:
+    return str(without_nul(document.get("modified") or ""))
+
+
+def only(names: Iterable[str], document: Document) -> dict[str, Any]:
+    return {name: document[name] for name in names if document.get(name) is not None}
+
+
+def has_value(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(has_value, value.values() if isinstance(value, dict) else value))
+    return bool(trimmed(value))
+
+
+def trimmed(value: object) -> str:
+    if value is None:
+        return ""
+    text = str(value).replace("\0", "")
+    # The engine stores half of a surrogate pair as `?`, and so does this.
+    return (text if text.isascii() else text.encode(errors="replace").decode()).strip()
+
+
+def without_nul(value: Any) -> Any:
+    """PostgreSQL cannot hold U+0000, so the engine would refuse the record for ever."""
+    if isinstance(value, str):
+        return value.replace("\0", "")
+    if isinstance(value, dict):
+        return {name.replace("\0", ""): without_nul(item) for name, item in value.items()}
+    return [without_nul(item) for item in value] if isinstance(value, list) else value

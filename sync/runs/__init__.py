@@ -1,0 +1,1 @@
+"""Full syncs, reconciliations and refreshes."""

@@ -1,0 +1,1 @@
+"""The one path to the engine: claim, send, record."""

@@ -1,0 +1,80 @@
+"""Compares a version with the roster that the engine holds, slot by slot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from connections.clients.engine import PARALLEL_READS, Engine, Entry, Roster
+from connections.clients.threads import in_parallel
+from sync.mapping.records import stored_identity
+from sync.mapping.versions import Identity, Key, Slot, Version, instant
+
+NOT_IN_ENGINE = "not in the engine"
+NOT_IN_APALEO = "no longer in Apaleo"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    version: Version
+    asked_at: datetime
+    roster: Roster | None
+    differences: dict[Slot, str]
+    """Names the fields that differ, never their values."""
+
+    @property
+    def entries(self) -> dict[Slot, Entry]:
+        return entries(self.roster)
+
+    @property
+    def engine_version(self) -> str:
+        return (self.roster and self.roster.current_version) or ""
+
+    @property
+    def clashes(self) -> bool:
+        """Whether the engine holds other people under this version or a later one."""
+        theirs, ours = instant(self.engine_version), self.version.instant
+        if not (theirs and ours and self.differences):
+            return False
+        return theirs > ours or (theirs == ours and {*self.differences.values()} != {NOT_IN_ENGINE})
+
+
+def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
+    found = in_parallel(lambda version: compare(engine, version), versions, PARALLEL_READS)
+    return {comparison.version.key: comparison for comparison in found}
+
+
+def compare(engine: Engine, version: Version) -> Comparison:
+    """Looks at what the hash rule looks at in people, so a difference it allows is none."""
+    for _ in range(3):
+        asked_at, roster = timezone.now(), engine.roster(*version.key)
+        held = entries(roster)
+        payloads: dict[str, dict[str, Any]] = {}
+        for guest_id in {entry.guest_id for entry in held.values() if entry.guest_id}:
+            payloads |= engine.payloads(guest_id)
+        theirs = {
+            slot: stored_identity(payloads[entry.source_record_id])
+            for slot, entry in held.items()
+            if entry.source_record_id in payloads
+        }
+        # Otherwise a merge moved a record between the two reads.
+        if len(theirs) == len(held):
+            break
+    ours = {person.slot: person.identity for person in version.people}
+    found = {slot: difference(ours.get(slot), theirs.get(slot)) for slot in [*ours, *held]}
+    return Comparison(version, asked_at, roster, {s: text for s, text in found.items() if text})
+
+
+def entries(roster: Roster | None) -> dict[Slot, Entry]:
+    return {Slot(entry.role, entry.position): entry for entry in roster.roster} if roster else {}
+
+
+def difference(ours: Identity | None, theirs: Identity | None) -> str:
+    if ours is None:
+        return NOT_IN_APALEO
+    if theirs is None:
+        return NOT_IN_ENGINE
+    fields = [name for name, a, b in zip(Identity._fields, ours, theirs, strict=True) if a != b]
+    return f"differs in {', '.join(fields).replace('_', ' ')}" if fields else ""
