@@ -1,11 +1,11 @@
 """Stateful stand-ins for Apaleo and the GuestGraph engine: real HTTP servers on loopback."""
 
-from .account import Account
-from .apaleo import Apaleo
-from .clients import Client
-from .engine import Engine
-from .graph import Record
+from .apaleo.account import Account
+from .apaleo.api import Apaleo
+from .apaleo.clients import Client
+from .engine.api import Engine
+from .engine.graph import Record
+from .engine.tenant import Tenant
 from .messages import Request, Response
-from .tenant import Tenant
 
 __all__ = ["Account", "Apaleo", "Client", "Engine", "Record", "Request", "Response", "Tenant"]

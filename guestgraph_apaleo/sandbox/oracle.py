@@ -27,9 +27,13 @@ def people_on(kind: str, document: Document) -> dict[Slot, Person]:
 
 
 def person_in(payload: Document) -> Person:
-    entry = {**payload.get("person", {}), **payload, "birthDate": payload.get("birthdate")}
+    """Apaleo's own values, whether they travelled as identifiers, rewritten or withheld."""
+    rest = payload.get("person") or {}
+    # What is under `person` is as it was typed, so it wins.
+    entry = {**payload, "birthDate": payload.get("birthdate"), **rest, **rest.get("withheld", {})}
     if paper := payload.get("idDocument"):
-        entry |= {"identificationType": paper["type"], "identificationNumber": paper["number"]}
+        entry["identificationNumber"] = paper["number"]
+        entry["identificationType"] = paper.get("type", rest.get("identificationType"))
     return _person(entry)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from django import db
 from django.db import transaction
 
-from guestgraph_apaleo.sandbox.reads import Reads
+from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.submit import record, send

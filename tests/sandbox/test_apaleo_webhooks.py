@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from guestgraph_apaleo.sandbox import Response
-from guestgraph_apaleo.sandbox.courier import loopback_address
+from guestgraph_apaleo.sandbox.apaleo.courier import loopback_address
 from guestgraph_apaleo.sandbox.server import Server
 
 

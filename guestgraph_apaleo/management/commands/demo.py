@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from guestgraph_apaleo.demo import Demo
+from guestgraph_apaleo.sandbox.demo import Demo
 
 
 class Command(BaseCommand):

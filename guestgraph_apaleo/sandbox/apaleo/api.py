@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from typing import Self
 from urllib.parse import parse_qs, unquote
 
+from ..messages import Refusal, Request, Response
+from ..server import Server
 from . import subscriptions
 from .account import Account
 from .clients import Client
-from .messages import Refusal, Request, Response
 from .population import Population
 from .reads import LARGEST_PAGE, Reads
-from .server import Server
 
 TOO_FAST = b"Too many calls; wait and try again."
 

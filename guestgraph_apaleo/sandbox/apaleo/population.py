@@ -5,7 +5,7 @@ import unicodedata
 from datetime import date, timedelta
 from typing import Any
 
-from .messages import Document
+from ..messages import Document
 
 FIRST_NAMES = (
     *("Annelies", "Bastien", "Cosmina", "Dragomir", "Eilidh", "Fiorenza", "Gaudenz", "Håvard"),

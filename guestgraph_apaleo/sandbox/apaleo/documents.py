@@ -4,8 +4,8 @@ import zlib
 from functools import cache
 from zoneinfo import ZoneInfo
 
-from .clock import spell
-from .messages import Document
+from ..clock import spell
+from ..messages import Document
 
 ZONE = ZoneInfo("Europe/Zurich")
 DAY = 86_400
@@ -31,7 +31,7 @@ def booking_id(account_code: str, serial: int) -> str:
     return "".join([chr(65 + number // 26**place % 26) for place in range(8)])
 
 
-def hotel(property_id: str, archived: bool) -> Document:
+def hotel(property_id: str, archived: bool, status: str) -> Document:
     return {
         **_terms(property_id)["property"],
         "isTemplate": False,
@@ -48,7 +48,7 @@ def hotel(property_id: str, archived: bool) -> Document:
         "timeZone": ZONE.key,
         "currencyCode": "CHF",
         "created": "2019-03-01T09:00:00+01:00",
-        "status": "Test",
+        "status": status,
         "isArchived": archived,
     }
 

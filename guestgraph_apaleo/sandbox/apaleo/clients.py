@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from .messages import Refusal
+from ..messages import Refusal
 
 AREAS = frozenset({"account", "properties", "reservations", "subscriptions"})
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from .clock import read_instant, spell
-from .extraction import Identifier, ObjectKey
-from .graph import Graph, Guest, Record, Review
-from .messages import Document
-from .oracle import Slot
+from ..clock import read_instant, spell
+from ..messages import Document
+from ..oracle import Slot
+from .extraction import ObjectKey
+from .graph import EXACT_MATCHER, Event, Graph, Guest, Record, Review
+from .rules import Identifier, Rule
 
 
 def problem(status: int, kind: str, detail: str) -> Document:
@@ -52,7 +53,7 @@ def active_guest(guest: Guest) -> Document:
     identifiers = {each: None for record in guest.records for each in record.found.identifiers}
     return {
         "id": guest.id,
-        "profile": {k: v for record in guest.records for k, v in _extracted(record).items()},
+        "profile": _profile(guest),
         "identifiers": [_identifier(each) for each in identifiers],
         "recordCount": len(guest.records),
         "createdAt": spell(guest.created),
@@ -119,15 +120,74 @@ def source_object(graph: Graph, key: ObjectKey) -> Document:
     }
 
 
-def match_review(review: Review) -> Document:
+def match_review(graph: Graph, review: Review) -> Document:
+    candidate_id = review.candidate_id
+    while (hop := graph.retired.get(candidate_id)) and hop.kind == "MERGE":
+        (candidate_id,) = hop.successors
     return {
         "id": review.id,
         "status": review.status,
         "sourceRecordId": review.record.id,
-        "candidateGuestId": review.candidate_id,
-        "reason": "The two may be one person",
+        "candidateGuestId": candidate_id,
+        "identifier": _identifier(review.doubt.identifier),
+        "reason": review.doubt.reason,
+        "matcherName": review.doubt.matcher,
+        "confidence": review.doubt.confidence,
         "createdAt": spell(review.record.stored_at),
+        "decidedAt": None,
+        "actor": None,
+        "decisionEventId": None,
     }
+
+
+def event(event: Event) -> Document:
+    return {
+        "id": event.id,
+        "kind": event.kind,
+        "guestId": event.guest_id,
+        "absorbedGuestIds": list(event.absorbed_ids),
+        "sourceRecordIds": list(event.record_ids),
+        "matcherName": EXACT_MATCHER,
+        "confidence": 1.0,
+        "evidence": {},
+        "excludedGuestIds": [],
+        "actor": {"type": "SYSTEM", "id": EXACT_MATCHER},
+        "createdAt": spell(event.at),
+    }
+
+
+def identifier_rule(rule: Rule) -> Document:
+    return {
+        "id": rule.id,
+        "identifierType": rule.identifier_type,
+        "matchKind": rule.match_kind,
+        "value": rule.value,
+        "rule": rule.effect,
+        "note": rule.note,
+        "builtin": rule.id is None,
+        "createdAt": None if rule.created is None else spell(rule.created),
+    }
+
+
+def _profile(guest: Guest) -> Document:
+    """Each member is the newest record's that has it. A relay alias never replaces an email."""
+    profile: Document = {}
+    alias: Document = {}
+    for record in sorted(guest.records, key=_age):
+        members = {name: value for name, value in _extracted(record).items() if _filled(value)}
+        if members.pop("emailMasked", None) is True and "email" in members:
+            alias = {"email": members.pop("email"), "emailMasked": True}
+        profile |= members
+    return profile if "email" in profile else profile | alias
+
+
+def _age(record: Record) -> tuple[float, float]:
+    stated = read_instant(record.body.get("recordTimestamp"))
+    return record.stored_at if stated is None else stated, record.stored_at
+
+
+def _filled(value: object) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value is not None
 
 
 def _roster_entry(record: Record) -> Document:

@@ -6,7 +6,7 @@ import json
 from contextlib import closing
 from urllib.parse import urlsplit
 
-from .messages import Document
+from ..messages import Document
 
 TIMEOUT = 10
 

@@ -1,17 +1,21 @@
 """A tenant's records and guests, and how they join and part. The caller holds the lock."""
 
-import itertools
 import time
 import uuid
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from .extraction import Extraction, Identifier, ObjectKey
-from .messages import Document
+from ..messages import Document
+from .extraction import Extraction, Likeness, ObjectKey
+from .rules import BUILT_IN, Identifier, effect_on
 
-# The engine queues a review per candidate; a cap keeps a much-shared phone cheap to ingest.
-MOST_REVIEWS_PER_IDENTIFIER = 20
+EXACT_MATCHER, FUZZY_MATCHER = "deterministic-identifier-v1", "fuzzy-rules-v1"
+# The engine's score and its account of it, when the name and one other thing agree in full.
+LIKENESS_SCORES = {
+    "NAME_INITIALS_BIRTHDATE": (0.955, "name 1.0\u00d70.45, birthdate 1.0\u00d70.25"),
+    "EMAIL_MASKED": (0.918, "name 1.0\u00d70.45, maskedAlias 1.0\u00d70.0"),
+}
 
 
 def new_id() -> str:
@@ -44,10 +48,31 @@ class Hop:
     event_id: str = field(default_factory=new_id)
 
 
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: str
+    guest_id: str
+    record_ids: Collection[str] = ()
+    absorbed_ids: Collection[str] = ()
+    at: float = field(default_factory=time.time)
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Why a guest that might be a record's was not joined."""
+
+    identifier: Identifier
+    reason: str
+    matcher: str = EXACT_MATCHER
+    confidence: float = 1.0
+
+
 @dataclass(slots=True)
 class Review:
     record: Record
     candidate_id: str
+    doubt: Doubt
     status: str = "PENDING"
     id: str = field(default_factory=new_id)
 
@@ -56,6 +81,10 @@ class Graph:
     def __init__(self) -> None:
         self.source_systems: set[str] = set()
         self.review_threshold = 10
+        self.review_floor = 0.75
+        # Kept and shown only: the stand-in never joins by likeness.
+        self.auto_merge_threshold = 1.0
+        self.rules = list(BUILT_IN)
         self.records: dict[str, Record] = {}
         self.by_source_key: dict[tuple[str, str], Record] = {}
         self.objects: dict[ObjectKey, list[Record]] = {}
@@ -65,16 +94,17 @@ class Graph:
         self._owners: dict[Identifier, dict[str, None]] = {}
         self._kept_apart: dict[str, set[str]] = {}
         self._uses: Counter[Identifier] = Counter()
-        self._lookalikes: dict[tuple[str, str, str], Record] = {}
+        self._lookalikes: dict[Likeness, list[Record]] = {}
+        self._events: dict[str, list[Event]] = {}
 
     def add(self, body: Document, found: Extraction) -> tuple[Record, str, list[str]]:
         """The stored record, the outcome, and the ids of the reviews that it queued."""
         record = Record(new_id(), "", body, time.time(), found)
         self._uses.update(found.identifiers)
         status, doubted = self._resolve(record)
-        if found.likeness:
-            doubted.append(self._lookalikes.setdefault(found.likeness, record).guest_id)
-        reviews = [Review(record, id) for id in dict.fromkeys(doubted) if id != record.guest_id]
+        for id, doubt in self._lookalikes_of(record).items():
+            doubted.setdefault(id, doubt)
+        reviews = [Review(record, id, why) for id, why in doubted.items() if id != record.guest_id]
         self.reviews.update({review.id: review for review in reviews})
         self.by_source_key[body["sourceSystem"], body["externalKey"]] = record
         if found.object:
@@ -87,22 +117,23 @@ class Graph:
         newest = max((record.found.version for record in records), default=None)
         return [record for record in records if record.found.version == newest]
 
-    def merge(self, survivor_id: str, absorbed_id: str) -> None:
-        survivor = self.guests[survivor_id]
+    def merge(self, survivor_id: str, absorbed_id: str, kind: str = "MERGE") -> None:
         if survivor_id != absorbed_id:
-            self._link(survivor, self.remove(absorbed_id).records)
-            self.retired[absorbed_id] = Hop(absorbed_id, "MERGE", [survivor_id])
+            self._absorb(self.guests[survivor_id], absorbed_id)
+            self._note(Event(kind, survivor_id, absorbed_ids=[absorbed_id]))
 
     def unmerge(self, guest_id: str, record_ids: Collection[str], rematch: bool) -> list[Record]:
         owned = {record.id: record for record in self.guests[guest_id].records}
         detached = [owned.pop(id) for id in dict.fromkeys(record_ids)]
         guest = self.remove(guest_id)
+        self._note(Event("UNMERGE", guest_id, [record.id for record in detached]))
         for record in detached:
             self._kept_apart.setdefault(record.id, set()).update(owned)
             if rematch:
                 self._resolve(record)
             else:
                 self._link(self._new_guest(), [record])
+                self._note(Event("CREATE", record.guest_id, [record.id]))
         if owned:
             self.guests[guest_id] = guest
             guest.records = []
@@ -128,28 +159,67 @@ class Graph:
                 reached += [successor for successor in hop.successors if successor not in reached]
         return [id for id in reached if id in self.guests], hops
 
-    def _resolve(self, record: Record) -> tuple[str, list[str]]:
-        matched: dict[str, None] = {}
-        doubted: list[str] = []
+    def explain(self, guest_id: str) -> list[Event]:
+        """Its events, and those of every guest that it absorbed, however indirectly."""
+        reached, events = [guest_id], []
+        for id in reached:
+            for event in self._events.get(id, []):
+                events.append(event)
+                reached += event.absorbed_ids
+        return sorted(events, key=lambda event: event.at)
+
+    def _resolve(self, record: Record) -> tuple[str, dict[str, Doubt]]:
+        matched: dict[str, Identifier] = {}
+        doubted: dict[str, Doubt] = {}
         for identifier in record.found.identifiers:
-            owners = self._owners.get(identifier, {})
-            if self._uses[identifier] > self.review_threshold:
-                doubted += itertools.islice(owners, MOST_REVIEWS_PER_IDENTIFIER)
+            owners, uses = self._owners.get(identifier), self._uses[identifier]
+            if not owners or effect_on(identifier, self.rules):
+                continue
+            if uses > self.review_threshold:
+                reason = f"identifier shared by {uses} records (threshold {self.review_threshold})"
+                doubted = dict.fromkeys(owners, Doubt(identifier, reason)) | doubted
             else:
-                matched |= owners
+                matched |= {id: identifier for id in owners if id not in matched}
         guests: list[Guest] = []
         joining = [record]
-        for guest in map(self.guests.__getitem__, matched):
+        for id, identifier in matched.items():
+            guest = self.guests[id]
             if self._parted(joining, guest.records) or self._parted(guest.records, joining):
-                doubted.append(guest.id)
+                reason = "do-not-merge rule in effect \u2014 exact identifier match"
+                doubted.setdefault(id, Doubt(identifier, reason))
             else:
+                doubted.pop(id, None)
                 guests.append(guest)
                 joining += guest.records
         survivor = guests[0] if guests else self._new_guest()
-        for absorbed in guests[1:]:
-            self.merge(survivor.id, absorbed.id)
+        absorbed = tuple(guest.id for guest in guests[1:])
+        for id in absorbed:
+            self._absorb(survivor, id)
         self._link(survivor, [record])
-        return ("CREATED_GUEST", "ATTACHED", "MERGED")[min(len(guests), 2)], doubted
+        outcome = min(len(guests), 2)
+        kind = ("CREATE", "ATTACH", "MERGE")[outcome]
+        self._note(Event(kind, survivor.id, (record.id,), absorbed))
+        return ("CREATED_GUEST", "ATTACHED", "MERGED")[outcome], doubted
+
+    def _lookalikes_of(self, record: Record) -> dict[str, Doubt]:
+        doubted: dict[str, Doubt] = {}
+        for likeness in record.found.likenesses:
+            earlier = self._lookalikes.setdefault(likeness, [])
+            score, signals = LIKENESS_SCORES[likeness.kind]
+            if earlier and score >= self.review_floor:
+                reason = f"score {score} \u2014 {signals}"
+                doubt = Doubt((likeness.kind, likeness.value), reason, FUZZY_MATCHER, score)
+                ids = (other.guest_id for other in earlier if other.guest_id in self.guests)
+                doubted = dict.fromkeys(ids, doubt) | doubted
+            earlier.append(record)
+        return doubted
+
+    def _absorb(self, survivor: Guest, absorbed_id: str) -> None:
+        self._link(survivor, self.remove(absorbed_id).records)
+        self.retired[absorbed_id] = Hop(absorbed_id, "MERGE", [survivor.id])
+
+    def _note(self, event: Event) -> None:
+        self._events.setdefault(event.guest_id, []).append(event)
 
     def _parted(self, these: list[Record], those: list[Record]) -> bool:
         """Whether an unmerge took one of these from one of those; matching never undoes that."""

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from copy import deepcopy
 from typing import Any
 
-from . import documents, oracle
+from .. import oracle
+from ..clock import Clock
+from ..messages import Document
+from . import documents
 from .clients import Client
-from .clock import Clock
 from .documents import DAY, patched, property_of
 from .history import History
-from .messages import Document
 from .population import Population
 from .shelf import Shelf
 from .webhooks import Webhooks
@@ -52,9 +53,13 @@ class Account(Webhooks):
         self._secrets.add(client.secret)
         return client
 
-    def add_property(self, id: str, archived: bool = False) -> None:
+    def add_property(self, id: str, archived: bool = False, status: str = "Test") -> None:
         with self.lock:
-            self.properties[id] = documents.hotel(id, archived)
+            self.properties[id] = documents.hotel(id, archived, status)
+
+    def set_live(self, id: str) -> None:
+        with self.lock:
+            self.properties[id] = patched(self.properties[id], {"status": "Live"})
 
     def person(self, **overrides: Any) -> Document:
         return patched(self._population.person(), overrides)

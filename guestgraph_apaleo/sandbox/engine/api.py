@@ -3,14 +3,14 @@
 import re
 import secrets
 import time
-from typing import Any
 from urllib.parse import unquote
 
-from . import views
-from .clock import spell
+from ..clock import spell
+from ..messages import Document, Request, Response
+from ..server import Server
+from . import config, reviews, views
 from .graph import Graph, Guest, new_id
-from .messages import Document, Refusal, Request, Response
-from .server import Server
+from .refusals import fields, parsed, refusal
 from .tenant import Tenant
 
 PREFIX = "/api/v1/"
@@ -18,20 +18,6 @@ MOST_BYTES = 5 * 1024 * 1024
 MOST_RECORDS = 1000
 SOURCE_CODE = re.compile(r"[a-z0-9][a-z0-9-]*")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-KINDS = {
-    400: "invalid-request",
-    401: "unauthorized",
-    404: "not-found",
-    409: "conflict",
-    410: "guest-retired",
-    413: "payload-too-large",
-    500: "internal-error",
-}
-
-
-def refusal(status: int, detail: str, kind: str = "", **members: Any) -> Refusal:
-    body = views.problem(status, kind or KINDS[status], detail) | members
-    return Refusal(status, body, {"Content-Type": "application/problem+json"})
 
 
 class Engine(Server):
@@ -58,17 +44,24 @@ class Engine(Server):
             raise refusal(401, "No tenant has this key")
         route = [request.method, *map(unquote, request.path.removeprefix(PREFIX).split("/"))]
         if route == ["POST", "records"]:
-            return self._ingest(tenant, _parsed(request))
+            return self._ingest(tenant, parsed(request))
         with tenant.lock:
             return self._route(tenant.graph, route, request)
 
     def _route(self, graph: Graph, route: list[str], request: Request) -> Response:
         match route:
             case "POST", "source-systems":
-                return _register(graph, _fields(request))
+                return _register(graph, fields(request))
             case "GET", "config", "matching":
-                config = {"autoMergeThreshold": 1.0, "reviewFloor": 0.75}
-                return Response(200, config | {"reviewThreshold": graph.review_threshold})
+                return config.matching(graph)
+            case "PUT", "config", "matching":
+                return config.set_matching(graph, fields(request))
+            case "GET", "config", "identifier-rules":
+                return config.rules(graph)
+            case "POST", "config", "identifier-rules":
+                return config.add_rule(graph, fields(request))
+            case "DELETE", "config", "identifier-rules", id:
+                return config.delete_rule(graph, id)
             case "GET", "source-objects", source, kind, id:
                 if (source, kind, id) not in graph.objects:
                     raise refusal(404, "No such source object")
@@ -81,10 +74,15 @@ class Engine(Server):
             case "GET", "guests", id, "records":
                 records = self._active(graph, id).records
                 return Response(200, {"records": [views.source_record(r) for r in records]})
+            case "GET", "guests", id, "explain":
+                events = graph.explain(self._active(graph, id).id)
+                return Response(200, {"guestId": id, "events": [views.event(e) for e in events]})
             case "POST", "guests", id, "unmerge":
-                return _unmerge(graph, self._active(graph, id), _fields(request))
+                return _unmerge(graph, self._active(graph, id), fields(request))
+            case "GET", "match-reviews":
+                return reviews.page(graph, request.query)
             case "POST", "match-reviews", id:
-                return _decide(graph, id, _fields(request))
+                return reviews.decide(graph, id, fields(request))
         raise refusal(404, "No such path")
 
     def _ingest(self, tenant: Tenant, body: object) -> Response:
@@ -118,20 +116,6 @@ class Engine(Server):
         raise refusal(404, "No such guest")
 
 
-def _parsed(request: Request) -> object:
-    try:
-        return request.json()
-    except ValueError:
-        raise refusal(400, "The body is not JSON") from None
-
-
-def _fields(request: Request) -> Document:
-    body = _parsed(request)
-    if not isinstance(body, dict):
-        raise refusal(400, "The body is not an object")
-    return body
-
-
 def _register(graph: Graph, body: Document) -> Response:
     code, name = body.get("code"), body.get("name")
     if not (isinstance(code, str) and SOURCE_CODE.fullmatch(code) and name):
@@ -157,18 +141,3 @@ def _unmerge(graph: Graph, guest: Guest, body: Document) -> Response:
         "detachedRecords": [{"sourceRecordId": r.id, "guestId": r.guest_id} for r in detached],
     }
     return Response(200, outcome)
-
-
-def _decide(graph: Graph, id: str, body: Document) -> Response:
-    review = graph.reviews.get(id)
-    if review is None:
-        raise refusal(404, "No such review")
-    if body.get("decision") not in ("CONFIRM", "REJECT"):
-        raise refusal(400, "The decision is CONFIRM or REJECT")
-    if review.status != "PENDING":
-        raise refusal(409, "This review is decided already", "review-already-decided")
-    review.status = f"{body['decision']}ED"
-    candidates, _ = graph.follow(review.candidate_id)
-    if review.status == "CONFIRMED" and candidates and review.record.guest_id in graph.guests:
-        graph.merge(candidates[0], review.record.guest_id)
-    return Response(200, views.match_review(review))

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Callable, Iterator
 
+from ..messages import Document
 from . import documents
-from .messages import Document
 from .population import Population
 
 STATUSES = ("CheckedOut", "Confirmed", "Canceled", "InHouse", "NoShow", "CheckedOut", "Confirmed")

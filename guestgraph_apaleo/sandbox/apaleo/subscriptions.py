@@ -2,9 +2,9 @@
 
 import re
 
+from ..messages import Document, Refusal, Request, Response
 from .account import Account
 from .courier import loopback_address
-from .messages import Document, Refusal, Request, Response
 from .reads import invalid
 
 EVENT = re.compile(r"[a-z-]+/([a-z-]+|\*)")

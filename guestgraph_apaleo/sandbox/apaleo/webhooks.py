@@ -5,9 +5,9 @@ import threading
 import time
 import uuid
 
+from ..clock import Clock, spell
+from ..messages import Document
 from . import courier
-from .clock import Clock, spell
-from .messages import Document
 
 RETRY_SECONDS = 1.0
 

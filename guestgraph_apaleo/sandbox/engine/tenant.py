@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Collection
 from copy import deepcopy
 
-from . import oracle, views
-from .clock import read_instant
+from .. import oracle
+from ..clock import read_instant
+from ..messages import Document
+from . import views
 from .extraction import extract, unstorable
 from .graph import Graph, Hop, Record, new_id
-from .messages import Document
 
 
 class Tenant:
@@ -104,6 +105,6 @@ class Tenant:
             elif "\0" in key or unstorable(body["payload"]):
                 return views.refused(key, 500, "The record could not be stored")
             else:
-                record, status, reviews = self.graph.add(body, extract(body))
+                record, status, reviews = self.graph.add(body, extract(body, self.graph.rules))
             flagged = bool(record.found.flaws)
             return views.result(key, status, record.id, record.guest_id, flagged, reviews)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
+from ..clock import read_instant
+from ..messages import Document, Refusal, Response
 from .account import Account
 from .clients import Client
-from .clock import read_instant
 from .documents import NOTHING, property_of
-from .messages import Document, Refusal, Response
 from .shelf import Order, Selection, Shelf
 
 LARGEST_PAGE = 200

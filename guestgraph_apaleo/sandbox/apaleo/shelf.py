@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal, NamedTuple
 
-from .clock import read_instant
+from ..clock import read_instant
+from ..messages import Document
 from .documents import property_of
-from .messages import Document
 
 Order = Literal["updated", "id", "arbitrary"]
 Key = tuple[float, int, str]

@@ -1,0 +1,1 @@
+"""The stand-in for Apaleo, and the made-up accounts that it serves."""

@@ -1,0 +1,64 @@
+"""The routes under /config: the matching thresholds and the identifier rules."""
+
+import time
+
+from ..messages import Document, Response
+from . import views
+from .graph import Graph, new_id
+from .refusals import refusal
+from .rules import Rule
+
+IDENTIFIER_TYPES = ("EMAIL", "PHONE", "LOYALTY_ID", "ID_DOCUMENT", "EXTERNAL_KEY")
+
+
+def matching(graph: Graph) -> Response:
+    bands = {"autoMergeThreshold": graph.auto_merge_threshold, "reviewFloor": graph.review_floor}
+    return Response(200, bands | {"reviewThreshold": graph.review_threshold})
+
+
+def set_matching(graph: Graph, body: Document) -> Response:
+    match body:
+        case {
+            "autoMergeThreshold": int(merge) | float(merge),
+            "reviewFloor": int(floor) | float(floor),
+            "reviewThreshold": int(threshold),
+        } if 0 <= floor <= merge <= 1 and threshold >= 1:
+            graph.auto_merge_threshold, graph.review_floor = merge, floor
+            graph.review_threshold = threshold
+            return matching(graph)
+    raise refusal(400, "Send the whole document, with each threshold in its range")
+
+
+def rules(graph: Graph) -> Response:
+    return Response(200, {"rules": [views.identifier_rule(rule) for rule in graph.rules]})
+
+
+def add_rule(graph: Graph, body: Document) -> Response:
+    """The stand-in has no PERFECT_MATCH, and refuses it rather than pretend."""
+    match body:
+        case {"identifierType": "EMAIL", "matchKind": "EMAIL_DOMAIN", "rule": "MASKED_ALIAS"}:
+            pass
+        case {"identifierType": "EMAIL", "matchKind": "EMAIL_DOMAIN", "rule": "IGNORE"}:
+            pass
+        case {"identifierType": kind, "matchKind": "EXACT", "rule": "IGNORE"} if (
+            kind in IDENTIFIER_TYPES
+        ):
+            pass
+        case _:
+            raise refusal(400, "A rule is IGNORE, or MASKED_ALIAS for an email domain")
+    value = body.get("value")
+    if not (isinstance(value, str) and value.strip()):
+        raise refusal(400, "A rule needs a value")
+    subject = body["identifierType"], body["matchKind"], value.strip().lower()
+    if subject in [(r.identifier_type, r.match_kind, r.value) for r in graph.rules if r.id]:
+        raise refusal(409, "The tenant has a rule for this value already")
+    rule = Rule(*subject, body["rule"], body.get("note"), new_id(), time.time())
+    graph.rules.append(rule)
+    return Response(201, views.identifier_rule(rule))
+
+
+def delete_rule(graph: Graph, id: str) -> Response:
+    if all(rule.id != id for rule in graph.rules):
+        raise refusal(404, "No such rule")
+    graph.rules = [rule for rule in graph.rules if rule.id != id]
+    return Response(204)
