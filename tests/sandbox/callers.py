@@ -56,6 +56,13 @@ class EngineCaller(Caller):
     def guest(self, id):
         return self.get(f"/guests/{id}").json()
 
+    def reviews(self, cursor=None):
+        page = self.get("/match-reviews", params={"limit": 200, "cursor": cursor}).json()
+        return page["reviews"] + (self.reviews(page["nextCursor"]) if page["nextCursor"] else [])
+
+    def reviews_of(self, result):
+        return [review for review in self.reviews() if review["id"] in result["pendingReviewIds"]]
+
     def unmerge(self, guest_id, *results):
         ids = [result["sourceRecordId"] for result in results]
         return self.post(f"/guests/{guest_id}/unmerge", json={"sourceRecordIds": ids})

@@ -102,3 +102,10 @@ def test_a_limited_client_sees_its_properties_and_no_people(apaleo, account):
     assert ids(api) == [zurich]
     assert api.get(f"{RESERVATIONS}/{zurich}").json()["primaryGuest"] == {}
     assert api.get(f"{RESERVATIONS}/{geneva}").status_code == 403
+
+
+def test_a_property_is_in_test_until_it_is_set_live(api, account):
+    account.add_property("BRN", status="Live")
+    account.set_live("ZRH")
+    listed = api.get("/inventory/v1/properties").json()["properties"]
+    assert {p["id"]: p["status"] for p in listed} == {"ZRH": "Live", "GVA": "Test", "BRN": "Live"}

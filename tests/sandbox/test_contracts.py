@@ -59,9 +59,13 @@ def test_the_engine_answers_as_its_contract_says(engine, tenant, stand_in):
     for guest in (first["guestId"], other["guestId"], first["sourceRecordId"]):
         stand_in.guest(guest)
         stand_in.get(f"/guests/{guest}/records")
+        stand_in.get(f"/guests/{guest}/explain")
     stand_in.unmerge(first["guestId"], second)
     stand_in.source_object()
-    stand_in.get("/config/matching")
+    stand_in.put("/config/matching", json=stand_in.get("/config/matching").json())
+    stand_in.get("/config/identifier-rules")
+    stand_in.ingest(stand_in.record(email=email))
+    assert stand_in.reviews()
     for code in ("new", "new"):
         stand_in.post("/source-systems", json={"code": code, "name": "New"})
     for request in engine.requests:

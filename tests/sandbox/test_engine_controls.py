@@ -1,3 +1,6 @@
+import pytest
+
+
 def three_guests(stand_in):
     results = stand_in.ingest(*(stand_in.record(key) for key in "abc"))
     return [result["guestId"] for result in results]
@@ -47,3 +50,28 @@ def test_both_sides_describe_people_in_one_shape(account, tenant, stand_in):
     expected = {("ADDITIONAL_GUEST", 1): ("", "Amsel", "", "", "", "", "X1")}
     assert account.people("reservation", id) == expected
     assert tenant.people("reservation", "R-1", stand_in.source) == expected
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        {"email": "A@b.example", "phone": "079 2", "idDocument": {"type": "Id", "number": "X1"}},
+        {
+            "idDocument": {"number": "X1"},
+            "person": {
+                "withheld": {"email": "A@b.example", "phone": "079 2"},
+                "identificationType": "Id",
+            },
+        },
+        {
+            "email": "A@b.example",
+            "phone": "+41792",
+            "idDocument": {"type": "Id", "number": "X1"},
+            "person": {"phone": "079 2"},
+        },
+    ],
+)
+def test_withheld_and_rewritten_values_read_back_as_they_were_typed(tenant, stand_in, payload):
+    stand_in.ingest(stand_in.on_object(**payload))
+    (person,) = tenant.people("reservation", "R-1", stand_in.source).values()
+    assert person == ("", "", "A@b.example", "079 2", "", "Id", "X1")
