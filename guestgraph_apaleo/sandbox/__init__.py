@@ -3,9 +3,20 @@
 from .apaleo.account import Account
 from .apaleo.api import Apaleo
 from .apaleo.clients import Client
+from .apaleo.entries import Truth
 from .engine.api import Engine
 from .engine.graph import Record
 from .engine.tenant import Tenant
 from .messages import Request, Response
 
-__all__ = ["Account", "Apaleo", "Client", "Engine", "Record", "Request", "Response", "Tenant"]
+__all__ = [
+    "Account",
+    "Apaleo",
+    "Client",
+    "Engine",
+    "Record",
+    "Request",
+    "Response",
+    "Tenant",
+    "Truth",
+]

@@ -3,6 +3,8 @@
 from .messages import Document
 
 Slot = tuple[str, int | None]
+# An object's type and id, and a slot on it.
+Place = tuple[str, str, Slot]
 Person = tuple[str, ...]
 
 FIELDS = (

@@ -11,7 +11,9 @@ from ..clock import Clock
 from ..messages import Document
 from . import documents
 from .clients import Client
+from .dirty import DirtyHistory
 from .documents import DAY, patched, property_of
+from .entries import Truth
 from .history import History
 from .population import Population
 from .shelf import Shelf
@@ -37,6 +39,8 @@ class Account(Webhooks):
         self.booking_shelf = Shelf()
         self.reservations = self.reservation_shelf.documents
         self.bookings = self.booking_shelf.documents
+        # Who each entry of a dirty past is, as generated: later edits do not change it.
+        self.truth: dict[oracle.Place, Truth] = {}
         self._population = population
         self._secrets = secrets
         self._serials = itertools.count(1)
@@ -74,8 +78,12 @@ class Account(Webhooks):
         bookings: int | None = None,
         seed: int = 1,
         same_second: bool = False,
+        dirty: bool = False,
     ) -> None:
-        """Adds a past, silently. Each call's objects are older than those of the call before."""
+        """Adds a past, silently. Each call's objects are older than those of the call before.
+
+        A `dirty` one has a real front desk's shared contacts, varied names and stopgaps.
+        """
         if bookings is None:
             bookings = (reservations * 4 + 4) // 5
         if reservations and not bookings:
@@ -85,9 +93,12 @@ class Account(Webhooks):
         with self.lock:
             self._generated_back_to -= step * total + 1
             moments = itertools.count(self._generated_back_to, step)
-            history = History(self._population, list(self.properties), moments, seed)
+            kind = DirtyHistory if dirty else History
+            history = kind(self._population, list(self.properties), moments, seed)
             history.write(reservations, bookings, self._new_booking_id)
             self._stock(history.reservations, history.bookings)
+            if isinstance(history, DirtyHistory):
+                self.truth |= history.truth
 
     def load(
         self, reservations: Iterable[Document] = (), bookings: Iterable[Document] = ()

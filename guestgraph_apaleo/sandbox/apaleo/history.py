@@ -51,7 +51,7 @@ class History:
         booking["reservations"] = [documents.summary(stay) for stay in stays]
         self.bookings.append(booking)
 
-    def _stay(self, id: str, booking_id: str, guest: Document) -> Document:
+    def _plain_stay(self, id: str, booking_id: str, guest: Document) -> Document:
         serial = len(self.reservations)
         # In turn, so that even a tiny account has every property and every status.
         property_id = self.properties[serial % len(self.properties)]
@@ -59,7 +59,10 @@ class History:
         nights = self.random.randint(1, 6)
         lead = {"CheckedOut": -nights, "InHouse": 0, "NoShow": -1}.get(status, 21)
         stay = documents.reservation(id, booking_id, property_id, next(self.moments), lead, nights)
-        stay |= {"status": status, "primaryGuest": guest}
+        return stay | {"status": status, "primaryGuest": guest}
+
+    def _stay(self, id: str, booking_id: str, guest: Document) -> Document:
+        stay = self._plain_stay(id, booking_id, guest)
         if self._chance(0.25):
             companions = [self._guest() for _ in range(self.random.randint(1, 2))]
             stay |= {"additionalGuests": companions, "adults": 1 + len(companions)}

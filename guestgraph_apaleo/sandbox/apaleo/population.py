@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from ..messages import Document
+from .stopgaps import COMMON
 
 FIRST_NAMES = (
     *("Annelies", "Bastien", "Cosmina", "Dragomir", "Eilidh", "Fiorenza", "Gaudenz", "Håvard"),
@@ -16,11 +17,15 @@ SYLLABLES = [first + rest for first in "gkmnprtvz" for rest in ("al", "en", "ir"
 ENDINGS = ("ovic", "etti", "bühl", "skij", "quez", "ström", "oglu", "ière", "haus", "inen", "escu")
 HOMES = (("Basel", "CH"), ("Lyon", "FR"), ("Graz", "AT"), ("Bremen", "DE"), ("Torino", "IT"))
 
-PERSON_FIELDS = ("firstName", "lastName", "email", "phone", "birthDate", "identificationNumber")
+PERSON_FIELDS = (
+    *("firstName", "lastName", "email", "phone", "birthDate", "identificationNumber"),
+    *("identificationAdditionalNumber", "personalTaxId"),
+)
 CARD_FIELDS = (
     *("accountNumber", "accountHolder", "cardNumber", "cardHolder"),
     *("payerEmail", "payerReference"),
 )
+CARD_SCHEMES = (("411111", (4, 4, 4, 4)), ("555555", (4, 4, 4, 4)), ("37828", (4, 6, 5)))
 # Anything shorter turns up in ids and ordinary text by chance.
 DISTINCTIVE_LENGTH = 6
 
@@ -32,6 +37,9 @@ class Population:
         self.person_values: set[str] = set()
         self.card_values: set[str] = set()
         self._serials = itertools.count(1)
+
+    def serial(self) -> int:
+        return next(self._serials)
 
     def person(self) -> Document:
         serial = next(self._serials)
@@ -79,6 +87,19 @@ class Population:
             },
         }
 
+    def typed_card(self, separator: str) -> str:
+        """A number that passes the Luhn check, in the groups that are printed on the card."""
+        serial = next(self._serials)
+        start, groups = CARD_SCHEMES[serial % len(CARD_SCHEMES)]
+        length = sum(groups) - len(start) - 1
+        digits = f"{start}{serial * 104_729 % 10**length:0{length}}"
+        digits += _check_digit(digits)
+        ends = itertools.pairwise(itertools.accumulate(groups, initial=0))
+        typed = separator.join(digits[begin:end] for begin, end in ends)
+        self.card_values.update((digits, typed))
+        self.person_values.update((digits, typed))
+        return typed
+
     def register(self, document: Document) -> None:
         """Notes the values on a reservation or a booking."""
         people = [document.get("primaryGuest"), document.get("booker")]
@@ -101,6 +122,11 @@ def _surname(serial: int) -> str:
     return (stem + SYLLABLES[rest // size**2 % size] + ENDINGS[ending]).capitalize()
 
 
+def _check_digit(digits: str) -> str:
+    weighted = (int(digit) * (2 - place % 2) for place, digit in enumerate(reversed(digits)))
+    return str(-sum(value // 10 + value % 10 for value in weighted) % 10)
+
+
 def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
@@ -109,4 +135,4 @@ def _distinctive(entry: object, fields: tuple[str, ...]) -> list[str]:
     if not isinstance(entry, dict):
         return []
     values = [value.strip() for field in fields if isinstance(value := entry.get(field), str)]
-    return [value for value in values if len(value) >= DISTINCTIVE_LENGTH]
+    return [v for v in values if len(v) >= DISTINCTIVE_LENGTH and v.casefold() not in COMMON]

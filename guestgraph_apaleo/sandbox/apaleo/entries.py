@@ -1,0 +1,137 @@
+"""A person as a front desk enters them, each entry with the truth about it."""
+
+from dataclasses import dataclass, replace
+from random import Random
+from typing import NamedTuple
+
+from ..messages import Document
+from . import names, stopgaps
+from .documents import patched
+from .people import Someone
+from .population import Population
+
+CONTACTS = {"email": "email", "phone": "phone", "identificationNumber": "document"}
+# Apaleo has these fields on a guest and not on a booker.
+GUESTS_ONLY = {"personalTaxId": "tax id", "identificationAdditionalNumber": "additional number"}
+
+
+@dataclass(frozen=True, slots=True)
+class Truth:
+    """Who an entry really is.
+
+    `own` names those of its `email`, `phone` and `document` that are this person's and could
+    identify them: not a relay alias, a number without a type, or a phone of no known country.
+    `varied` says that the name is theirs, written another way. `dirt` names what is wrong.
+    """
+
+    person: int
+    own: frozenset[str] = frozenset()
+    varied: bool = False
+    dirt: frozenset[str] = frozenset()
+
+
+class Entry(NamedTuple):
+    document: Document
+    truth: Truth
+
+    def overwritten(self, dirt: str, fields: Document) -> "Entry":
+        """With values that are not this person's. None removes a field."""
+        own = self.truth.own - {CONTACTS.get(field) for field in fields}
+        varied = self.truth.varied and "lastName" not in fields
+        truth = replace(self.truth, own=own, varied=varied, dirt=self.truth.dirt | {dirt})
+        return Entry(patched(self.document, fields), truth)
+
+    def as_booker(self) -> "Entry":
+        truth = replace(self.truth, dirt=self.truth.dirt - {*GUESTS_ONLY.values()})
+        return Entry(patched(self.document, dict.fromkeys(GUESTS_ONLY)), truth)
+
+
+class Clerk:
+    def __init__(self, population: Population, dice: Random) -> None:
+        self.population, self.dice = population, dice
+
+    def enter(self, someone: Someone, contact: float = 1.0, registered: float = 0.4) -> Entry:
+        """The chances are that the person gave their contact data, and filled in the form."""
+        name, dirt = someone.name, set()
+        if varied := self._chance(0.14):
+            kind, name = names.vary(name, self.dice)
+            dirt.add(kind)
+        document: Document = {"firstName": name[0], "lastName": name[1]}
+        own: set[str] = set()
+        if self._chance(registered):
+            self._register(someone, document, own, dirt)
+        if someone.has_namesake:
+            document["birthDate"] = someone.particulars["birthDate"]
+            dirt.add("namesake")
+        if self._chance(contact):
+            self._add_contact(someone, document, own, dirt)
+        entry = Entry(document, Truth(someone.number, frozenset(own), varied, frozenset(dirt)))
+        return self._fill_gaps(entry)
+
+    def placeholder(self) -> Entry:
+        first, last = self.dice.choice(stopgaps.PLACEHOLDER_NAMES)
+        name = {"firstName": first or None, "lastName": last}
+        nobody = Entry({"preferredLanguage": "en"}, Truth(self.population.serial()))
+        return self._fill_gaps(nobody.overwritten("placeholder", name))
+
+    def anonymised(self) -> Entry:
+        word = self.dice.choice(stopgaps.ANONYMISED_NAMES)
+        document = {"firstName": word, "lastName": word, "email": stopgaps.ANONYMISED_EMAIL}
+        return Entry({}, Truth(self.population.serial())).overwritten("placeholder", document)
+
+    def _register(
+        self, someone: Someone, document: Document, own: set[str], dirt: set[str]
+    ) -> None:
+        document |= someone.particulars
+        number = document["identificationNumber"]
+        if self._chance(0.1):
+            document["identificationNumber"] = f"{number[:2].lower()} {number[2:6]} {number[6:]}"
+        if self._chance(0.12):
+            del document["identificationType"]
+            dirt.add("untyped document")
+        else:
+            own.add("document")
+        if self._chance(0.12):
+            document["personalTaxId"] = f"TX{someone.number * 7_919 % 10**9:09}"
+            dirt.add("tax id")
+        if self._chance(0.06):
+            document["identificationAdditionalNumber"] = f"AN{someone.number * 7_907 % 10**9:09}"
+            dirt.add("additional number")
+
+    def _add_contact(
+        self, someone: Someone, document: Document, own: set[str], dirt: set[str]
+    ) -> None:
+        if self._chance(0.92):
+            email = someone.email
+            retyped = (email.upper(), email.capitalize(), f"{email} ")
+            document["email"] = self.dice.choice(retyped) if self._chance(0.08) else email
+            own.add("email")
+        if not self._chance(0.7):
+            return
+        if self._chance(0.75):
+            phone = someone.phone
+            spaced = f"{phone[:3]} {phone[3:-7]} {phone[-7:-4]} {phone[-4:]}"
+            document["phone"] = self.dice.choice([phone, spaced])
+            own.add("phone")
+            return
+        document["phone"] = someone.national_phone
+        if document.get("address", {}).get("countryCode") == someone.phone_country:
+            own.add("phone")
+            dirt.add("national phone")
+        else:
+            dirt.add("national phone of no known country")
+
+    def _fill_gaps(self, entry: Entry) -> Entry:
+        """Some forms will not save with an empty field."""
+        fillers: Document = {}
+        if "email" not in entry.document and self._chance(0.15):
+            fillers["email"] = self.dice.choice(stopgaps.FILLER_EMAILS)
+        if "phone" not in entry.document and self._chance(0.03):
+            fillers["phone"] = self.dice.choice(stopgaps.FILLER_PHONES)
+        if "identificationNumber" not in entry.document and self._chance(0.04):
+            fillers["identificationType"] = "PassportNumber"
+            fillers["identificationNumber"] = self.dice.choice(stopgaps.FILLER_DOCUMENTS)
+        return entry.overwritten("filler", fillers) if fillers else entry
+
+    def _chance(self, probability: float) -> bool:
+        return self.dice.random() < probability
