@@ -3,12 +3,12 @@ import os
 import platform
 import sys
 
-from benchmarks import console, live, real_engine, syncing, webhook
+from benchmarks import console, graph, live, syncing, webhook
 from tests.harness import databases
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (syncing, live, webhook, console, real_engine)
+    for module in (syncing, live, webhook, console, graph)
     for benchmark in module.BENCHMARKS
 }
 
