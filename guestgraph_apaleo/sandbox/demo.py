@@ -45,7 +45,7 @@ class Demo(ExitStack):
         }
         connections = {}
         for seed, (name, (label, account, engine_url, key)) in enumerate(hotels.items()):
-            account.generate(reservations=RESERVATIONS, seed=seed)
+            account.generate(reservations=RESERVATIONS, seed=seed, dirty=True)
             client = account.add_client()
             connections[name] = {
                 "tenantLabel": label,
