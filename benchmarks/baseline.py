@@ -21,7 +21,7 @@ def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
     engine.post(f"{engine_url}/api/v1/source-systems", json={"code": "apaleo", "name": "Apaleo"})
 
     def submit(version):
-        body = records(version, "apaleo")
+        body = records(version, "apaleo", {})
         engine.post(f"{engine_url}/api/v1/records", json=body).raise_for_status()
 
     read = set()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from connections.clients.apaleo import Apaleo
 from connections.clients.engine import Engine
-from connections.clients.errors import Denied, Side
+from connections.clients.errors import Side, WrongAccount
 from connections.clients.retry import RetryPolicy
 from connections.config import Config
 from connections.models import Connection
@@ -21,11 +21,18 @@ class Clients:
     apaleo: Apaleo
     engine: Engine
 
+    @property
+    def config(self) -> Config:
+        return self.engine.config
+
     @classmethod
     def unchecked(cls, connection: Connection, retry: RetryPolicy) -> "Clients":
         """For work that reads no object from Apaleo."""
         config, retry = connection.config, replace(retry, connection=connection.name)
-        return cls(connection, Apaleo(config, retry), Engine(config, retry))
+        taken = connection.properties_taken
+        # A property that was left out is asked about again, as it may have gone live.
+        known = None if taken is None else {one: True for one in taken if taken[one]}
+        return cls(connection, Apaleo(config, retry, known), Engine(config, retry))
 
     @classmethod
     def open(
@@ -34,20 +41,22 @@ class Clients:
         clients, config = cls.unchecked(connection, retry), connection.config
         if recheck or (connection.name, config) not in confirmed:
             confirmed.discard((connection.name, config))
-            clients.check_account()
+            try:
+                connection.store(account_check=clients.check_account())
+            except WrongAccount:
+                connection.store(account_check=Check.MISMATCH)
+                raise
             confirmed.add((connection.name, config))
         return clients
 
-    def check_account(self) -> None:
-        expected, actual = self.connection.config.apaleo_account, self.apaleo.account()
+    def check_account(self) -> Check:
+        expected, actual = self.config.apaleo_account, self.apaleo.account()
         if actual is None:
-            self.connection.store(account_check=Check.FORBIDDEN)
-        elif actual.casefold() == expected.casefold():
-            self.connection.store(account_check=Check.CONFIRMED)
-        else:
-            self.connection.store(account_check=Check.MISMATCH)
-            raise Denied(
+            return Check.FORBIDDEN
+        if actual.casefold() != expected.casefold():
+            raise WrongAccount(
                 Side.APALEO,
                 f"says the credentials belong to the account {actual[:40]!r}, not {expected!r}; "
                 "nothing is submitted until apaleoAccount or the credentials are corrected",
             )
+        return Check.CONFIRMED

@@ -1,48 +1,60 @@
 """What the commands share: a prepared database, and a choice of connections by name."""
 
 import logging
+import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
 from django import db
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 
 from connections import file, startup
-from connections.clients.errors import Failure, RemoteError
+from connections.clients.errors import Failure, Outdated, RemoteError
 from connections.models import Connection
 
 log = logging.getLogger(__name__)
 
 
-def chosen(names: Sequence[str]) -> list[Connection]:
+def chosen(names: Sequence[str], only_looks: bool = False) -> list[Connection]:
     """Prepare the database and give the named connections; all of them, if none is named."""
     if unknown := [name for name in names if name not in file.configs()]:
         raise CommandError(
             f"No connection is named {', '.join(unknown)}. "
             f"The file has: {', '.join(file.configs())}."
         )
+    if only_looks:
+        # The file may be a draft, which must not reach the rows of a running service.
+        return [Connection(name=name) for name in sorted(set(names or file.configs()))]
     startup.prepare()
     return list(Connection.objects.filter(name__in=names or list(file.configs())))
+
+
+def confirm(out: OutputWrapper, name: str, effect: str) -> None:
+    out.write(f"{effect} Type its name to go on:")
+    out.flush()
+    if sys.stdin.readline().strip() != name:
+        raise CommandError("That is not its name. Nothing was deleted.")
 
 
 class ConnectionsCommand(BaseCommand):
     """Takes each connection in turn. One that fails does not stop the rest."""
 
     requires_system_checks = []
+    only_looks = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="*", metavar="NAME", help="default: every connection")
 
     def handle(self, *args: Any, names: list[str], **options: Any) -> None:
         failed = []
-        for connection in chosen(names):
+        for connection in chosen(names, self.only_looks):
             try:
                 succeeded = self.handle_connection(connection, **options)
             except (CommandError, db.Error, BrokenPipeError):
                 raise
             except Exception as error:
-                trace = None if isinstance(error, RemoteError) else error
+                trace = None if isinstance(error, RemoteError | Outdated) else error
                 log.error("%s: %s", connection, Failure.of(error).reason, exc_info=trace)
                 succeeded = False
             if not succeeded:

@@ -1,15 +1,18 @@
 """One connection as the file gives it, credentials included. It lives in memory only."""
 
+from datetime import datetime
 from hashlib import sha256
 from typing import Annotated
 from unicodedata import category
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from django.utils import timezone
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
 from pydantic.alias_generators import to_camel
 
 from connections.addresses import base_url, is_segment
 
 SEGMENT = "usable in a URL path: at most 200 characters, with no space and none of / \\ ? # %"
+SHORTEST_SECRET = 16
 LINE = "one line of text"
 
 
@@ -56,8 +59,16 @@ class Config(BaseModel):
         description="a list of property ids such as [ZRH, GVA], or [] for all"
     )
     webhook_secret: Annotated[str, AfterValidator(path_segment)] = Field(
-        repr=False, description=SEGMENT
+        repr=False,
+        min_length=SHORTEST_SECRET,
+        description=f"at least {SHORTEST_SECRET} characters, and {SEGMENT}",
     )
+    send_comments: bool = Field(False, description="true or false")
+    _read_at: datetime = PrivateAttr(default_factory=timezone.now)
+
+    @property
+    def read_at(self) -> datetime:
+        return self._read_at
 
     def covers(self, property_id: str) -> bool:
         listed = self.apaleo_property_ids

@@ -19,6 +19,11 @@ class Counters(models.Model):
     records_submitted = models.BigIntegerField(default=0)
     duplicates = models.BigIntegerField(default=0)
     flagged_for_review = models.BigIntegerField(default=0)
+    guests_created = models.BigIntegerField(default=0)
+    guests_attached = models.BigIntegerField(default=0)
+    guests_merged = models.BigIntegerField(default=0)
+    contacts_withheld = models.BigIntegerField(default=0)
+    reviews_queued = models.BigIntegerField(default=0)
     errors = models.BigIntegerField(default=0)
 
     class Meta:
@@ -48,13 +53,11 @@ class Connection(Counters):
         max_length=16, choices=AccountCheck, default=AccountCheck.UNCHECKED
     )
     unknown_property_ids = models.JSONField(default=list)
+    # Whether each property was taken at the last walk; null if the client may not list them.
+    properties_taken = models.JSONField(null=True, default=dict)
     # What the last walk worked with. Any command writes the fields above, from a file that a
     # running instance may not have read.
-    synced_account = models.TextField(default="")
     synced_property_ids = models.JSONField(default=list)
-    # Until a full sync completes, the tenant may hold objects that have no row here.
-    may_adopt = models.BooleanField(default=True)
-    adopted_any = models.BooleanField(default=False)
 
     full_sync_owed_at = models.DateTimeField(null=True)
     full_sync_owed_reason = models.TextField(default="")
@@ -88,6 +91,11 @@ class Connection(Counters):
     @property
     def config(self) -> Config:
         return file.configs()[self.name]
+
+    @property
+    def left_out_property_ids(self) -> list[str]:
+        taken = {} if self.property_ids else self.properties_taken or {}
+        return [one for one, is_taken in taken.items() if not is_taken]
 
     def store(self, **values: Any) -> None:
         """Write these fields alone: other processes write the rest of the row."""

@@ -72,17 +72,12 @@ def enrol(name: str, config: Config) -> None:
         "property_ids": list(config.apaleo_property_ids),
         "webhook_secret_hash": digest(config.webhook_secret),
     }
-    first = given | {
-        "synced_account": given["account"],
-        "synced_property_ids": given["property_ids"],
-    }
+    first = given | {"synced_property_ids": given["property_ids"]}
     connection, added = Connection.objects.get_or_create(name=name, defaults=first)
     if added:
         Subscription.objects.create(connection=connection)
         connection_added.send(Connection, connection=connection)
         connection.owe_full_sync(NEVER_SYNCED)
-    elif connection.account.casefold() != config.apaleo_account.casefold():
-        connection.owe_full_sync("the account changed")
     elif set(connection.property_ids) != set(config.apaleo_property_ids):
         connection.owe_full_sync(PROPERTIES_CHANGED)
     connection.store(**given)

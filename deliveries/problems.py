@@ -15,8 +15,10 @@ NOT_FOUND = "There is nothing at this address."
 TRY_LATER = "The request could not be served. Try again later."
 
 
-def problem(status: int, detail: str, **members: object) -> JsonResponse:
-    slug, title = KINDS.get(status, ("invalid-request", "Invalid request"))
+def problem(
+    status: int, detail: str, kind: tuple[str, str] | None = None, **members: object
+) -> JsonResponse:
+    slug, title = kind or KINDS.get(status, ("invalid-request", "Invalid request"))
     body = {"type": f"https://guestgraph.io/problems/#{slug}", "title": title, "status": status}
     return JsonResponse(
         body | {"detail": detail} | members,

@@ -21,7 +21,8 @@ from connections.models import Connection
 from deliveries.models import Delivery, DeliveryQuerySet, Inbox, Tally
 from sync import owing
 from sync.mapping.versions import Key
-from sync.models import ApaleoObject
+from sync.models import ApaleoObject, TenantState
+from sync.runs.rebuild import make_ready
 from sync.submit import record
 from sync.submit.path import Outcome, fetch_and_submit, take_due
 
@@ -47,6 +48,8 @@ def due_inboxes() -> dict[str, bool]:
 
 
 def drain(name: str, should_end: Callable[[], bool] = lambda: False) -> None:
+    if TenantState.objects.get(connection=name).outdates(file.configs()[name]):
+        return
     inbox = Inbox.objects.filter(connection=name)
     with lease(inbox) as held, suppress(Stopped):
         if not held or inbox.filter(paused_until__gt=timezone.now()).exists():
@@ -73,7 +76,9 @@ def drain_round(connection: Connection, held: Lease) -> bool:
     claimed = waiting.filter(claim=token)
     retry = RetryPolicy(for_throttling=LONGEST_WAIT, stop=held.ended)
     try:
-        outcome = fetch_and_submit(Clients.open(connection, retry), keys)
+        clients = Clients.open(connection, retry)
+        make_ready(clients)
+        outcome = fetch_and_submit(clients, keys)
     except (Stopped, db.OperationalError, db.InterfaceError):
         # Nothing can be written about these; the rows stay due.
         raise

@@ -19,13 +19,15 @@ Brings the people on Apaleo reservations and bookings into the GuestGraph engine
   serve            run the web server and the workers
   status           show each connection's health
 
-  preflight        check a connection's credentials and data
+  preflight        check a connection's credentials and tenant
+  preview          tell what a first sync would send and withhold
   full_sync        walk every booking and reservation
   reconcile        walk the reservations that changed lately
   refresh          follow merges and splits of held guest ids
   verify           compare Apaleo with the engine, and repair
 
   subscription     remove or restore a webhook subscription
+  refill           drop a stopped connection's state, and fill its tenant
   purge            delete the rows of a connection that left the file
   createsuperuser  make a console account
 

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from connections.addresses import base_url, host_url
+from connections.config import SHORTEST_SECRET
 
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 DURATION = "a duration between 1s and 3650d, such as 90s, 15m, 1h, 2d or PT15M"
@@ -67,7 +68,11 @@ class Environment(BaseSettings):
     connector_public_url: Annotated[str, AfterValidator(base_url)] | None = Field(
         None, description="an http(s) URL with no login, query or fragment"
     )
-    connector_ops_token: SecretStr | None = None
+    connector_ops_token: Annotated[SecretStr, BeforeValidator(lambda text: text.strip())] | None = (
+        Field(
+            None, min_length=SHORTEST_SECRET, description=f"at least {SHORTEST_SECRET} characters"
+        )
+    )
     connector_data_dir: Place = Field(default_factory=lambda: user_state_path("guestgraph-apaleo"))
     django_secret_key: SecretStr | None = None
     server_address: str = Field(

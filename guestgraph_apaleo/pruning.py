@@ -13,7 +13,7 @@ from connections import file
 from connections.models import Connection
 from deliveries.models import Delivery, Tally
 from guestgraph_apaleo.models import Heartbeat
-from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.models import ApaleoObject, Contact, HeldGuestId, Merge, Run, WithheldContact
 
 BATCH = 900
 
@@ -26,6 +26,7 @@ def prune() -> None:
             model.objects.filter(connection__in=served, finished_at__lt=now - settings.RETENTION)
         )
     delete(Tally.objects.filter(connection__in=served, hour__lt=now - timedelta(days=2)))
+    delete(Merge.objects.filter(connection__in=served, at__lt=now - timedelta(days=1)))
     # Left by instances that were killed.
     delete(OrmQ.objects.filter(lock__lt=now - timedelta(hours=1)))
     delete(Task.objects.filter(stopped__lt=now - timedelta(days=1)))
@@ -34,7 +35,7 @@ def prune() -> None:
 
 
 def purge(connection: Connection) -> int:
-    models = (HeldGuestId, ApaleoObject, Delivery, Run)
+    models = (HeldGuestId, WithheldContact, Contact, ApaleoObject, Delivery, Run)
     deleted = sum(delete(model.objects.filter(connection=connection)) for model in models)
     return deleted + connection.delete()[0]
 

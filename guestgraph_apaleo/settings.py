@@ -15,7 +15,7 @@ env = Environment.read()
 
 CONNECTIONS_FILE = env.connector_connections_file
 PUBLIC_URL = env.connector_public_url or ""
-OPS_TOKEN = env.connector_ops_token.get_secret_value().strip() if env.connector_ops_token else ""
+OPS_TOKEN = env.connector_ops_token.get_secret_value() if env.connector_ops_token else ""
 SERVER_ADDRESS = env.server_address
 SERVER_PORT = env.server_port
 APALEO_IDENTITY_URL = env.apaleo_identity_url

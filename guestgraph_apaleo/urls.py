@@ -12,6 +12,7 @@ of_a_connection = [
     path("sync/full", api.FullSync.as_view()),
     path("sync/reconcile", api.Reconcile.as_view()),
     path("refresh", api.Refresh.as_view()),
+    path("refill", api.Refill.as_view()),
     path("runs", api.Runs.as_view()),
     path("runs/<uuid:runId>", api.OneRun.as_view()),
     path("runs/<uuid:runId>/cancel", api.CancelRun.as_view()),

@@ -9,7 +9,6 @@ from connections.clients.apaleo import Apaleo, Document
 from connections.clients.errors import RemoteError, Side, Throttled
 from connections.clients.http import RequestTime
 from connections.clients.threads import in_parallel
-from connections.config import Config
 from sync.mapping import documents
 from sync.mapping.versions import RESERVATION, Key, Version
 
@@ -52,14 +51,14 @@ class Fetched:
 
 
 def of_documents(
-    object_type: str, given: Iterable[Document], asked: RequestTime, config: Config
+    object_type: str, given: Iterable[Document], asked: RequestTime, apaleo: Apaleo
 ) -> list[Fetched]:
     to_version = documents.reservation if object_type == RESERVATION else documents.booking
     found = []
     for document in given:
         key = documents.key(object_type, document)
         try:
-            found.append(Fetched(key, asked, to_version(document, config.covers)))
+            found.append(Fetched(key, asked, to_version(document, apaleo.covers)))
         except (AttributeError, TypeError, RecursionError):
             found.append(Fetched(key, asked, None, malformed=True))
     return found
@@ -94,7 +93,7 @@ def fetch_one(apaleo: Apaleo, key: Key) -> Fetched:
     answer = apaleo.read(*key)
     if answer.body is None:
         return Fetched(key, answer.asked, None, gone=True)
-    [fetched] = of_documents(key.type, [answer.body], answer.asked, apaleo.config)
+    [fetched] = of_documents(key.type, [answer.body], answer.asked, apaleo)
     if fetched.malformed:
         raise RemoteError(Side.APALEO, MALFORMED)
     return fetched

@@ -1,19 +1,21 @@
-"""Checks a connection before it goes live. It only reads, from Apaleo and from the engine."""
+"""Checks a connection before it goes live. It only reads: Apaleo, the engine and the database."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from connections import file
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
+from connections.clients.engine import PARALLEL_READS
 from connections.clients.errors import RemoteError
+from connections.clients.threads import in_parallel
 from connections.models import Connection
 from sync import fetch
-from sync.mapping.versions import BOOKING, RESERVATION, Identity
+from sync.mapping.versions import RESERVATION, Key
+from sync.models import TenantState
+from sync.submit import tenant
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
-# The engine stops matching on an identifier from its eleventh record.
-REVIEW_THRESHOLD = 10
 
 
 class Check(NamedTuple):
@@ -22,86 +24,100 @@ class Check(NamedTuple):
     detail: str
 
 
+Step = Callable[[Clients], Iterator[Check]]
+
+
 def checks(clients: Clients) -> Iterator[Check]:
-    steps: dict[str, Callable[[Clients], Iterator[Check]]] = {
-        "token and account": account,
-        "properties": properties,
-        "reading": people,
-    }
-    for subject, step in steps.items():
-        try:
-            yield from step(clients)
-        except RemoteError as error:
-            yield Check(FAILED, subject, str(error))
-            if step is account:
-                break
-    try:
-        clients.engine.ping()
-        yield Check(OK, "engine", "it accepts the key")
-    except RemoteError as error:
-        yield Check(FAILED, "engine", str(error))
+    """A side whose first step fails is not asked again."""
+    sides: list[dict[str, Step]] = [
+        {"token and account": account, "properties": properties, "reading": people},
+        {"engine": key, "tenant": objects},
+    ]
+    for steps in sides:
+        for place, (subject, step) in enumerate(steps.items()):
+            try:
+                yield from step(clients)
+            except RemoteError as error:
+                yield Check(FAILED, subject, str(error))
+                if place == 0:
+                    break
 
 
 def account(clients: Clients) -> Iterator[Check]:
-    clients.check_account()
+    found = clients.check_account()
     yield Check(OK, "token", "Apaleo accepts the credentials")
-    if clients.connection.account_check == Connection.AccountCheck.FORBIDDEN:
+    if found == Connection.AccountCheck.FORBIDDEN:
         yield Check(WARNING, "account", "the client may not read it, so it cannot be checked")
     else:
-        yield Check(OK, "account", f"the credentials belong to {clients.connection.account}")
+        yield Check(OK, "account", f"the credentials belong to {clients.config.apaleo_account}")
 
 
 def properties(clients: Clients) -> Iterator[Check]:
-    in_account, listed = clients.apaleo.property_ids(), clients.apaleo.config.apaleo_property_ids
+    in_account, listed = clients.apaleo.properties(), clients.config.apaleo_property_ids
     if in_account is None:
-        yield Check(WARNING, "properties", "they cannot be listed; a sync works without")
+        detail = "they cannot be listed; a sync works without, but cannot tell Test from Live"
+        yield Check(WARNING, "properties", detail)
     elif unknown := [one for one in listed if one not in in_account]:
         yield Check(FAILED, "properties", f"the account has no {', '.join(unknown)}")
     else:
-        yield Check(OK, "properties", ", ".join(listed or in_account) or "the account has none")
+        taken = [one for one, is_taken in in_account.items() if is_taken]
+        detail = ", ".join(listed or taken) or "the account has none"
+        if left_out := clients.apaleo.left_out():
+            detail += f"; left out while in Test: {', '.join(left_out)}"
+        yield Check(OK, "properties", detail)
 
 
 def people(clients: Clients) -> Iterator[Check]:
     apaleo = clients.apaleo
-    # The last full page: recent guests say more about what is to come than the oldest do.
-    recent = max(apaleo.first_reservation().count // PAGE_SIZE, 1)
-    reservations, bookings = apaleo.reservations(number=recent), apaleo.bookings()
-    yield Check(OK, "reading", f"{reservations.count:,} reservations, {bookings.count:,} bookings")
-    versions = [
-        fetched.version
-        for object_type, page in ((RESERVATION, reservations), (BOOKING, bookings))
-        for fetched in fetch.of_documents(object_type, page.items, page.asked, apaleo.config)
-        if fetched.version
-    ]
-    found = [person.identity for version in versions for person in version.people]
+    # The last full page, since old stays may have been anonymised.
+    page = apaleo.reservations(number=max(apaleo.first_reservation().count // PAGE_SIZE, 1))
+    yield Check(OK, "reading", f"{page.count:,} reservations, {apaleo.bookings().count:,} bookings")
+    read = fetch.of_documents(RESERVATION, page.items, page.asked, apaleo)
+    versions = [one.version for one in read if one.version]
     if not versions:
         yield Check(WARNING, "personal data", "there is no reservation to tell from")
-    elif not any(map(any, found)):
-        yield Check(FAILED, "personal data", "none comes through; set the client to Retrieve")
+    elif any(any(person.identity) for version in versions for person in version.people):
+        yield Check(OK, "personal data", "it comes through; `preview` tells what would be sent")
     else:
-        yield Check(
-            OK, "personal data", f"{len(found):,} people on {len(versions):,} sampled objects"
-        )
-        yield sharing("email", found, lambda person: person.email.casefold())
-        yield sharing("phone", found, lambda person: "".join(filter(str.isdigit, person.phone)))
-        phones = [person.phone for person in found if person.phone]
-        local = sum(not phone.startswith("+") for phone in phones)
-        detail = f"{local} of {len(phones)} lack a +, and the engine does not match on those"
-        yield Check(WARNING if local else OK, "phones", detail)
+        yield Check(FAILED, "personal data", "none comes through; set the client to Retrieve")
 
 
-def sharing(what: str, found: list[Identity], value: Callable[[Identity], str]) -> Check:
-    """One shared email or phone joins people in the engine, whatever their names."""
-    names = defaultdict(set)
-    for person in filter(value, found):
-        names[value(person)].add((person.first_name.casefold(), person.last_name.casefold()))
-    shared = [len(sharers) for sharers in names.values() if len(sharers) > 1]
-    most_records = max(Counter(filter(None, map(value, found))).values(), default=0)
-    detail = f"{sum(shared)} people share one with someone of another name"
-    if shared:
-        detail += f", up to {max(shared)} on one; the engine will join them"
-    if most_records > REVIEW_THRESHOLD:
-        detail += f"; one is on {most_records} records, which queues reviews"
+def key(clients: Clients) -> Iterator[Check]:
+    clients.engine.ping()
+    yield Check(OK, "engine", "it accepts the key")
+    if others := [
+        name
+        for name, config in file.configs().items()
+        if name != clients.connection.name
+        and config.engine_api_key == clients.config.engine_api_key
+    ]:
+        detail = f"{', '.join(others)} has the same, so their guests go into one tenant"
+        yield Check(WARNING, "engine key", detail)
+
+
+def objects(clients: Clients) -> Iterator[Check]:
+    connection = clients.connection
+    witnesses = tenant.sample(connection, tenant.WIDE_SAMPLE)
+    if not witnesses:
+        yield objects_from_elsewhere(clients)
+        return
+    state, lost = TenantState.objects.get(connection=connection), tenant.lacking(clients, witnesses)
+    if cause := tenant.cause_to_stop(clients, state, witnesses, lost):
+        advice = f"correct the file or the variables, or run `refill {connection}`"
+        yield Check(FAILED, "tenant", f"{cause}; {advice}")
+    elif lost:
+        detail = f"it lacks {len(lost)} of {len(witnesses)} sampled objects; run `verify`"
+        yield Check(WARNING, "tenant", detail)
+    else:
+        yield Check(OK, "tenant", "it holds this connection's objects")
+
+
+def objects_from_elsewhere(clients: Clients) -> Check:
+    """Nothing was sent from here, but the Java connector or a lost database may have."""
+    listed = clients.apaleo.reservations().items
+    keys = [Key(RESERVATION, one["id"]) for one in listed[:: len(listed) // tenant.WIDE_SAMPLE + 1]]
+    if any(in_parallel(lambda key: clients.engine.roster(*key), keys, PARALLEL_READS)):
+        return Check(OK, "tenant", "it holds objects of this account, which a full sync adopts")
     return Check(
-        WARNING if shared or most_records > REVIEW_THRESHOLD else OK, f"shared {what}", detail
+        OK, "tenant", "it holds no sampled object yet; be sure that the key is this hotel's"
     )

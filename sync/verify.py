@@ -14,6 +14,7 @@ from sync.fetch import Fetched
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot, Version
 from sync.models import ApaleoObject, HeldGuestId
 from sync.runs import listing
+from sync.runs.rebuild import make_ready
 from sync.runs.refresh import refresh_guests
 from sync.submit.compare import Comparison, compare_all
 from sync.submit.path import Outcome, submit
@@ -38,7 +39,7 @@ class Finding:
 def everything(apaleo: Apaleo) -> Iterator[list[Fetched]]:
     with OneAhead(listing.steps(apaleo, listing.Cursor(booking_page=1))) as steps:
         for step in steps:
-            yield fetch.of_documents(step.type, step.documents, step.asked, apaleo.config)
+            yield fetch.of_documents(step.type, step.documents, step.asked, apaleo)
 
 
 def counts(apaleo: Apaleo) -> dict[str, int]:
@@ -69,7 +70,7 @@ def read_places(apaleo: Apaleo, places: list[int], bookings: int) -> Iterator[li
     for (object_type, number), indexes in wanted.items():
         page = (apaleo.bookings if object_type == BOOKING else apaleo.reservations)(number=number)
         drawn = [page.items[index] for index in indexes if index < len(page.items)]
-        yield fetch.of_documents(object_type, drawn, page.asked, apaleo.config)
+        yield fetch.of_documents(object_type, drawn, page.asked, apaleo)
 
 
 def comparable(read: Sequence[Fetched]) -> list[Version]:
@@ -151,6 +152,7 @@ def repair(clients: Clients, findings: Sequence[Finding]) -> Outcome:
 
 def fetch_again(clients: Clients, key: Key) -> Outcome:
     """Process one object now, going by what the engine holds as well as by the hash."""
+    make_ready(clients)
     fetched = fetch.fetch_one(clients.apaleo, key)
     findings = examine(clients, [fetched])
     return repair(clients, findings) if findings else submit(clients, [fetched])

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from threading import Lock
@@ -73,6 +73,8 @@ shared_token = cache(Token)
 class Apaleo:
     config: Config
     retry: RetryPolicy
+    taken: dict[str, bool] | None = field(default_factory=dict)
+    """What is known of each property: whether it is taken. None if Apaleo will not tell."""
 
     @property
     def api(self) -> Host:
@@ -94,27 +96,47 @@ class Apaleo:
             raise
         raise self.api.garbled(doing)
 
-    def property_ids(self) -> list[str] | None:
-        """Every property, archived ones too; None if Apaleo will not tell this client."""
-        found: list[str] = []
+    def properties(self) -> dict[str, bool] | None:
+        """Every property, archived ones too, and whether a connection that names none takes it.
+        None if Apaleo will not tell this client.
+        """
+        statuses: dict[str, object] = {}
         try:
             for number in range(1, 100):
                 query = {"includeArchived": "true", "pageNumber": number}
                 page = self.page("/inventory/v1/properties", query)
-                found += [item["id"] for item in page.items]
-                if not page.items or len(found) >= page.count:
+                statuses |= {item["id"]: item.get("status") for item in page.items}
+                if not page.items or len(statuses) >= page.count:
                     break
         except Unavailable:
             raise
         except RemoteError:
             return None
+        # Beside a live property, one in Test holds training bookings.
+        any_live = "Live" in statuses.values()
+        found = {one: not (any_live and status == "Test") for one, status in statuses.items()}
+        if self.taken is not None:
+            self.taken.update(found)
         return found
+
+    def covers(self, property_id: str) -> bool:
+        """Asks about a property that is new to it."""
+        if self.config.apaleo_property_ids or not property_id or self.taken is None:
+            return self.config.covers(property_id)
+        if property_id not in self.taken:
+            self.properties()
+        return self.taken.setdefault(property_id, True)
+
+    def left_out(self) -> list[str]:
+        taken = {} if self.config.apaleo_property_ids else self.taken or {}
+        return sorted(one for one in taken if not taken[one])
 
     def reservations(
         self, since: datetime | None = None, until: datetime | None = None, number: int = 1
     ) -> Page:
         """By modification from `since`; or by id, when `until` closes the span."""
-        query = {"sort": "id:asc" if until else "updated:asc", "pageNumber": number}
+        sort = "id:asc" if until else "updated:asc"
+        query = {"sort": sort, "expand": "booker", "pageNumber": number}
         if since:
             query |= {"dateFilter": "Modification", "from": whole_second(since)}
         if until:
@@ -131,7 +153,7 @@ class Apaleo:
     def read(self, object_type: str, object_id: str) -> Answer:
         """One reservation or booking. The answer has no body if Apaleo no longer has it."""
         path = f"/booking/v1/{object_type}s/{segment(object_id)}"
-        query = {"expand": "reservations"} if object_type == "booking" else {}
+        query = {"expand": "reservations" if object_type == "booking" else "booker"}
         doing = f"asked for a {object_type}"
         began = timezone.now()
         try:

@@ -35,6 +35,7 @@ class Result(Shape):
     source_record_id: str | None = None
     guest_id: str | None = None
     needs_review: bool = False
+    pending_review_ids: list[str] | None = None
     problem: Problem | None = None
 
     @property
@@ -64,9 +65,13 @@ class Roster(Shape):
     roster: list[Entry]
     observations: list[Entry]
 
-    def owner(self, source_record_id: str) -> str | None:
+    def entry(self, source_record_id: str) -> Entry | None:
         entries = (*self.roster, *self.observations)
-        return next((e.guest_id for e in entries if e.source_record_id == source_record_id), None)
+        return next((one for one in entries if one.source_record_id == source_record_id), None)
+
+    def owner(self, source_record_id: str) -> str | None:
+        entry = self.entry(source_record_id)
+        return entry.guest_id if entry else None
 
 
 class Guest(Shape):
@@ -78,11 +83,41 @@ class Guest(Shape):
 
 class StoredRecord(Shape):
     id: str
+    source_system: str = ""
+    external_key: str = ""
+    received_at: str = ""
     payload: dict[str, Any]
 
 
 class StoredRecords(Shape):
     records: list[StoredRecord]
+
+
+class Event(Shape):
+    absorbed_guest_ids: list[str] | None = None
+
+
+class History(Shape):
+    events: list[Event]
+
+
+class Matching(Shape):
+    """It is written back whole, so it keeps the members that are not known here."""
+
+    model_config = ConfigDict(extra="allow")
+
+    review_threshold: int
+
+
+class Rule(Shape):
+    identifier_type: str
+    match_kind: str
+    value: str
+    rule: str
+
+
+class Rules(Shape):
+    rules: list[Rule]
 
 
 S = TypeVar("S", bound=Shape)
@@ -104,15 +139,33 @@ class Engine:
         return Host(Side.ENGINE, self.config.engine_base_url.removesuffix(API) + API)
 
     def ping(self) -> None:
-        self.call(Shape, "GET", "/config/matching", "asked for its settings")
+        self.matching()
 
-    def register_source_system(self) -> None:
+    def matching(self) -> Matching:
+        return self.call(Matching, "GET", "/config/matching", "asked for its settings")
+
+    def raise_review_threshold(self, wanted: int) -> int:
+        """Gives the threshold that is then in force, which is never lower than before."""
+        current = self.matching()
+        if current.review_threshold >= wanted:
+            return current.review_threshold
+        body = current.model_dump(by_alias=True) | {"reviewThreshold": wanted}
+        doing = "sent the review threshold"
+        return self.call(Matching, "PUT", "/config/matching", doing, json=body).review_threshold
+
+    def identifier_rules(self) -> list[Rule]:
+        return self.call(Rules, "GET", "/config/identifier-rules", "asked for its rules").rules
+
+    def register_source_system(self) -> bool:
+        """Whether it is new to the tenant."""
         system = {"code": settings.ENGINE_SOURCE_SYSTEM, "name": "Apaleo"}
         try:
             self.call(Shape, "POST", "/source-systems", "sent the source system", json=system)
         except RemoteError as error:
             if error.status != 409:
                 raise
+            return False
+        return True
 
     def ingest(self, body: bytes, count: int) -> list[Result]:
         """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
@@ -137,11 +190,18 @@ class Engine:
     def guest(self, guest_id: str) -> Guest | None:
         return self.read(Guest, f"/guests/{segment(guest_id)}", "asked for a guest")
 
-    def payloads(self, guest_id: str) -> dict[str, dict[str, Any]]:
+    def absorbed_by(self, guest_id: str) -> list[str]:
+        """Every guest that was merged into this one; none if it was itself absorbed."""
+        path = f"/guests/{segment(guest_id)}/explain"
+        history = self.read(History, path, "asked for a guest's merges")
+        events = history.events if history else []
+        return [absorbed for event in events for absorbed in event.absorbed_guest_ids or []]
+
+    def records(self, guest_id: str) -> dict[str, StoredRecord]:
         """An active guest's records as they were sent, by source record id."""
         path = f"/guests/{segment(guest_id)}/records"
         stored = self.read(StoredRecords, path, "asked for a guest's records")
-        return {record.id: record.payload for record in stored.records} if stored else {}
+        return {record.id: record for record in stored.records} if stored else {}
 
     def read(self, shape: type[S], path: str, doing: str) -> S | None:
         """None for what the tenant does not have, or no longer has."""

@@ -47,13 +47,35 @@ class Denied(RemoteError):
     """The credentials are wrong, or lack a permission."""
 
 
+class WrongAccount(Denied):
+    """The credentials are those of another Apaleo account."""
+
+
 class NotFound(RemoteError):
     is_problem = False
     """Whether it came as problem details. The engine's own do, and a proxy's do not."""
 
 
+class WrongTenant(RemoteError):
+    """The configured tenant or account is not the one that the connection's state is of."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Side.ENGINE, "")
+        self.args = (reason,)
+
+
 class Stopped(Exception):
     """The work was cancelled, or another process has taken it over."""
+
+
+class Outdated(Stopped):
+    """The connection has moved on to a configuration that this process has not read."""
+
+    def __str__(self) -> str:
+        return (
+            "The connection has moved on to another tenant or webhook secret since this process "
+            "read its configuration, so it does nothing for it. Restart it with the current file"
+        )
 
 
 class Failure(NamedTuple):
@@ -65,6 +87,8 @@ class Failure(NamedTuple):
         """Only our own errors keep their text: a foreign one may quote a row or a body."""
         if isinstance(error, RemoteError):
             return cls(error.side, str(error))
+        if isinstance(error, Outdated):
+            return cls(Side.DATABASE, str(error))
         kind = type(error).__name__
         if isinstance(error, db.Error):
             return cls(Side.DATABASE, f"The database failed with {kind}")

@@ -5,7 +5,7 @@ from typing import Any, cast
 from django.http import Http404, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed, ValidationError
 
-from connections.clients.errors import RemoteError
+from connections.clients.errors import Outdated, RemoteError, Side
 from deliveries.problems import NOT_FOUND, problem
 from sync.runs.lifecycle import WalkInProgress
 
@@ -17,6 +17,10 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
             return problem(404, NOT_FOUND)
         case WalkInProgress():
             return problem(409, str(error), runId=error.run.id)
+        case Outdated():
+            return problem(409, f"{error}.", ("outdated-configuration", "Outdated configuration"))
+        case RemoteError(side=Side.ENGINE):
+            return problem(502, str(error), ("engine-unreachable", "Engine unreachable"))
         case RemoteError():
             return problem(502, str(error))
         case MethodNotAllowed():

@@ -48,7 +48,15 @@ class Counters(Shape):
     versionsSubmitted = IntegerField(source="versions_submitted")
     recordsSubmitted = IntegerField(source="records_submitted")
     duplicates = IntegerField()
-    flaggedForReview = IntegerField(source="flagged_for_review")
+    flaggedForReview = IntegerField(
+        source="flagged_for_review",
+        help_text="Records with flawed data or no identifier. Reviews are `reviewsQueued`.",
+    )
+    guestsCreated = IntegerField(source="guests_created", help_text="Records that made a guest.")
+    guestsAttached = IntegerField(source="guests_attached", help_text="Records that joined one.")
+    guestsMerged = IntegerField(source="guests_merged", help_text="Records that merged several.")
+    contactsWithheld = IntegerField(source="contacts_withheld")
+    reviewsQueued = IntegerField(source="reviews_queued")
     errors = IntegerField()  # type: ignore[assignment]
 
 
@@ -94,6 +102,7 @@ class ConnectionStatus(Shape):
     tenantLabel = CharField(source="connection.tenant_label")
     account = CharField(source="connection.account")
     properties = texts(source="connection.property_ids", help_text="Empty for every property.")
+    propertiesLeftOut = texts(source="connection.left_out_property_ids", help_text="In Test.")
     health = Health()
     subscription = SubscriptionState(source="connection.subscription")
     syncPoints = SyncPoint(source="sync_points", many=True)
@@ -173,6 +182,13 @@ class Split(HeldGuestId):
     objectId = CharField(source="object.object_id")
 
 
+class WithheldContact(Shape):
+    role = CharField()
+    position = IntegerField(allow_null=True)
+    kind = ChoiceField(list(sync.WithheldContact.KINDS))
+    reason = ChoiceField(list(sync.WithheldContact.REASONS.items()))
+
+
 class Object(Shape):
     type = CharField(source="object_type")
     id = CharField(source="object_id")
@@ -185,12 +201,18 @@ class Object(Shape):
     attempts = IntegerField()
     dueAt = instant("due_at")
     heldGuestIds = SerializerMethodField("held")
+    withheld = SerializerMethodField("kept_back")
     deliveries = SerializerMethodField("recent", help_text="The newest twenty.")
 
     @extend_schema_field(HeldGuestId(many=True))
     def held(self, row: sync.ApaleoObject) -> Any:
         slots = sync.HeldGuestId.objects.filter(connection=row.connection_id, object=row.pk)
         return HeldGuestId(slots.order_by("pk"), many=True).data
+
+    @extend_schema_field(WithheldContact(many=True))
+    def kept_back(self, row: sync.ApaleoObject) -> Any:
+        found = sync.WithheldContact.objects.filter(connection=row.connection_id, object=row.pk)
+        return WithheldContact(found.order_by("pk"), many=True).data
 
     @extend_schema_field(Delivery(many=True))
     def recent(self, row: sync.ApaleoObject) -> Any:

@@ -21,6 +21,7 @@ from guestgraph_apaleo.monitoring.status import statuses
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, HeldGuestId, Run
 from sync.runs import lifecycle
+from sync.runs.refill import refill
 
 BY = "the ops API"
 
@@ -78,6 +79,19 @@ class Refresh(OfConnection):
     )
     def post(self, request: Request, **path: Any) -> Response:
         return self.start(Run.Kind.REFRESH)
+
+
+class Refill(OfConnection):
+    @operation(
+        "refill",
+        "Drop all held guest ids and hashes, and start a full sync into the configured tenant",
+        {202: serializers.RunStarted},
+        404,
+        409,
+        502,
+    )
+    def post(self, request: Request, **path: Any) -> Response:
+        return Response(serializers.RunStarted(refill(self.connection, BY)).data, status=202)
 
 
 class Runs(OfConnection):

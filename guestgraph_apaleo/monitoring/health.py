@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 
+from connections.clients.errors import Outdated
 from connections.models import Connection, Subscription
 from sync.owing import older
 from sync.runs.lifecycle import CANCELLED
@@ -29,6 +30,7 @@ class Health:
 def judge(status: "ConnectionStatus") -> Health:
     found = [
         *of_setup(status.connection),
+        *of_tenant(status.connection),
         *of_subscription(status.connection.subscription),
         *of_deliveries(status),
         *of_walks(status),
@@ -66,6 +68,29 @@ def of_setup(connection: Connection) -> Findings:
         )
 
 
+def of_tenant(connection: Connection) -> Findings:
+    tenant, config = connection.tenant, connection.config
+    if tenant.outdates(config):
+        yield FAILING, f"{Outdated()}."
+    elif reason := tenant.reason_to_stop(config):
+        yield FAILING, f"{reason}."
+    elif tenant.lacks_objects:
+        yield (
+            WARNING,
+            "The tenant lacks some objects that were submitted, and no run sends them again. "
+            "`verify` lists them, and `verify --repair` sends them.",
+        )
+    if tenant.is_rebuilding:
+        yield WARNING, "The contact digests are being rebuilt. Submissions go on after that."
+    if tenant.keeps_queueing_reviews:
+        yield (
+            WARNING,
+            f"Its records keep queueing reviews in the engine: {tenant.recent_reviews:,} within a "
+            "day. Regular guests have probably passed the tenant's reviewThreshold; "
+            f"`preview {connection} --set-threshold` raises it.",
+        )
+
+
 def of_subscription(subscription: Subscription) -> Findings:
     cause = f" ({subscription.reason})" if subscription.reason else ""
     match subscription.state:
@@ -96,7 +121,8 @@ def of_deliveries(status: "ConnectionStatus") -> Findings:
                 "Start `serve`, or read its log."
             ),
         )
-    if inbox.failures:
+    connection = status.connection
+    if inbox.failures and not connection.tenant.reason_to_stop(connection.config):
         yield (
             FAILING if inbox.failures > 2 else WARNING,
             (f"Deliveries are paused: {inbox.pause_reason}. They go on once that is mended."),

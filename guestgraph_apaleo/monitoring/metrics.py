@@ -28,7 +28,15 @@ COUNTERS: Measures = {
     "versions_submitted": ("Versions stored whole.", lambda s: s.connection.versions_submitted),
     "records_submitted": ("Records stored.", lambda s: s.connection.records_submitted),
     "duplicates": ("Records that the engine had already.", lambda s: s.connection.duplicates),
-    "flagged_for_review": ("Records flagged.", lambda s: s.connection.flagged_for_review),
+    "flagged_for_review": (
+        "Records with flawed data or no identifier.",
+        lambda s: s.connection.flagged_for_review,
+    ),
+    "guests_created": ("Records that made a new guest.", lambda s: s.connection.guests_created),
+    "guests_attached": ("Records that joined a guest.", lambda s: s.connection.guests_attached),
+    "guests_merged": ("Records that merged several guests.", lambda s: s.connection.guests_merged),
+    "contacts_withheld": ("Contacts kept from records.", lambda s: s.connection.contacts_withheld),
+    "reviews_queued": ("Reviews that its records queued.", lambda s: s.connection.reviews_queued),
     "errors": ("Refusals, failed reads, unknown ids and pauses.", lambda s: s.connection.errors),
     "ignored_deliveries": ("Deliveries stored as ignored.", lambda s: s.connection.inbox.ignored),
 }

@@ -46,7 +46,7 @@ class ConnectionStatus:
 
 def statuses(names: Sequence[str] = ()) -> list[ConnectionStatus]:
     """Spans connections: the named ones, or all that are served."""
-    served = Connection.objects.served().select_related("subscription", "inbox")
+    served = Connection.objects.served().select_related("subscription", "inbox", "tenant")
     chosen = served.filter(name__in=names) if names else served
     connections = list(chosen.prefetch_related("sync_points"))
 

@@ -3,17 +3,23 @@
 import time
 from typing import Any
 
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.management.progress import progress
-from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.models import ApaleoObject, HeldGuestId, Run, TenantState
 from sync.runs import lifecycle
+from sync.submit import tenant
 
 
 class RunCommand(ConnectionsCommand):
     kind: Run.Kind
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        # Before any run, so that a shell with the wrong variables leaves those of `serve` alone.
+        if HeldGuestId.objects.filter(connection=connection).exists():
+            tenant.check(Clients.unchecked(connection, RetryPolicy(lifecycle.RETRY_FOR)))
         run = self.open_run(connection)
         self.see_through(run)
         self.stdout.write(summary(run))
@@ -42,6 +48,8 @@ class RunCommand(ConnectionsCommand):
                         run, show=lambda run: show(run.done, run.total, run.rate)
                     ):
                         show(run.done, run.total, run.rate)
+                        state = TenantState.objects.get(connection=run.connection_id)
+                        state.require_current(state.connection.config)
                         time.sleep(0.25)
                     run.refresh_from_db()
         except KeyboardInterrupt:
@@ -61,9 +69,14 @@ def summary(run: Run) -> str:
             "bookings listed": run.bookings_seen,
             "versions submitted": run.versions_submitted,
             "records submitted": run.records_submitted,
-            "duplicates": run.duplicates,
-            "flagged for review": run.flagged_for_review,
-            "with nobody on them": (
+            "made a new guest": run.guests_created,
+            "joined a known guest": run.guests_attached,
+            "merged guests": run.guests_merged,
+            "were duplicates": run.duplicates,
+            "had flawed data or no identifier": run.flagged_for_review,
+            "contacts withheld": run.contacts_withheld,
+            "reviews queued": run.reviews_queued,
+            "objects with nobody on them": (
                 ApaleoObject.objects.filter(connection=run.connection_id).without_people().count()
             ),
             "errors": run.errors,

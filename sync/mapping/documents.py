@@ -69,13 +69,14 @@ def reservation(document: Document, covers: Covers) -> Version | None:
         end=document.get("departure"),
         context=only(RESERVATION_CONTEXT, document),
         booking_id=trimmed(document.get("bookingId")),
+        booker=next(iter(people({Slot("BOOKER"): document.get("booker")})), None),
     )
 
 
 def booking(document: Document, covers: Covers) -> Version | None:
-    """None if the connection has a property list and none of the reservations is on it."""
+    """None if no reservation on it is at a property that the connection covers."""
     stays = [stay for stay in document.get("reservations") or [] if covers(property_id(stay))]
-    if not stays and not covers(""):
+    if not stays and (document.get("reservations") or not covers("")):
         return None
     context = only(BOOKING_CONTEXT, document)
     if document.get("reservations") is not None:

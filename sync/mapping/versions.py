@@ -46,6 +46,12 @@ class Person:
     entry: Mapping[str, Any]
     """The person as Apaleo gave them. Only the mapping looks inside."""
 
+    @property
+    def country(self) -> str:
+        address = self.entry.get("address")
+        code = address.get("countryCode") if isinstance(address, dict) else None
+        return code.strip().upper() if isinstance(code, str) else ""
+
 
 @dataclass(frozen=True, repr=False)
 class Version:
@@ -57,6 +63,8 @@ class Version:
     end: str | None
     context: Mapping[str, Any]
     booking_id: str = ""
+    booker: Person | None = None
+    """A reservation's copy of its booker, who claims contacts first. It is never sent."""
 
     @cached_property
     def instant(self) -> datetime | None:

@@ -1,5 +1,16 @@
-from sync.models.held import HeldGuestId
+from sync.models.contacts import Contact, WithheldContact
+from sync.models.held import HeldGuestId, Merge
 from sync.models.objects import ApaleoObject
 from sync.models.runs import Run, SyncPoint
+from sync.models.tenant import TenantState
 
-__all__ = ["ApaleoObject", "HeldGuestId", "Run", "SyncPoint"]
+__all__ = [
+    "ApaleoObject",
+    "Contact",
+    "HeldGuestId",
+    "Merge",
+    "Run",
+    "SyncPoint",
+    "TenantState",
+    "WithheldContact",
+]

@@ -73,3 +73,18 @@ class HeldGuestId(models.Model):
                 decided_at=timezone.now(),
             )
         )
+
+
+class Merge(models.Model):
+    """A merge that a submission caused, kept for the workers whose answers are still on the way."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
+    absorbed = models.TextField()
+    survivor = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["connection", "at"], name="merge_by_time")]
+
+    def __str__(self) -> str:
+        return f"{self.absorbed} into {self.survivor}"

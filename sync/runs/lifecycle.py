@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import Stopped, Unavailable
+from connections.clients.errors import Stopped, Unavailable, WrongTenant
 from connections.clients.retry import RetryPolicy
 from connections.leases import Lease, lease
 from connections.models import Connection
@@ -73,11 +73,14 @@ def advance(
     show: Callable[[Run], None] = lambda run: None,
 ) -> bool:
     """Work on the run until it ends or `should_end`. False if it is not free to take."""
+    connection = Connection.objects.get(name=run.connection_id)
+    if connection.tenant.outdates(connection.config):
+        return False
     with lease(run.row.open()) as held:
         if held is None:
             return False
         run.refresh_from_db()
-        connection = Connection.objects.get(name=run.connection_id)
+        connection.refresh_from_db()
         retry = RetryPolicy(for_faults=RETRY_FOR, stop=held.ended)
         try:
             if run.kind == Run.Kind.REFRESH:
@@ -96,6 +99,9 @@ def advance(
         except Exception as error:
             failure = connection.report(f"the {run.get_kind_display()} failed", error)
             fail(run, held.row, failure.reason, keep_cursor=isinstance(error, Unavailable))
+            if isinstance(error, WrongTenant):
+                # The stop shows for as long as it lasts, and no longer.
+                connection.store(last_walk_error="", last_refresh_error="")
     return True
 
 
@@ -144,7 +150,8 @@ def complete(connection: Connection, run: Run, held: Lease) -> None:
         connection.store(last_activity_at=now, last_walk_ended_at=now, last_walk_error="")
     if run.kind == Run.Kind.FULL:
         owing.clear(connection, run)
-        connection.store(last_full_sync_at=now, full_sync_held_back=False, may_adopt=False)
+        connection.store(last_full_sync_at=now, full_sync_held_back=False)
+        connection.tenant.store(may_adopt=False)
     elif run.kind == Run.Kind.RECONCILE:
         streak = connection.unannounced_streak + 1 if run.unannounced else 0
         connection.store(last_reconcile_at=now, unannounced_streak=streak)

@@ -14,7 +14,7 @@ from sync import fetch
 from sync.models import Run
 from sync.runs.listing import Step
 from sync.submit import record, send
-from sync.submit.adopt import PageSurvey
+from sync.submit.adopt import survey
 from sync.submit.claim import Claim
 from sync.submit.path import claim_readings, set_aside
 
@@ -44,7 +44,7 @@ class PageInFlight:
 
     def record(self) -> None:
         if self.unrecorded:
-            record.record(self.clients.connection, self.claim.token, self.unrecorded, self.run)
+            record.record(self.clients.connection, self.claim, self.unrecorded, self.run)
             self.unrecorded = []
 
     def is_answered_before(self, other_work: Callable[[], bool]) -> bool:
@@ -71,7 +71,7 @@ def submit_steps(
         malformed = [fetched.key for fetched in read if fetched.malformed]
         set_aside(clients.connection, dict.fromkeys(malformed, f"Apaleo {fetch.MALFORMED}"), run)
         ours = [fetched for fetched in read if fetched.version]
-        made = claim_readings(clients, ours, run, survey.of(ours))
+        made = claim_readings(clients, ours, run, survey(clients, ours))
         batches = send.batches(made.versions)
         answers = deque(sender.apply_async(send.send, [clients.engine, batch]) for batch in batches)
         return PageInFlight(clients, run, step, made, answers)
@@ -81,8 +81,8 @@ def submit_steps(
         page.record()
         checkpoint(page.step)
 
-    config, survey, earlier = clients.apaleo.config, PageSurvey(clients), None
-    mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, config)) for s in steps)
+    apaleo, earlier = clients.apaleo, None
+    mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, apaleo)) for s in steps)
     with ThreadPool(1) as sender, OneAhead(mapped) as pages:
         for step, read in pages:
             page = claim_and_send(step, read)

@@ -14,7 +14,8 @@ log = logging.getLogger(__name__)
 
 def properties(clients: Clients) -> list[str]:
     """The connection's properties, as far as they are known before a walk."""
-    connection, in_account = clients.connection, clients.apaleo.property_ids()
+    connection, in_account = clients.connection, clients.apaleo.properties()
+    connection.store(properties_taken=in_account)
     if listed := connection.config.apaleo_property_ids:
         unknown = [] if in_account is None else [one for one in listed if one not in in_account]
         connection.store(unknown_property_ids=unknown)
@@ -22,9 +23,8 @@ def properties(clients: Clients) -> list[str]:
             log.warning("%s: the account has no property %s", connection, ", ".join(unknown))
         return list(listed)
     connection.store(unknown_property_ids=[])
-    return sorted(
-        {*(in_account or []), *connection.sync_points.values_list("property_id", flat=True)}
-    )
+    walked = dict.fromkeys(connection.sync_points.values_list("property_id", flat=True), True)
+    return sorted(one for one, is_taken in (walked | (in_account or {})).items() if is_taken)
 
 
 def reconcile_since(connection: Connection, property_ids: list[str]) -> str | None:

@@ -13,7 +13,7 @@ from connections.clients.threads import in_parallel
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, Run
 from sync.runs.slices import RunSlice
-from sync.submit import record
+from sync.submit import record, tenant
 
 log = logging.getLogger(__name__)
 Status = HeldGuestId.Status
@@ -25,6 +25,7 @@ FIELDS = ["guest_id", "status", "current_guest_ids", "guest_updated_at"]
 def refresh(run_slice: RunSlice) -> bool:
     """True once every held id is read; False if the shift ended first."""
     run, clients = run_slice.run, run_slice.clients
+    tenant.check(clients)
     held = HeldGuestId.objects.filter(connection=clients.connection)
     guest_ids = held.order_by("guest_id").values_list("guest_id", flat=True).distinct()
     after = run.cursor or ""

@@ -25,7 +25,9 @@ def start_due_runs() -> None:
     subscribing = Subscription.objects.filter(due_at__isnull=False, attempts=0)
     busy = walking | set(subscribing.values_list("connection", flat=True))
     refresh_slot = last_refresh_slot()
-    for connection in Connection.objects.served():
+    for connection in Connection.objects.served().select_related("tenant"):
+        if connection.tenant.outdates(connection.config):
+            continue
         if connection.name not in busy:
             with suppress(lifecycle.WalkInProgress):
                 start_due_walk(connection)
@@ -42,11 +44,15 @@ def start_due_walk(connection: Connection) -> None:
         connection.store(full_sync_held_back=False)
     owing.note_age(connection)
     its_turn = ended_at is None or owing.older(ended_at, settings.RECONCILE_INTERVAL)
+    tenant, config = connection.tenant, connection.config
+    is_checked = tenant.is_bound_to(config) and tenant.is_keyed_by(config)
     if connection.full_sync_owed_at and (its_turn or not connection.full_sync_held_back):
         why = connection.full_sync_owed_reason if connection.last_full_sync_at else NEVER_SYNCED
         lifecycle.start(connection, Run.Kind.FULL, BY, why)
     elif its_turn:
         lifecycle.start(connection, Run.Kind.RECONCILE, BY, "RECONCILE_INTERVAL has passed")
+    elif not is_checked and ended_at and ended_at < config.read_at:
+        lifecycle.start(connection, Run.Kind.RECONCILE, BY, "the configuration is new")
 
 
 @transaction.atomic

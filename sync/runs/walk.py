@@ -15,8 +15,8 @@ from sync.models import ApaleoObject, Run
 from sync.runs import listing, points
 from sync.runs.listing import Cursor, Step
 from sync.runs.pipeline import submit_steps
+from sync.runs.rebuild import make_ready
 from sync.runs.slices import RunSlice
-from sync.submit import tenant
 from sync.submit.path import fetch_and_submit, take_due
 
 SOON = timedelta(seconds=4)
@@ -27,6 +27,8 @@ MOST_WAITS = 25
 def walk(run_slice: RunSlice) -> bool:
     """True once the walk is complete; False if the shift ended first."""
     run, clients = run_slice.run, run_slice.clients
+    if not make_ready(clients, run_slice.should_end, thorough=True):
+        return False
     reservation_count = begin(run_slice)
     steps = listing.steps(clients.apaleo, Cursor(**run.cursor or {}))
     recorded = partial(checkpoint, run_slice, reservation_count)
@@ -42,20 +44,22 @@ def begin(run_slice: RunSlice) -> int:
     if run.kind == Run.Kind.RECONCILE and run.cursor is None and settings.PUBLIC_URL:
         subscriptions.confirm(connection)
     owing.note_age(connection, run)
-    for check in (
-        partial(tenant.drop_state_if_void, clients),
-        partial(owing.note_properties, connection),
-    ):
-        if reason := check():
-            run_slice.store(kind=Run.Kind.FULL, why=reason, cursor=None, done=0)
-    if run.kind == Run.Kind.FULL:
-        clients.engine.register_source_system()
+    if reason := owing.note_properties(connection):
+        run_slice.store(kind=Run.Kind.FULL, why=reason, cursor=None, done=0)
+    threshold = clients.engine.matching().review_threshold
+    if threshold != connection.tenant.review_threshold:
+        connection.tenant.store(review_threshold=threshold, reviews_since=None)
     if run.cursor is not None:
         # What the last process had claimed need not wait out its term.
         unfinished = ApaleoObject.objects.filter(connection=connection, attempts=0)
         unfinished.filter(due_at__gt=timezone.now() + SOON).update(due_at=timezone.now() + SOON)
         return clients.apaleo.first_reservation().count
+    left_out = connection.left_out_property_ids
     property_ids = points.properties(clients)
+    if gone_live := [one for one in left_out if one in property_ids]:
+        reason = f"{', '.join(gone_live)} is no longer left out"
+        connection.owe_full_sync(reason)
+        run_slice.store(kind=Run.Kind.FULL, why=reason)
     first = clients.apaleo.first_reservation()
     if run.kind == Run.Kind.FULL:
         cursor = Cursor(booking_page=1)
@@ -79,12 +83,14 @@ def checkpoint(run_slice: RunSlice, reservation_count: int, step: Step) -> None:
         return
     # A client that may not list the properties learns of them here.
     named = {*run.property_ids, *filter(None, map(documents.property_id, step.documents))}
+    apaleo = run_slice.clients.apaleo
     run_slice.checkpoint(
         seen,
         step.left,
         cursor=cursor,
         reservations_seen=run.reservations_seen + seen,
-        property_ids=list(run_slice.clients.apaleo.config.apaleo_property_ids) or sorted(named),
+        property_ids=list(apaleo.config.apaleo_property_ids)
+        or sorted(filter(apaleo.covers, named)),
     )
 
 

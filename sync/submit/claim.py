@@ -12,12 +12,16 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
+from connections.access import Clients
 from connections.models import Connection
 from sync.fetch import Fetched
+from sync.mapping.ledger import Party, Withheld
+from sync.mapping.likeness import Digests
 from sync.mapping.versions import BOOKING, Key, Version
-from sync.models import ApaleoObject
+from sync.models import ApaleoObject, TenantState
 from sync.submit import hold
 from sync.submit.compare import Comparison
+from sync.submit.contacts import ledger_for
 from sync.submit.edit import edit
 
 State = ApaleoObject.State
@@ -32,6 +36,7 @@ class Claimed:
     row: ApaleoObject
     version: Version
     fetched: Fetched
+    withheld: Withheld = field(default_factory=dict)
 
 
 @dataclass
@@ -46,7 +51,7 @@ class Claim:
 
 
 def claim(
-    connection: Connection,
+    clients: Clients,
     readings: Sequence[Fetched],
     comparisons: Mapping[Key, Comparison],
     bookings_listed_since: datetime | None = None,
@@ -54,6 +59,7 @@ def claim(
     """A reservation that is new or claimed makes its booking due. A full sync instead passes
     when its listing of bookings began, and each booking that the listing missed becomes due.
     """
+    connection, digests = clients.connection, Digests(clients.config.webhook_secret)
     bookings = {r.key: Key(BOOKING, r.version.booking_id) for r in readings if r.version}
     bookings = {key: booking for key, booking in bookings.items() if booking.id}
     if bookings_listed_since:
@@ -80,13 +86,29 @@ def claim(
 
     read = [fetched.key for fetched in readings]
     with transaction.atomic():
+        TenantState.lock(connection).require_ready(clients.config)
         made = edit(connection, {*read, *bookings.values()}, decide_all)
         if made.known:
             # Apart from the rest, so that a row that did not change need not be written whole.
             seen_at = min(fetched.asked.ours for fetched in readings)
             ApaleoObject.objects.named(connection, made.known).update(seen_at=seen_at)
-        hold.adopt(connection, made.adopted)
+        hold.adopt(connection, made.adopted, digests)
+        made.versions = with_contacts_settled(connection, made.versions, digests)
     return made
+
+
+def with_contacts_settled(
+    connection: Connection, versions: list[Claimed], digests: Digests
+) -> list[Claimed]:
+    """Bookings first, since a booker keeps a contact that her guests carry too."""
+    versions = sorted(versions, key=lambda one: one.version.key.type != BOOKING)
+    parties = [Party.of(one.version, digests) for one in versions]
+    requests = [request for party in parties for request in (*party.booker, *party.people)]
+    with ledger_for(connection, requests) as ledger:
+        return [
+            Claimed(one.row, one.version, one.fetched, ledger.admit(party))
+            for one, party in zip(versions, parties, strict=True)
+        ]
 
 
 def decide(row: ApaleoObject, fetched: Fetched, found: Comparison | None, made: Claim) -> None:

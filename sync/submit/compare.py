@@ -1,13 +1,13 @@
 """Compares a version with the roster that the engine holds, slot by slot."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
 
-from connections.clients.engine import PARALLEL_READS, Engine, Entry, Roster
+from connections.clients.engine import PARALLEL_READS, Engine, Entry, Roster, StoredRecord
 from connections.clients.threads import in_parallel
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
@@ -21,6 +21,7 @@ class Comparison:
     version: Version
     asked_at: datetime
     roster: Roster | None
+    payloads: dict[Slot, dict[str, Any]] = field(repr=False)
     differences: dict[Slot, str]
     """Names the fields that differ, never their values."""
 
@@ -51,20 +52,28 @@ def compare(engine: Engine, version: Version) -> Comparison:
     for _ in range(3):
         asked_at, roster = timezone.now(), engine.roster(*version.key)
         held = entries(roster)
-        payloads: dict[str, dict[str, Any]] = {}
+        records: dict[str, StoredRecord] = {}
         for guest_id in {entry.guest_id for entry in held.values() if entry.guest_id}:
-            payloads |= engine.payloads(guest_id)
-        theirs = {
-            slot: stored_identity(payloads[entry.source_record_id])
-            for slot, entry in held.items()
-            if entry.source_record_id in payloads
-        }
+            records |= engine.records(guest_id)
+        payloads = payloads_by_slot(roster, records)
         # Otherwise a merge moved a record between the two reads.
-        if len(theirs) == len(held):
+        if len(payloads) == len(held):
             break
     ours = {person.slot: person.identity for person in version.people}
+    theirs = {slot: stored_identity(payload) for slot, payload in payloads.items()}
     found = {slot: difference(ours.get(slot), theirs.get(slot)) for slot in [*ours, *held]}
-    return Comparison(version, asked_at, roster, {s: text for s, text in found.items() if text})
+    differences = {slot: text for slot, text in found.items() if text}
+    return Comparison(version, asked_at, roster, payloads, differences)
+
+
+def payloads_by_slot(
+    roster: Roster | None, records: Mapping[str, StoredRecord]
+) -> dict[Slot, dict[str, Any]]:
+    return {
+        slot: records[entry.source_record_id].payload
+        for slot, entry in entries(roster).items()
+        if entry.source_record_id in records
+    }
 
 
 def entries(roster: Roster | None) -> dict[Slot, Entry]:

@@ -45,7 +45,7 @@ def submit(
     failed: dict[Key, str] = {}
     for batch in send.batches(made.versions):
         sent = send.send(clients.engine, batch)
-        failed |= record.record(clients.connection, made.token, sent, run)
+        failed |= record.record(clients.connection, made, sent, run)
     return Outcome(made.deferred, failed, len(made.versions) - len(failed))
 
 
@@ -57,7 +57,7 @@ def claim_readings(
 ) -> Claim:
     read = list({fetched.key: fetched for fetched in read}.values())
     listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
-    made = claim(clients.connection, read, comparisons, listed_since)
+    made = claim(clients, read, comparisons, listed_since)
     for claimed in made.versions:
         if claimed.fetched.from_the_future:
             report_future(clients.connection, claimed.version.key)

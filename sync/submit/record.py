@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
@@ -13,8 +12,9 @@ from connections.clients.errors import Side
 from connections.clients.retry import backoff
 from connections.models import Connection
 from sync.mapping.versions import Key
-from sync.models import ApaleoObject, Run
+from sync.models import ApaleoObject, Run, TenantState
 from sync.submit import hold
+from sync.submit.claim import Claim
 from sync.submit.edit import edit
 from sync.submit.send import MAYBE_AN_OUTAGE, Sent
 
@@ -23,15 +23,22 @@ State = ApaleoObject.State
 
 # A change that is older than this when a walk first meets it had time to be delivered.
 ANNOUNCED_WITHIN = 120
+COUNTERS = {
+    "CREATED_GUEST": "guests_created",
+    "ATTACHED": "guests_attached",
+    "MERGED": "guests_merged",
+    "DUPLICATE_IGNORED": "duplicates",
+}
 
 
 @transaction.atomic
 def record(
-    connection: Connection, token: UUID, batch: Sequence[Sent], run: Run | None
+    connection: Connection, made: Claim, batch: Sequence[Sent], run: Run | None
 ) -> dict[Key, str]:
     """Skips each object that a later claim has taken. Gives the refused ones, with the reason."""
+    state = TenantState.lock(connection)
     by_key = {sent.claimed.version.key: sent for sent in batch}
-    rows = ApaleoObject.objects.named(connection, by_key).filter(claim=token).locked()
+    rows = ApaleoObject.objects.named(connection, by_key).filter(claim=made.token).locked()
     owed_at = {
         Key(*key): at for *key, at in rows.values_list("object_type", "object_id", "owed_at")
     }
@@ -60,15 +67,12 @@ def record(
         ApaleoObject.objects.named(connection, owed_since_the_read).update(due_at=now, owed_at=now)
     hold.hold(
         connection,
-        {
-            sent.claimed.row: {
-                person.slot: result
-                for person, result in zip(sent.claimed.version.people, sent.results, strict=True)
-            }
-            for sent in ours
-            if not sent.refusal
-        },
+        [hold.Stored(s.claimed.row, s.answers, s.claimed.withheld) for s in ours if not s.refusal],
+        made.at,
+        {absorbed: survivor for sent in batch for absorbed, survivor in sent.merges.items()},
     )
+    queued = [result.pending_review_ids for sent in ours for result in sent.results]
+    state.note_reviews([len(reviews) for reviews in queued if reviews])
     refused = {
         key: f"The engine refused it ({sent.refusal})"
         for key, sent in by_key.items()
@@ -103,11 +107,15 @@ def postpone(
 def tally(batch: Sequence[Sent]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for sent in batch:
-        stored = [result for result in sent.results if not result.refusal]
+        stored = {slot: result for slot, result in sent.answers.items() if not result.refusal}
         counts["errors"] += len(sent.claimed.version.people) - len(stored)
         counts["records_submitted"] += len(stored)
-        counts["duplicates"] += sum(result.status == "DUPLICATE_IGNORED" for result in stored)
-        counts["flagged_for_review"] += sum(result.needs_review for result in stored)
+        for slot, result in stored.items():
+            counts[COUNTERS.get(result.status, "guests_attached")] += 1
+            counts["flagged_for_review"] += result.needs_review
+            if result.status != "DUPLICATE_IGNORED":
+                counts["reviews_queued"] += len(result.pending_review_ids or [])
+                counts["contacts_withheld"] += len(sent.claimed.withheld.get(slot, ()))
         if not sent.refusal:
             counts["versions_submitted"] += 1
             late = sent.claimed.fetched.age > ANNOUNCED_WITHIN and not sent.claimed.row.attempts

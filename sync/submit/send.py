@@ -1,14 +1,15 @@
 """The second step of a submission: claimed versions go to the engine, outside any transaction."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from django.conf import settings
 
 from connections.clients.engine import Engine, Result
-from connections.clients.errors import RemoteError, Side, Unavailable
+from connections.clients.errors import RemoteError, Side, Stopped, Unavailable
 from sync.mapping.records import as_json, records
+from sync.mapping.versions import Slot
 from sync.submit.claim import Claimed
 
 BATCH_RECORDS = 100
@@ -24,6 +25,13 @@ class Sent:
     results: list[Result]
     refusal: str
     """Empty if the engine stored every record."""
+    merges: dict[str, str] = field(default_factory=dict)
+    """The survivor of each guest that its records merged away."""
+
+    @property
+    def answers(self) -> dict[Slot, Result]:
+        slots = [person.slot for person in self.claimed.version.people]
+        return dict(zip(slots, self.results, strict=False))
 
 
 def batches(versions: Sequence[Claimed]) -> Iterator[list[Claimed]]:
@@ -44,16 +52,25 @@ def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     sent = post(engine, batch)
     if len(sent) > 1 and all(one.refusal in MAYBE_AN_OUTAGE for one in sent):
         raise Unavailable(Side.ENGINE, f"answers every request of records with {sent[0].refusal}")
-    if invalid := [one.claimed for one in sent if one.refusal == "invalid-record"]:
-        # Most often the tenant does not know the source system yet.
-        engine.register_source_system()
-        return [one for one in sent if one.refusal != "invalid-record"] + post(engine, invalid)
-    return sent
+    if any(one.refusal == "invalid-record" for one in sent) and engine.register_source_system():
+        # A tenant that has lost the source system was emptied. The next attempt checks it first.
+        raise Stopped
+    return [replace(one, merges=merges(engine, one)) if survivors(one) else one for one in sent]
+
+
+def survivors(sent: Sent) -> set[str]:
+    """A duplicate may be the repeat of a merge whose answer was lost."""
+    merged = [one for one in sent.results if one.status in ("MERGED", "DUPLICATE_IGNORED")]
+    return {one.guest_id for one in merged if one.guest_id}
+
+
+def merges(engine: Engine, sent: Sent) -> dict[str, str]:
+    return {absorbed: one for one in survivors(sent) for absorbed in engine.absorbed_by(one)}
 
 
 def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
-    system = settings.ENGINE_SOURCE_SYSTEM
-    posted = [record for one in batch for record in records(one.version, system)]
+    system, comments = settings.ENGINE_SOURCE_SYSTEM, engine.config.send_comments
+    posted = [r for one in batch for r in records(one.version, system, one.withheld, comments)]
     try:
         body = as_json(posted)
     except RecursionError:

@@ -1,62 +1,122 @@
-"""Checks that the tenant still holds what was submitted. A hash is worth nothing otherwise."""
+"""Checks, by record id, that the tenant is the one that holds what was submitted."""
 
 import logging
+from collections.abc import Iterable
+from typing import NoReturn
 
+from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
 from connections.access import Clients
+from connections.clients.engine import PARALLEL_READS
+from connections.clients.errors import WrongTenant
+from connections.clients.threads import in_parallel
+from connections.config import Config
 from connections.models import Connection
-from sync.mapping.versions import Key
-from sync.models import ApaleoObject, HeldGuestId, SyncPoint
+from sync import fetch
+from sync.models import ApaleoObject, HeldGuestId, TenantState
+from sync.models.tenant import binding_of
 
 log = logging.getLogger(__name__)
 
-PROBES = 5
+SAMPLE = 5
+WIDE_SAMPLE = 25
+BINDINGS_KEPT = 10
 
 
-def drop_state_if_void(clients: Clients) -> str:
-    """Gives the reason if the state was dropped, in which case a full sync is owed."""
-    connection = clients.connection
-    if connection.synced_account.casefold() != connection.config.apaleo_account.casefold():
-        return drop_state(connection, "the account changed")
-    # The oldest, since a delivery may have put a few into a tenant that was emptied.
-    submitted = ApaleoObject.objects.filter(connection=connection).exclude(hash="")
-    probes = list(submitted.order_by("submitted_at", "pk")[:PROBES])
-    lost = [row.key for row in probes if not engine_holds(clients, row)]
-    if not lost:
-        return ""
-    # A wrong address would know none of them either.
-    clients.engine.ping()
-    if len(lost) == len(probes):
-        return drop_state(connection, "the tenant no longer holds what was submitted")
-    submit_again(connection, lost)
-    return ""
+def check(clients: Clients, thorough: bool = False) -> None:
+    """Raises unless this process may work on the connection. It costs one read while all is well.
+
+    A thorough check also notes whether the tenant lacks some objects.
+    """
+    connection, config = clients.connection, clients.config
+    state = connection.tenant = TenantState.objects.get(connection=connection)
+    state.require_current(config)
+    witnesses = sample(connection, SAMPLE if thorough else 1)
+    if not witnesses:
+        if not state.is_bound_to(config):
+            bind_unused(connection, config)
+        return
+    if cause := cause_to_stop(clients, state, witnesses, lost := lacking(clients, witnesses)):
+        stop(connection, config, cause)
+    if state.reason_to_stop(config):
+        log.info("%s: the tenant holds its records again", connection)
+        state.store(stopped_binding="", stop_reason="")
+    if not state.is_bound_to(config):
+        bindings = [*state.bindings, binding_of(config)][-BINDINGS_KEPT:]
+        state.store(bindings=bindings, source_system=settings.ENGINE_SOURCE_SYSTEM)
+    if thorough:
+        # What has left Apaleo cannot be sent again, so it is nothing to warn of.
+        read, _ = fetch.fetch(clients.apaleo, [slot.object.key for slot in lost])
+        state.store(lacks_objects=any(one.version and one.version.people for one in read))
 
 
-def engine_holds(clients: Clients, row: ApaleoObject) -> bool:
+def sample(connection: Connection, size: int) -> list[HeldGuestId]:
+    """One slot each of the newest object and of others, evenly back to the oldest."""
+    held = HeldGuestId.objects.filter(connection=connection).select_related("object")
+    newest = held.order_by("-object_id").first()
+    if newest is None or size == 1:
+        return [newest] if newest else []
+    in_order = held.order_by("object_id")
+    first = in_order.values_list("object_id", flat=True)[0]
+    marks = {first + (newest.object_id - first) * step // (size - 1) for step in range(size - 1)}
+    found = (in_order.filter(object_id__gte=mark).first() for mark in marks)
+    return list({slot.object_id: slot for slot in (*found, newest) if slot}.values())
+
+
+def lacking(clients: Clients, slots: Iterable[HeldGuestId]) -> list[HeldGuestId]:
     """By record id, since another tenant may know the same object."""
-    held = list(row.held.filter(connection=clients.connection))
-    roster = clients.engine.roster(*row.key)
-    return roster is not None and any(roster.owner(slot.source_record_id) for slot in held)
+
+    def is_lost(slot: HeldGuestId) -> bool:
+        roster = clients.engine.roster(*slot.object.key)
+        return roster is None or roster.entry(slot.source_record_id) is None
+
+    slots = list(slots)
+    lost = in_parallel(is_lost, slots, PARALLEL_READS)
+    return [slot for slot, is_gone in zip(slots, lost, strict=True) if is_gone]
 
 
-def submit_again(connection: Connection, keys: list[Key]) -> None:
-    now = timezone.now()
-    ApaleoObject.objects.named(connection, keys).filter(claim=None).update(
-        hash="", claimed_version="", due_at=now, owed_at=now
+def cause_to_stop(
+    clients: Clients, state: TenantState, witnesses: list[HeldGuestId], lost: list[HeldGuestId]
+) -> str:
+    config, system = clients.config, settings.ENGINE_SOURCE_SYSTEM
+    if state.account.casefold() != config.apaleo_account.casefold():
+        return f"its records came from the account {state.account}, not {config.apaleo_account}"
+    if lost != witnesses:
+        return ""
+    # A proxy's 404 would look like an empty tenant.
+    clients.engine.ping()
+    more = sample(clients.connection, WIDE_SAMPLE)
+    if lacking(clients, more) != more:
+        return ""
+    if state.source_system not in ("", system):
+        return f"ENGINE_SOURCE_SYSTEM is {system}, and its records went in as {state.source_system}"
+    if state.is_bound_to(config):
+        return "the tenant no longer holds any of its records, so it was emptied"
+    return (
+        "the tenant holds none of its records, so engineApiKey, engineBaseUrl or "
+        "ENGINE_SOURCE_SYSTEM is not what they were sent with"
     )
+
+
+def stop(connection: Connection, config: Config, cause: str) -> NoReturn:
+    reason = (
+        f"The connection has stopped: {cause}. Nothing is sent or dropped, and deliveries are "
+        "stored. Correct the file or the variables and restart, or run "
+        f"`refill {connection}` to drop its state and fill this tenant"
+    )
+    connection.tenant.store(stopped_binding=binding_of(config), stop_reason=reason)
+    raise WrongTenant(reason)
 
 
 @transaction.atomic
-def drop_state(connection: Connection, reason: str) -> str:
-    log.warning("%s: dropping all hashes and held guest ids: %s", connection, reason)
-    # The lock keeps a submission from holding an id between the two deletes.
-    ApaleoObject.objects.filter(connection=connection).update(claim=None)
-    for model in (HeldGuestId, ApaleoObject, SyncPoint):
-        model.objects.filter(connection=connection).delete()
-    connection.store(
-        synced_account=connection.config.apaleo_account, may_adopt=True, adopted_any=False
-    )
-    connection.owe_full_sync(reason)
-    return reason
+def bind_unused(connection: Connection, config: Config) -> None:
+    """No guest id is held, so a first or a corrected configuration loses nothing."""
+    state = connection.tenant = TenantState.lock(connection)
+    state.require_current(config)
+    if state.is_bound_to(config) or HeldGuestId.objects.filter(connection=connection).exists():
+        return
+    ApaleoObject.objects.filter(connection=connection).exclude(claim=None).update(claim=None)
+    if state.bindings:
+        connection.owe_full_sync("the tenant or the account changed")
+    state.bind(config)

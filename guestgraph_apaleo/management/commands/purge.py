@@ -1,10 +1,10 @@
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
 from connections import file, startup
+from connections.commands import confirm
 from connections.models import Connection
 from guestgraph_apaleo.pruning import purge
 
@@ -30,11 +30,6 @@ class Command(BaseCommand):
                 f"file and run `subscription remove {name}` before you purge."
             )
         if not yes:
-            self.stdout.write(
-                f"This deletes the held guest ids, deliveries and runs of {name} for good. "
-                "Type its name to go on:"
-            )
-            self.stdout.flush()
-            if sys.stdin.readline().strip() != name:
-                raise CommandError("That is not its name. Nothing was deleted.")
+            effect = f"This deletes the held guest ids, deliveries and runs of {name} for good."
+            confirm(self.stdout, name, effect)
         self.stdout.write(f"{name}: deleted {purge(connection):,} rows.")

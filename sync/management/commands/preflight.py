@@ -1,5 +1,6 @@
 from typing import Any
 
+from connections import startup
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from connections.commands import ConnectionsCommand
@@ -8,11 +9,11 @@ from sync import preflight
 
 
 class Command(ConnectionsCommand):
-    help = (
-        "Check credentials, permissions and data quality. Writes nothing to Apaleo or the engine."
-    )
+    help = "Check credentials, permissions and the tenant. It changes nothing."
+    only_looks = True
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        startup.migrate()
         self.stdout.write(f"{connection}:")
         verdicts = set()
         for check in preflight.checks(

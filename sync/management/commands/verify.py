@@ -11,6 +11,8 @@ from connections.models import Connection
 from sync import verify
 from sync.management.progress import progress
 from sync.runs.lifecycle import RETRY_FOR
+from sync.runs.rebuild import make_ready
+from sync.submit import tenant
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 
@@ -29,6 +31,8 @@ class Command(ConnectionsCommand):
             raise CommandError("--sample must be at least 1.")
         clients = Clients.open(connection, RetryPolicy(for_faults=RETRY_FOR))
         clients.engine.ping()
+        if options["repair"]:
+            make_ready(clients)
         total = size or sum(verify.counts(clients.apaleo).values())
         pages = verify.sample(clients.apaleo, size) if size else verify.everything(clients.apaleo)
         began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0
@@ -47,6 +51,8 @@ class Command(ConnectionsCommand):
                         self.stdout.write(f"{connection}: {finding.fetched.key}: not repaired")
                 remain += len(findings)
                 show(done, total, done / (time.monotonic() - began))
+        if options["repair"] and not remain:
+            tenant.check(clients, thorough=True)
         summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"
         if options["repair"]:
             summary += f"; {differ - remain:,} repaired"

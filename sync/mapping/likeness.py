@@ -1,0 +1,131 @@
+"""What is remembered of a person, as keyed digests, and whether another entry is that person."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import NamedTuple, Self
+
+from sync.mapping import names
+from sync.mapping.names import Name
+from sync.mapping.versions import Identity
+
+Word = tuple[str, ...]
+"""The digest of its initial, then one for each spelling that was seen."""
+
+
+class Digests:
+    """Without the secret, a digest cannot be tested against a guess."""
+
+    def __init__(self, secret: str) -> None:
+        # Not HMAC, which would reduce a long secret to its SHA-256, and the database holds that.
+        key = blake2b(secret.encode(), person=b"contact digests").digest()
+        self.keyed = blake2b(key=key, digest_size=16)
+
+    def of(self, text: str) -> str:
+        digest = self.keyed.copy()
+        digest.update(text.encode())
+        return digest.hexdigest()
+
+    def short(self, text: str) -> str:
+        """Enough to tell apart the few people who share one contact."""
+        return self.of(text)[:12]
+
+    def word(self, text: str) -> Word:
+        initial = self.short(text[:1])
+        return (initial, self.short(text)) if len(text) != 1 else (initial,)
+
+
+class Likeness(NamedTuple):
+    born: str
+    first: Word
+    surnames: tuple[Word, ...]
+
+    def __str__(self) -> str:
+        return " ".join([self.born, *map(",".join, (self.first, *self.surnames))])
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        born, *words = text.split(" ")
+        first, *surnames = (tuple(word.split(",")) for word in words)
+        return cls(born, first, tuple(surnames))
+
+    def resembles(self, other: "Likeness") -> bool:
+        """Whether an entry with only an initial, or with no birth date, could be either."""
+        ours, theirs = ({d for word in one.surnames for d in word[1:]} for one in (self, other))
+        return self.first[0] == other.first[0] and bool(ours & theirs)
+
+
+class Match(NamedTuple):
+    likeness: Likeness
+    """With what the entry added, such as the first name behind an initial."""
+    unconfirmed: frozenset[str]
+    """The digests of what is known of the person and missing from the entry."""
+
+
+@dataclass(frozen=True, repr=False)
+class Claimant:
+    """A named person on an object."""
+
+    readings: tuple[Name, ...]
+    born: str
+    digests: Digests
+
+    @classmethod
+    def of(cls, identity: Identity, digests: Digests) -> Self | None:
+        """None for a placeholder name."""
+        readings = names.readings(identity.first_name, identity.last_name)
+        # An earlier date, such as 1900-01-01, stands for an unknown one.
+        born = digests.short(identity.birthdate[:10]) if identity.birthdate > "1901" else ""
+        return cls(readings, born, digests) if readings else None
+
+    @property
+    def likeness(self) -> Likeness:
+        name, word = self.readings[0], self.digests.word
+        return Likeness(self.born, word(name.first), tuple(map(word, name.surnames)))
+
+    def match(self, known: Likeness) -> Match | None:
+        if self.born and known.born and self.born != known.born:
+            return None
+        return next(filter(None, (self.match_as(name, known) for name in self.readings)), None)
+
+    def match_as(self, name: Name, known: Likeness) -> Match | None:
+        if not self.fits(name.first, known.first, is_first_name=True):
+            return None
+        pairs = {
+            word: text
+            for text in name.surnames
+            for word in known.surnames
+            # Nothing backs up a bare surname, so it has to be exact.
+            if (self.fits(text, word) if name.first else self.digests.word(text) == word)
+        }
+        if min(len(pairs), len({*pairs.values()})) < min(
+            len({*name.surnames}), len({*known.surnames})
+        ):
+            return None
+        compared = [(known.first, name.first), *pairs.items()]
+        if all(len(word) == 1 or len(text) == 1 for word, text in compared):
+            return None
+        added = [self.digests.word(text) for text in name.surnames if text not in pairs.values()]
+        surnames = [
+            self.learn(word, pairs[word]) if word in pairs else word for word in known.surnames
+        ]
+        unconfirmed = [word for word, text in compared if len(text) == 1]
+        unconfirmed += [word for word in known.surnames if word not in pairs]
+        return Match(
+            Likeness(
+                known.born or self.born, self.learn(known.first, name.first), (*surnames, *added)
+            ),
+            frozenset(
+                {d for word in unconfirmed for d in word[1:]} | {known.born} - {self.born, ""}
+            ),
+        )
+
+    def fits(self, text: str, known: Word, is_first_name: bool = False) -> bool:
+        initial, *spelling = self.digests.word(text)
+        if initial != known[0]:
+            return False
+        if not (spelling and known[1:]) or spelling[0] in known:
+            return True
+        return any(self.digests.short(one) in known for one in names.typos(text, is_first_name))
+
+    def learn(self, known: Word, text: str) -> Word:
+        return tuple(dict.fromkeys(known + self.digests.word(text)))

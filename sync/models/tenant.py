@@ -1,0 +1,142 @@
+"""What a connection's state was built against, and how far it can be trusted."""
+
+from datetime import timedelta
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.dispatch import receiver
+from django.utils import timezone
+
+from connections.clients.errors import Outdated, Stopped
+from connections.config import Config, digest
+from connections.models import Connection
+from connections.startup import connection_added
+
+REVIEW_WINDOW = timedelta(days=1)
+
+
+def binding_of(config: Config) -> str:
+    """A digest of the engine, key, source system and account that a process would work with."""
+    engine = (config.engine_base_url, config.engine_api_key, settings.ENGINE_SOURCE_SYSTEM)
+    return digest("\n".join([*engine, config.apaleo_account.casefold()]))
+
+
+class TenantState(models.Model):
+    """Every claim and every record step locks this row first, so they take turns."""
+
+    connection = models.OneToOneField(
+        Connection, models.CASCADE, primary_key=True, related_name="tenant"
+    )
+    # The configurations that are known to lead to this tenant. A new key or address adds one.
+    bindings = models.JSONField(default=list)
+    bound_at = models.DateTimeField(null=True)
+    account = models.TextField(default="")
+    source_system = models.TextField(default="")
+    # A stop concerns one configuration, so a slip in one shell does not stop a running `serve`.
+    stopped_binding = models.CharField(max_length=64, default="")
+    stop_reason = models.TextField(default="")
+    lacks_objects = models.BooleanField(default=False)
+    # Until a full sync completes, the tenant may hold objects that have no row here.
+    may_adopt = models.BooleanField(default=True)
+
+    # The hash of the webhook secret that keys the contact digests.
+    keyed_by = models.CharField(max_length=64, default="")
+    keyed_at = models.DateTimeField(null=True)
+    # Null once the digests are complete.
+    rebuild_cursor = models.JSONField(null=True)
+
+    review_threshold = models.IntegerField(null=True)
+    reviews_since = models.DateTimeField(null=True)
+    recent_reviews = models.BigIntegerField(default=0)
+    recent_records_with_reviews = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Tenant of {self.connection_id}"
+
+    @classmethod
+    def lock(cls, connection: Connection) -> Self:
+        return cls.objects.select_for_update(no_key=True).get(connection=connection)
+
+    def store(self, **values: Any) -> None:
+        """Writes nothing if the state was dropped since this was read."""
+        changed = {name: value for name, value in values.items() if getattr(self, name) != value}
+        if changed:
+            TenantState.objects.filter(pk=self.pk, bound_at=self.bound_at).update(**changed)
+        for name, value in changed.items():
+            setattr(self, name, value)
+
+    def bind(self, config: Config) -> None:
+        """Start afresh with this configuration. The contact digests are then rebuilt."""
+        self.store(
+            bindings=[binding_of(config)],
+            bound_at=timezone.now(),
+            account=config.apaleo_account,
+            source_system=settings.ENGINE_SOURCE_SYSTEM,
+            stopped_binding="",
+            stop_reason="",
+            lacks_objects=False,
+            may_adopt=True,
+            keyed_by="",
+            reviews_since=None,
+        )
+
+    def is_bound_to(self, config: Config) -> bool:
+        return binding_of(config) in self.bindings
+
+    def is_keyed_by(self, config: Config) -> bool:
+        return self.keyed_by == digest(config.webhook_secret)
+
+    def outdates(self, config: Config) -> bool:
+        """Whether the state has moved on to another configuration since this one was read."""
+        moved_at = [
+            not self.is_bound_to(config) and self.bound_at,
+            not self.is_keyed_by(config) and self.keyed_by and self.keyed_at,
+        ]
+        return any(at and at > config.read_at for at in moved_at)
+
+    def require_current(self, config: Config) -> None:
+        if self.outdates(config):
+            raise Outdated
+
+    def require_ready(self, config: Config) -> None:
+        """The fence of a claim, against a change since the process last checked."""
+        self.require_current(config)
+        if not (self.is_bound_to(config) and self.is_keyed_by(config)) or self.is_rebuilding:
+            raise Stopped
+
+    def reason_to_stop(self, config: Config) -> str:
+        return self.stop_reason if self.stopped_binding == binding_of(config) else ""
+
+    @property
+    def is_rebuilding(self) -> bool:
+        return self.rebuild_cursor is not None
+
+    def note_reviews(self, per_record: list[int]) -> None:
+        if not per_record:
+            return
+        if not self.has_recent_reviews:
+            self.store(
+                reviews_since=timezone.now(), recent_reviews=0, recent_records_with_reviews=0
+            )
+        self.store(
+            recent_reviews=self.recent_reviews + sum(per_record),
+            recent_records_with_reviews=self.recent_records_with_reviews + len(per_record),
+        )
+
+    @property
+    def has_recent_reviews(self) -> bool:
+        return bool(self.reviews_since and timezone.now() - self.reviews_since < REVIEW_WINDOW)
+
+    @property
+    def keeps_queueing_reviews(self) -> bool:
+        """A relay alias or a namesake queues one review, and no setting prevents that. A guest past
+        the threshold queues more with each record.
+        """
+        piling_up = self.recent_reviews > 1.5 * self.recent_records_with_reviews
+        return self.has_recent_reviews and self.recent_reviews >= 10 and piling_up
+
+
+@receiver(connection_added)
+def add_tenant_state(connection: Connection, **signal: Any) -> None:
+    TenantState.objects.create(connection=connection)

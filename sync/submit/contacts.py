@@ -1,0 +1,67 @@
+"""Keeps the ledger of contacts in the database. The caller has locked the tenant's state."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from connections.models import Connection
+from sync.mapping.ledger import Entry, Ledger, Request, Withheld
+from sync.mapping.likeness import Likeness
+from sync.models import Contact, WithheldContact
+
+FIELDS = ("digest", "keeper", "likeness", "first_on", "rivals")
+
+
+@contextmanager
+def ledger_for(connection: Connection, requests: Iterable[Request]) -> Iterator[Ledger]:
+    """Loads what these requests need, and afterwards stores what changed."""
+    rows, ledger = Contact.objects.filter(connection=connection), Ledger()
+    digests = {digest for request in requests for digest in request.claimable}
+    stored = rows.filter(digest__in=digests).values_list(*FIELDS)
+    for digest, keeper, likeness, first_on, rivals in stored:
+        ledger.entries[digest] = Entry(
+            keeper, first_on, [*map(Likeness.parse, rivals.splitlines())]
+        )
+        if keeper:
+            ledger.keepers[keeper] = Likeness.parse(likeness)
+    known_entries, known_keepers = set(ledger.entries), set(ledger.keepers)
+
+    yield ledger
+
+    def as_stored(keeper: str) -> tuple[str, str]:
+        keeper = ledger.resolve(keeper)
+        return keeper, str(ledger.keepers.get(keeper, ""))
+
+    for keeper in known_keepers:
+        if ledger.changed_keepers & {keeper, ledger.resolve(keeper)}:
+            now, likeness = as_stored(keeper)
+            rows.filter(keeper=keeper).update(keeper=now, likeness=likeness)
+    rows.filter(digest__in=ledger.changed_entries & known_entries).delete()
+    changed = []
+    for digest in ledger.changed_entries:
+        entry = ledger.entries[digest]
+        keeper, likeness = as_stored(entry.keeper)
+        changed.append(
+            Contact(
+                connection_id=connection.name,
+                digest=digest,
+                keeper=keeper,
+                likeness=likeness,
+                first_on=entry.first_on,
+                rivals="\n".join(map(str, entry.rivals)),
+            )
+        )
+    Contact.objects.bulk_create(changed)
+
+
+def note_withheld(
+    connection: Connection, by_object: Mapping[int, Withheld], replace: Sequence[int]
+) -> None:
+    WithheldContact.objects.filter(connection=connection, object__in=replace).delete()
+    WithheldContact.objects.bulk_create(
+        WithheldContact(
+            connection=connection, object_id=pk, **slot._asdict(), **withholding._asdict()
+        )
+        for pk, withheld in by_object.items()
+        for slot, withholdings in withheld.items()
+        for withholding in withholdings
+    )
