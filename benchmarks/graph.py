@@ -5,6 +5,7 @@ the keys of five empty tenants, separated by commas.
 """
 
 import os
+import re
 
 from benchmarks import bare_client
 from benchmarks.bench import Figure, measure, migrate, new_site
@@ -12,6 +13,8 @@ from benchmarks.scoring import EngineApi, score
 
 STAYS = 1_000
 TENANTS = 5
+# A token, the account, its properties, and the pages of the two lists.
+APALEO_REQUESTS = 14
 
 
 def graph():
@@ -35,12 +38,12 @@ def graph():
         measure(site, "preview", "--set-threshold", "advised")
         bare.set_threshold(ours.threshold())
         yield Figure("the threshold that `preview` advises", ours.threshold())
-        yield from side_by_side(site, "advised", account, ours, bare, timed=bool(real))
+        yield from side_by_side(site, "advised", account, ours, bare, real=bool(real))
 
         connect(site, "default", account, ours_by_default)
         yield Figure("the engine's default threshold", ours_by_default.threshold())
         yield from side_by_side(
-            site, "default", account, ours_by_default, bare_by_default, timed=bool(real)
+            site, "default", account, ours_by_default, bare_by_default, real=bool(real)
         )
 
 
@@ -59,16 +62,28 @@ def connect(site, name, account, engine):
     migrate(site)
 
 
-def side_by_side(site, name, account, ours, bare, timed):
+def side_by_side(site, name, account, ours, bare, real):
+    before = len(site.apaleo.requests)
     seconds = measure(site, "full_sync", name)[0]
-    measure(site, "verify", name)
+    asked = len(site.apaleo.requests) - before
+    differ = differing(site, name)
     bare_seconds = bare_client.post_account(account, bare)
     yield from figures("connector", score(account.truth, ours), targets=name == "advised")
     yield from figures("bare client", score(account.truth, bare), targets=False)
-    if timed:
-        yield Figure("s for the whole full_sync command", seconds)
-        yield Figure("s for the bare client's posts", bare_seconds)
+    yield Figure("Apaleo requests", asked, at_most=APALEO_REQUESTS)
+    yield Figure("objects that differ in a `verify` straight after", differ, at_most=0)
+    yield Figure("s for the whole full_sync command", seconds)
+    yield Figure("s for the bare client's posts", bare_seconds)
+    # The stand-in takes next to no time, so against it the ratio says nothing.
+    if real:
         yield Figure("times the bare client's time", seconds / bare_seconds, at_most=1)
+
+
+def differing(site, name):
+    done = site.start("verify", name).wait(within=600)
+    summary = re.search(r"objects; ([\d,]+) differ", done.stdout)
+    assert summary, done.stdout + done.stderr
+    return int(summary[1].replace(",", ""))
 
 
 def figures(who, result, targets):
