@@ -4,8 +4,10 @@ import os
 import random
 import secrets
 import socket
+from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from io import StringIO
 from threading import Event, Thread
 from typing import Self
 
@@ -20,6 +22,7 @@ from connections.models import Connection
 from deliveries.models import Tally
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 from guestgraph_apaleo.serving.supervisor import serve
+from sync.models import WithheldContact
 from sync.runs.refresh import refresh_guests
 
 RESERVATIONS = 3000
@@ -64,10 +67,13 @@ class Demo(ExitStack):
         return self
 
     def sync_twice(self) -> None:
+        say("\nA preview tells what a sync would send, and sets the threshold for the regulars.")
+        call_command("preview", "lakeview", set_threshold=True)
         say("\nA first full sync brings every guest and booker into the engine.")
         call_command("full_sync", "lakeview")
         guests = {record.guest_id for record in self.tenant.records.values()}
         say(f"The engine resolved {len(self.tenant.records):,} records to {len(guests):,} guests.")
+        say(what_was_withheld("lakeview"))
         say("\nA second one finds that nobody changed.")
         before = self.tenant.received
         call_command("full_sync", "lakeview")
@@ -79,6 +85,7 @@ class Demo(ExitStack):
         configure("PUBLIC_URL", "CONNECTOR_PUBLIC_URL", self.url)
         configure("OPS_TOKEN", "CONNECTOR_OPS_TOKEN", token)
         User.objects.create_superuser("demo", password=password)
+        call_command("preview", "alpine", set_threshold=True, stdout=StringIO())
         self.split_a_guest()
         make_up_yesterday()
         say(
@@ -115,6 +122,13 @@ class Demo(ExitStack):
         while not stop.wait(3):
             account = random.choice(list(ids))
             account.edit_reservation(random.choice(ids[account]), primaryGuest=account.person())
+
+
+def what_was_withheld(connection: str) -> str:
+    withheld = WithheldContact.objects.filter(connection=connection)
+    counts = Counter(withheld.values_list("kind", flat=True))
+    kinds = ", ".join(f"{counts[kind]:,} {name}s" for kind, name in WithheldContact.KINDS.items())
+    return f"Withheld, so that no strangers are joined: {kinds}."
 
 
 def make_up_yesterday() -> None:
