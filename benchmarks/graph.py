@@ -21,9 +21,7 @@ def graph():
     """1,000 dirty stays, beside a bare client that posts Apaleo's values as they are"""
     real = real_tenants()
     with new_site() as site:
-        stand_ins = (
-            EngineApi(site.engine.url, site.engine.add_tenant().key) for _ in range(TENANTS)
-        )
+        stand_ins = (stand_in(site) for _ in range(TENANTS))
         spare, ours, bare, ours_by_default, bare_by_default = real or stand_ins
         account = site.apaleo.add_account()
         account.generate(reservations=STAYS, dirty=True)
@@ -45,6 +43,23 @@ def graph():
         yield from side_by_side(
             site, "default", account, ours_by_default, bare_by_default, real=bool(real)
         )
+
+
+def larger_graph():
+    """5,000 other dirty stays into the stand-in, with the threshold as `preview` advises"""
+    # 1,000 stays have so few varied names that three records decide the target.
+    with new_site() as site:
+        account, engine = site.apaleo.add_account(), stand_in(site)
+        for seed in range(2, 7):
+            account.generate(reservations=STAYS, seed=seed, dirty=True)
+        connect(site, "advised", account, engine)
+        measure(site, "preview", "--set-threshold")
+        measure(site, "full_sync")
+        yield from figures("connector", score(account.truth, engine), targets=True)
+
+
+def stand_in(site):
+    return EngineApi(site.engine.url, site.engine.add_tenant().key)
 
 
 def real_tenants():
@@ -99,4 +114,4 @@ def figures(who, result, targets):
         yield Figure(f"{who}: {what}", value, **(target if targets else {}))
 
 
-BENCHMARKS = [graph]
+BENCHMARKS = [graph, larger_graph]
