@@ -70,8 +70,8 @@ def merges(engine: Engine, sent: Sent) -> dict[str, str]:
 
 def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     system, comments = settings.ENGINE_SOURCE_SYSTEM, engine.config.send_comments
-    posted = [r for one in batch for r in records(one.version, system, one.withheld, comments)]
     try:
+        posted = [r for one in batch for r in records(one.version, system, one.withheld, comments)]
         body = as_json(posted)
     except RecursionError:
         return single_out(engine, batch, "nested too deeply")

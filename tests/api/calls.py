@@ -8,6 +8,7 @@ def calls(name="lakeview", run_id=UUID(int=1), stay="R-1"):  # noqa: B008
         ("POST", "sync/full"),
         ("POST", "sync/reconcile"),
         ("POST", "refresh"),
+        ("POST", "refill"),
         ("GET", "runs"),
         ("GET", f"runs/{run_id}"),
         ("POST", f"runs/{run_id}/cancel"),

@@ -13,7 +13,7 @@ from tests.api.answers import database_down
 from tests.api.calls import calls
 from tests.sandbox.contracts import check_openapi_answer, needs_contracts
 
-ADDED = re.compile(r"/(metrics|health|runs|cancel|splits|deliveries|retry)$|/objects/")
+ADDED = re.compile(r"/(metrics|health|runs|cancel|splits|deliveries|retry|refill)$|/objects/")
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ connections:
     apaleoClientId: LAKE-SP-1
     apaleoClientSecret: s3cr3t-value
     apaleoPropertyIds: [NO, 010]
-    webhookSecret: hook-s3cr3t
+    webhookSecret: hook-s3cr3t-5f0c21
 """
 SECOND = CLEAN.removeprefix("connections:\n").replace("lakeview", "alpine")
 
@@ -51,7 +51,7 @@ def test_every_value_is_text_as_typed(read):
     ],
 )
 def test_how_the_file_was_saved_changes_nothing(read, saved):
-    assert read(saved) == read(CLEAN)
+    assert dict(read(saved)["lakeview"]) == dict(read(CLEAN)["lakeview"])
 
 
 @pytest.mark.parametrize(
@@ -66,9 +66,9 @@ def test_no_property_list_means_every_property(read, line):
 def test_a_connection_can_take_fields_from_another(read):
     shared = CLEAN.replace("lakeview:", "lakeview: &first")
 
-    configs = read(f"{shared}  alpine:\n    <<: *first\n    webhookSecret: other\n")
+    configs = read(f"{shared}  alpine:\n    <<: *first\n    webhookSecret: another-hook-5f0c21\n")
 
-    assert (configs["alpine"].apaleo_account, configs["alpine"].webhook_secret) == ("LAKE", "other")
+    assert (configs["alpine"].apaleo_account, configs["alpine"].webhook_secret) == ("LAKE", "another-hook-5f0c21")
 
 
 @pytest.mark.parametrize(
@@ -77,14 +77,15 @@ def test_a_connection_can_take_fields_from_another(read):
         (CLEAN.replace("    apaleoAccount: LAKE\n", ""), "lakeview: apaleoAccount is missing"),
         (CLEAN.replace("    apaleoPropertyIds", "#"), "lakeview: apaleoPropertyIds is missing"),
         (CLEAN.replace("  lakeview:\n", ""), "the fields need a connection's name above them"),
-        (CLEAN.replace("hook-s3cr3t", "${s3cr3t}"), "webhookSecret is a placeholder"),
+        (CLEAN.replace("hook-s3cr3t-5f0c21", "${s3cr3t}"), "webhookSecret is a placeholder"),
         (CLEAN + "    Xk9s3cr3tQ:\n", "the entry (line 11) is unknown"),
         (CLEAN.replace("0042", '" "'), "lakeview: engineApiKey is blank"),
         (CLEAN.replace("PropertyIds", "Properties"), "apaleoProperties (line 9) is unknown"),
         (CLEAN + SECOND.replace("alpine", "lakeview"), "lakeview (line 11) appears twice"),
         (CLEAN + "    engineApiKey: s3cr3t\n", "engineApiKey (line 11) appears twice"),
         (CLEAN + SECOND, "alpine: webhookSecret is the same as that of lakeview"),
-        (CLEAN.replace("hook-s3cr3t", "hook/s3cr3t"), "webhookSecret must be usable in a URL"),
+        (CLEAN.replace("hook-s3cr3t-5f0c21", "hook/s3cr3t-5f0c21"), "usable in a URL"),
+        (CLEAN.replace("-5f0c21", ""), "webhookSecret must be at least 16 characters"),
         (CLEAN.replace("lakeview", "lake view"), "its name must be usable in a URL"),
         (CLEAN.replace("https://", "s3cr3t@"), "engineBaseUrl must be an http(s) URL"),
         (CLEAN.replace("[NO, 010]", "NO, 010"), "apaleoPropertyIds must be a list"),

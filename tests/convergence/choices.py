@@ -22,7 +22,10 @@ def pick(*choices):
 
 SAME, OTHERS = ("the same",), ("its booking", "its reservation")
 TARGETS = (*SAME * 8, *OTHERS * 2, "a new reservation", 0, 1, 3)
-CHANGES = (*("replace", "revert") * 2, "add", "remove", "regular", "no person", "dates")
+CHANGES = (
+    *("replace", "revert", "regular") * 2,
+    *("add", "remove", "borrow", "hand over", "no person", "dates"),
+)
 DELIVERIES = (*("prompt",) * 3, "doubled", "late", "lost", "lost")
 WAITS = (3, 3, 3, 3, 0, 0, 1, 60)
 NEW_PEOPLE, PROMPT, LOST = ("replace", "add"), ("prompt",), ("lost",)

@@ -20,6 +20,7 @@ class Desk:
         self.earlier_people = defaultdict(list)
         self.late, self.posted = [], []
         self.stays, self.redated = [], set()
+        self.regular = self.account.person()
         # With two to a page, the first three make a crowded second.
         for age in (900, 900, 900, 600, 300):
             self.book(age)
@@ -89,9 +90,14 @@ class Desk:
                 departure = instant(self.document(key)["departure"]) + timedelta(days=1)
                 return {"departure": departure.isoformat()}
             case "regular", _:
-                # One guest's email with another's phone makes the engine merge them.
+                # Her email, her phone and then both make the engine merge two guests.
+                left_out = ("phone", "email", "title")[self.revisions.total() % 3]
+                return {first: {k: v for k, v in self.regular.items() if k != left_out}}
+            case "borrow", _:
                 a, b = (self.document(stay).get("primaryGuest", {}) for stay in self.stays[:2])
                 return {first: person(email=a.get("email"), phone=b.get("phone"))}
+            case "hand over", _ if people[first]:
+                return {first: person(email=people[first].get("email"))}
         return {first: person()}
 
     def without_effect(self, field, entry):

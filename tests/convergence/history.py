@@ -12,9 +12,7 @@ from sync.models import Run
 from sync.runs import lifecycle
 from tests.conftest import empty_database
 from tests.convergence import mishaps, promises
-from tests.convergence.choices import (
-    STEPS,
-)
+from tests.convergence.choices import STEPS
 from tests.convergence.desk import Desk
 
 FULL, RECONCILE = Run.Kind.FULL.value, Run.Kind.RECONCILE.value
@@ -83,6 +81,7 @@ class History(RuleBasedStateMachine):
         since = NEVER if listing else self.full_sync_ended
         self.desk.tell(promises.bookings_brought_along(self.desk, self.hotel.tenant, since))
         promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.owed())
+        promises.assert_no_identifier_is_shared(self.hotel.tenant)
         self.broken = False
 
     def quiet_down(self):

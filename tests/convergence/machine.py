@@ -6,7 +6,8 @@ from itertools import islice
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from tests.convergence import mishaps
+from sync.models import Contact
+from tests.convergence import mishaps, promises
 from tests.convergence.choices import (
     LOST,
     NEW_PEOPLE,
@@ -111,6 +112,12 @@ class Hotel(History):
         self.edit_and_drain(Edit("its booking", "no person", "prompt", 3), None)
         [booker] = self.hotel.tenant.roster(*self.desk.booking_of(stay)).values()
         assert booker.body["sourceObject"]["businessEnd"] == self.desk.document(stay)["departure"]
+
+    @rule()
+    def contact_digests_are_lost(self):
+        """Not while a record is on its way: the rebuild knows only what the engine has."""
+        if not (self.submissions or self.open_walk or promises.owed()):
+            Contact.objects.all().delete()
 
     @rule(which=indexes, steps=pick(1, 3))
     def stalled_submission_goes_on(self, which, steps):

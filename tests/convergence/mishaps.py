@@ -8,6 +8,7 @@ from django.db import transaction
 from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
+from sync.runs.rebuild import make_ready
 from sync.submit import record, send
 from sync.submit.claim import claim
 
@@ -76,16 +77,17 @@ def overtaken_after(statements, rival):
 
 def slow_submission(desk, clients, key):
     """Read, claim, send and record, one step for each `next`. Dropping it is a crash."""
+    make_ready(clients)
     revision = desk.revisions[key]
     read = [fetch.fetch_one(clients.apaleo, key)]
     yield
-    made = claim(clients.connection, read, {})
+    made = claim(clients, read, {})
     desk.tell({key: revision})
     yield
     sent = [send.send(clients.engine, batch) for batch in send.batches(made.versions)]
     yield
     for batch in sent:
-        record.record(clients.connection, made.token, batch, None)
+        record.record(clients.connection, made, batch, None)
 
 
 class BetweenPages:

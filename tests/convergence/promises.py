@@ -52,3 +52,13 @@ def assert_owners_held(hotel, unmerged):
                 assert row.guest_id == record.guest_id, f"The held guest id of {key}"
             else:
                 assert unmerged, f"{key} awaits a person for no reason"
+
+
+def assert_no_identifier_is_shared(tenant):
+    """Over every record that was ever sent. The sandbox gives each person a name of their own."""
+    names = defaultdict(set)
+    with tenant.lock:
+        for payload in (record.body["payload"] for record in tenant.records.values()):
+            for value in filter(None, map(payload.get, ("email", "phone"))):
+                names[value].add((payload["firstName"], payload["lastName"].strip()))
+    assert [people for people in names.values() if len(people) > 1] == []

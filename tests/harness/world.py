@@ -11,7 +11,7 @@ from connections import access, file, startup
 from connections.models import Connection
 from deliveries.models import Delivery, Inbox
 from deliveries.process import drain
-from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
 from sync.runs import lifecycle
 from tests.harness.processes import OPS_TOKEN
 from tests.harness.site import Site
@@ -33,10 +33,14 @@ class World(Site):
 
     def write_file(self):
         """As after a restart."""
-        super().write_file()
-        forget_the_file()
+        self.write_draft()
         for name, config in file.configs().items():
             startup.enrol(name, config)
+
+    def write_draft(self):
+        """As for a command that is given another file than `serve` has."""
+        super().write_file()
+        forget_the_file()
 
     def connection(self, name="lakeview"):
         return Connection.objects.get(name=name)
@@ -94,6 +98,10 @@ class World(Site):
     def held(self, object_id, name="lakeview"):
         slots = HeldGuestId.objects.filter(connection=name, object__object_id=object_id)
         return {(slot.role, slot.position): slot for slot in slots}
+
+    def withheld(self, object_id, name="lakeview"):
+        rows = WithheldContact.objects.filter(connection=name, object__object_id=object_id)
+        return set(rows.values_list("role", "kind", "reason"))
 
     def assert_converged(self, name="lakeview"):
         """The engine's rosters equal Apaleo's, and each slot holds its roster record's ids."""

@@ -60,7 +60,7 @@ def test_one_that_differs_is_replaced_and_leaves_no_orphan(world, settings, chan
     if "events" in change:
         settings.APALEO_EVENT_TYPES = ["reservation/changed"]
     if "secret" in change:
-        world.change("lakeview", webhookSecret="a-new-secret")
+        world.change("lakeview", webhookSecret="a-new-secret-5f0c21")
     if "public URL" in change:
         settings.PUBLIC_URL = settings.PUBLIC_URL.replace("127.0.0.1", "localhost")
 
@@ -73,7 +73,7 @@ def test_one_that_differs_is_replaced_and_leaves_no_orphan(world, settings, chan
 
 
 def test_a_secret_with_odd_characters_still_reaches_its_endpoint(world):
-    world.change("lakeview", webhookSecret="sé\"cret;<=>+'日本")
+    world.change("lakeview", webhookSecret="sé\"cret-5f0c21;<=>+'日本")
 
     assert confirm_and_forget(world).state == "ACTIVE"
     assert (confirm(world).state, writes(world)) == ("ACTIVE", 0)
@@ -125,7 +125,7 @@ def test_other_subscriptions_are_never_touched(world, endpoint):
 def test_a_secret_that_passed_to_another_connection_takes_its_subscription_along(world):
     [old] = confirm(world).hook_ids
     secret = world.hotel.entry["webhookSecret"]
-    world.change("lakeview", webhookSecret="a-new-secret")
+    world.change("lakeview", webhookSecret="a-new-secret-5f0c21")
     world.connect("alpine", world.account, webhookSecret=secret)
 
     assert confirm(world, "alpine").hook_ids == [old]

@@ -1,7 +1,10 @@
 import pytest
 
 from sync.mapping import documents
+from sync.mapping.contacts import Kind
+from sync.mapping.ledger import Reason, Withholding
 from sync.mapping.records import records, stored_identity
+from sync.mapping.versions import Slot
 
 MODIFIED = "2026-10-25T02:30:00+02:00"
 GUEST = {
@@ -31,7 +34,7 @@ def booking(*stays):
 
 
 def payloads(version):
-    return [record["payload"] for record in records(version, "apaleo")]
+    return [record["payload"] for record in records(version, "apaleo", {})]
 
 
 def test_a_primary_guest_becomes_this_record():
@@ -46,7 +49,7 @@ def test_a_primary_guest_becomes_this_record():
         **CARD,
     )
 
-    assert records(version, "pms") == [
+    assert records(version, "pms", {}) == [
         {
             "sourceSystem": "pms",
             "externalKey": f"AB-1:primaryGuest:{MODIFIED}",
@@ -82,19 +85,74 @@ def test_an_empty_entry_is_no_person_and_later_guests_keep_their_index():
     empty = [{}, None, {"lastName": " ", "address": {"city": None}}]
     version = reservation(primaryGuest=None, additionalGuests=[*empty, {"lastName": "Roth"}])
 
-    [record] = records(version, "apaleo")
+    [record] = records(version, "apaleo", {})
 
     assert record["externalKey"] == f"AB-1:additionalGuests[3]:{MODIFIED}"
     assert record["sourceObject"]["position"] == 3
 
 
-def test_half_a_document_stays_under_person():
+def test_a_number_without_a_type_is_no_document_to_the_engine():
     [payload] = payloads(
         reservation(primaryGuest={"lastName": "Roth", "identificationNumber": "7"})
     )
 
-    assert "idDocument" not in payload
-    assert payload["person"] == {"identificationNumber": "7"}
+    assert payload.keys() == {"lastName", "idDocument", "reservation"}
+    assert payload["idDocument"] == {"number": "7"}
+
+
+def test_tax_ids_and_additional_numbers_never_travel():
+    private = {"personalTaxId": "756.1234", "identificationAdditionalNumber": "A-99"}
+
+    assert payloads(reservation(primaryGuest=GUEST | private)) == payloads(reservation())
+
+
+def test_comments_stay_behind_unless_asked_for_and_then_lose_their_cards():
+    comments = {"comment": "Card 4111 1111 1111 1111", "guestComment": "Order 1234567890123456"}
+    version = reservation(**comments)
+
+    [asked_for] = records(version, "apaleo", {}, send_comments=True)
+
+    assert payloads(version) == payloads(reservation())
+    assert asked_for["payload"]["reservation"] == {
+        "modified": MODIFIED,
+        "comment": "Card [card number]",
+        "guestComment": "Order 1234567890123456",
+    }
+
+
+@pytest.mark.parametrize(
+    ("typed", "country", "sent"),
+    [
+        ("044 668 18 00", "CH", "+41446681800"),
+        ("0041 44 668 18 00", "de", "+41446681800"),
+        ("044 668 18 00", None, "044 668 18 00"),
+        ("044 668", "CH", "044 668"),
+        ("044 668 18 00", "XX", "044 668 18 00"),
+        ("+41 44 668 18 00", "DE", "+41 44 668 18 00"),
+    ],
+)
+def test_a_national_phone_is_completed_from_the_persons_own_address(typed, country, sent):
+    guest = GUEST | {"phone": typed, "address": {"countryCode": country}}
+    version = reservation(primaryGuest=guest, property={"id": "ZRH", "countryCode": "CH"})
+
+    [payload] = payloads(version)
+
+    assert payload["phone"] == sent
+    assert payload.get("person", {}).get("phone", sent) == typed
+    assert stored_identity(payload) == version.people[0].identity
+
+
+def test_what_is_withheld_goes_where_the_engine_does_not_match_on_it():
+    version = reservation()
+    everything = [Withholding(kind, Reason.SHARED, "") for kind in Kind]
+
+    [record] = records(version, "apaleo", {Slot("PRIMARY_GUEST"): everything})
+
+    payload = record["payload"]
+    assert not payload.keys() & {"email", "phone"}
+    assert payload["idDocument"] == {"number": "X123"}
+    assert payload["person"]["withheld"] == {"email": "ida@example.org", "phone": "+41441112233"}
+    assert stored_identity(payload) == version.people[0].identity
 
 
 def test_contact_data_that_is_not_the_persons_own_fills_no_matched_field():
@@ -132,7 +190,7 @@ def test_a_booking_carries_only_the_outline_of_its_reservations():
 
 
 def test_a_booking_without_reservations_has_no_dates():
-    [record] = records(booking(), "apaleo")
+    [record] = records(booking(), "apaleo", {})
 
     assert record["externalKey"] == f"AB:booker:{MODIFIED}"
     assert record["sourceObject"].keys() == {"type", "id", "role", "version"}
@@ -140,7 +198,7 @@ def test_a_booking_without_reservations_has_no_dates():
 
 @pytest.mark.parametrize("modified", ["2026-01-02T03:04:05.1234567Z", "0001-01-01T00:00:00Z"])
 def test_an_odd_instant_travels_as_it_is_spelled(modified):
-    [record] = records(reservation(modified=modified), "apaleo")
+    [record] = records(reservation(modified=modified), "apaleo", {})
 
     assert record["recordTimestamp"] == record["sourceObject"]["version"] == modified
 
@@ -161,3 +219,10 @@ def test_a_stored_payload_gives_the_identity_back(entry):
     version = reservation(primaryGuest=entry)
 
     assert stored_identity(payloads(version)[0]) == version.people[0].identity
+
+
+def test_so_does_the_java_connectors_payload_with_half_a_document():
+    version = reservation(primaryGuest={"lastName": "Roth", "identificationNumber": "7"})
+    stored = {"lastName": "Roth", "person": {"identificationNumber": "7", "personalTaxId": "1"}}
+
+    assert stored_identity(stored) == version.people[0].identity

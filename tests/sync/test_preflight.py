@@ -4,6 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from tests.harness.leaks import database_text
+
 
 def preflight():
     out, passed = StringIO(), False
@@ -14,17 +16,35 @@ def preflight():
 
 
 def test_a_sound_connection_passes_and_nothing_is_written(world):
-    for phone in ("+41 44 555 01 02", "+41445550102", "044 555 01 09"):
-        world.account.add_reservation(primaryGuest=world.account.person(phone=phone))
+    world.account.add_reservation()
+    before = database_text()
+    world.hotel.entry["apaleoPropertyIds"] = ["ZRH"]
+    world.write_draft()
 
     passed, said = preflight()
 
     assert passed
-    assert "shared phone: 2 people share one" in said
-    assert "shared email: 0 people share one" in said
-    assert "1 of 6 lack a +" in said
+    assert "it holds no sampled object yet" in said
     writes = [r.path for r in world.apaleo.requests + world.engine.requests if r.method != "GET"]
-    assert writes == ["/connect/token"]
+    assert (writes, sorted(database_text())) == (["/connect/token"], sorted(before))
+
+
+def test_it_tells_whether_the_tenant_holds_the_connections_objects(world):
+    world.account.add_reservation()
+    world.full_sync()
+    assert "it holds this connection's objects" in preflight()[1]
+
+    world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
+
+    passed, said = preflight()
+    assert not passed
+    assert "the tenant holds none of its records" in said
+
+
+def test_it_warns_of_two_connections_with_one_key(world):
+    world.connect("alpine", tenant=world.tenant)
+
+    assert "warning  engine key: alpine has the same" in preflight()[1]
 
 
 @pytest.mark.parametrize(

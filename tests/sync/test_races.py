@@ -25,7 +25,7 @@ def stay(world):
 
 
 @pytest.fixture
-def clients(world):
+def clients(world, stay):
     return Clients.open(world.connection(), RetryPolicy())
 
 
@@ -35,7 +35,7 @@ def read(clients, object_id, object_type="reservation"):
 
 def finish(clients, made):
     for batch in send.batches(made.versions):
-        record.record(clients.connection, made.token, send.send(clients.engine, batch), None)
+        record.record(clients.connection, made, send.send(clients.engine, batch), None)
 
 
 def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
@@ -52,7 +52,7 @@ def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
 
 def test_an_answer_that_comes_after_a_later_claim_records_nothing(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
-    slow = claim(clients.connection, read(clients, stay), {})
+    slow = claim(clients, read(clients, stay), {})
     world.edit(stay, primaryGuest=world.account.person())
     submit(clients, read(clients, stay))
 
@@ -63,7 +63,7 @@ def test_an_answer_that_comes_after_a_later_claim_records_nothing(world, clients
 
 def test_an_object_whose_process_died_after_the_claim_is_read_again(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
-    claim(clients.connection, read(clients, stay), {})
+    claim(clients, read(clients, stay), {})
 
     world.later(60)
     world.drain()
@@ -75,7 +75,7 @@ def test_a_booking_made_due_while_it_is_being_sent_stays_due(world, clients, sta
     booking_id = world.account.reservations[stay]["bookingId"]
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.later()
-    slow = claim(clients.connection, read(clients, booking_id, "booking"), {})
+    slow = claim(clients, read(clients, booking_id, "booking"), {})
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.edit(stay, primaryGuest=world.account.person())
     submit(clients, read(clients, stay))
@@ -109,7 +109,7 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients,
 
     def claim_a():
         try:
-            return claim(clients.connection, reading_of_a, {})
+            return claim(clients, reading_of_a, {})
         finally:
             over.set()
             db.connection.close()
@@ -123,7 +123,7 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients,
             return cursor.fetchone() or over.is_set()
 
     with ThreadPoolExecutor() as pool, transaction.atomic():
-        claim_of_b = claim(clients.connection, reading_of_b, {})
+        claim_of_b = claim(clients, reading_of_b, {})
         claim_of_a = pool.submit(claim_a)
         eventually(someone_waits)
     finish(clients, claim_of_b)

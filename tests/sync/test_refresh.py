@@ -25,7 +25,8 @@ def test_an_active_id_is_left_and_read_once(world, stays):
     run = world.refresh()
 
     assert (run.outcome, run.done) == ("SUCCEEDED", 5)
-    assert len(world.engine.requests) == world.engine.count("GET", "/guests/") == 5
+    assert world.engine.count("GET", "/guests/") == 5
+    assert world.engine.count("GET", "/source-objects/") == 1, "Only the tenant is checked"
     assert world.connection().last_refresh_at
     world.assert_converged()
 

@@ -1,134 +1,183 @@
-"""The tenant holds less than the connector believes, or more."""
+"""Nothing goes to another tenant, and nothing is dropped unless an operator says so."""
+
+from io import StringIO
 
 import pytest
+from django.core.management import CommandError, call_command
 
-from connections.models import Connection
-from guestgraph_apaleo.pruning import purge
-from guestgraph_apaleo.sandbox import Response
-from sync.models import ApaleoObject
+from connections import file
+from deliveries.models import Delivery
+from sync.models import HeldGuestId, Run
+from sync.runs import lifecycle
+from tests.api.answers import assert_problem, status_of
 
 
-@pytest.fixture
-def synced(world):
+@pytest.fixture(autouse=True)
+def stays(world):
     world.account.generate(reservations=40)
     world.full_sync()
     return list(world.account.reservations)
 
 
-def lose_the_database(world):
-    purge(Connection.objects.get())
-    world.write_file()
+def held():
+    return sorted(HeldGuestId.objects.values_list("pk", "guest_id"))
 
 
-def test_an_emptied_tenant_is_filled_again_by_the_next_walk(world, synced):
-    world.tenant.empty()
-
-    run = world.reconcile()
-
-    assert (run.kind, run.outcome) == ("FULL", "SUCCEEDED")
-    assert "no longer holds" in run.why
-    world.assert_converged()
-    assert world.connection().full_sync_owed_at is None
+def reasons(world):
+    return " ".join(status_of(world)["health"]["reasons"])
 
 
-@pytest.mark.parametrize("content_type", ["text/html", "application/problem+json"])
-def test_a_404_from_something_in_front_of_the_engine_drops_nothing(world, synced, content_type):
-    world.engine.fail("", 404, b"{}", {"Content-Type": content_type}, times=None)
-
-    assert "The engine answered 404" in world.reconcile().last_error
-    world.assert_converged()
-
-
-def test_a_delivery_into_an_emptied_tenant_does_not_hide_the_loss(world, synced):
-    world.tenant.empty()
-    world.edit(synced[0], primaryGuest=world.account.person())
-    world.deliver(synced[0])
+def edit_and_deliver(world, stay):
+    world.edit(stay, primaryGuest=world.account.person())
+    world.deliver(stay)
     world.drain()
-    assert world.hotel.in_step(synced[0])
-
-    world.full_sync()
-
-    world.assert_converged()
 
 
-def test_a_key_that_names_another_tenant_with_the_same_objects_gets_its_guest_ids(world, synced):
-    twin = world.connect("twin", world.account)
-    world.full_sync("twin")
-    sent = twin.tenant.received
-    world.connect("lakeview", world.account, twin.tenant)
-
-    world.full_sync()
-
-    world.assert_converged()
-    assert twin.tenant.received == sent
+def paste_another_key(world, settings):
+    world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
 
 
-def test_a_changed_account_drops_the_state(world, synced):
+def name_another_account(world, settings):
     other = world.apaleo.add_account("OTHER", properties=["BER"])
     other.generate(reservations=5, seed=9)
     world.connect("lakeview", other, world.tenant)
 
-    world.reconcile()
+
+def name_another_source_system(world, settings):
+    settings.ENGINE_SOURCE_SYSTEM = "pms"
+    world.write_file()
+
+
+SLIPS = {
+    "engineApiKey": paste_another_key,
+    "account LAKEVIEW, not OTHER": name_another_account,
+    "went in as apaleo": name_another_source_system,
+    "emptied": lambda world, settings: world.tenant.empty(),
+}
+
+
+@pytest.mark.parametrize("cause", SLIPS)
+def test_the_connection_stops_and_says_why(world, settings, stays, cause):
+    before = held()
+    SLIPS[cause](world, settings)
+    world.engine.requests.clear()
+
+    edit_and_deliver(world, stays[0])
+    outcomes = {run().outcome for run in (world.reconcile, world.full_sync, world.refresh)}
+
+    assert (outcomes, held()) == ({"FAILED"}, before)
+    assert {request.method for request in world.engine.requests} == {"GET"}
+    assert Delivery.objects.get().state == "PENDING"
+    assert status_of(world)["health"]["state"] == "FAILING"
+    for words in (cause, "Correct the file", "`refill lakeview`"):
+        assert words in reasons(world)
+
+
+def test_a_tenant_with_the_same_objects_is_still_another(world):
+    twin = world.connect("twin", world.account)
+    world.full_sync("twin")
+
+    world.connect("lakeview", world.account, twin.tenant)
+
+    assert "holds none of its records" in world.reconcile().last_error
+
+
+def test_with_the_file_corrected_it_goes_on(world, settings, stays):
+    paste_another_key(world, settings)
+    edit_and_deliver(world, stays[0])
+
+    world.change("lakeview", engineApiKey=world.tenant.key)
+    world.later(30)
+    world.drain()
 
     world.assert_converged()
-    assert ApaleoObject.objects.count() == 9
+    assert "stopped" not in reasons(world)
 
 
-def test_a_first_full_sync_adopts_what_agrees_and_submits_the_rest(world, synced):
-    for stay in synced[:30]:
-        world.account.edit_reservation(stay, comment="modified moves, the people stay")
-    world.edit(synced[30], primaryGuest=world.account.person())
-    world.account.add_reservation()
-    lose_the_database(world)
+def test_a_new_address_of_the_same_tenant_just_goes_on(world, stays):
+    world.change("lakeview", engineBaseUrl=f"{world.engine.url}/api/v1")
+
+    edit_and_deliver(world, stays[0])
+
+    world.assert_converged()
+    assert world.reconcile().records_submitted == 0
+
+
+def test_a_shell_with_the_wrong_source_system_harms_nothing(world):
+    before, runs = held(), Run.objects.count()
+
+    done = world.command("reconcile", ENGINE_SOURCE_SYSTEM="pms")
+
+    assert (done.returncode, held(), Run.objects.count()) == (1, before, runs)
+    assert "ENGINE_SOURCE_SYSTEM is pms" in done.stderr
+    assert "stopped" not in reasons(world)
+
+
+@pytest.mark.parametrize("content_type", ["text/html", "application/problem+json"])
+def test_a_404_from_something_in_front_of_the_engine_is_no_empty_tenant(world, content_type):
+    world.engine.fail("", 404, b"{}", {"Content-Type": content_type}, times=None)
+
+    assert "The engine answered 404" in world.reconcile().last_error
+    assert "stopped" not in reasons(world)
+
+
+def test_a_tenant_that_lacks_its_oldest_objects_is_left_to_verify(world):
+    backup, lost = world.tenant.snapshot(), list(world.tenant.graph.objects)[:10]
+    for key in lost:
+        del backup.objects[key]
+    world.tenant.restore(backup)
 
     run = world.full_sync()
 
-    assert (run.versions_submitted, run.duplicates) == (3, 0)
-    assert world.row(synced[0]).state == "ADOPTED"
+    assert (run.outcome, run.records_submitted) == ("SUCCEEDED", 0)
+    assert "`verify` lists them" in reasons(world)
+
+
+def test_refill_asks_first_and_then_fills_the_new_tenant(world, monkeypatch):
+    world.connect("lakeview", world.account)
+    monkeypatch.setattr("sys.stdin", StringIO("y\nlakeview\n"))
+
+    with pytest.raises(CommandError, match="Nothing was deleted"):
+        call_command("refill", "lakeview", stdout=StringIO())
+    assert held()
+    call_command("refill", "lakeview", stdout=StringIO())
+    lifecycle.advance(Run.objects.open().get())
+
     world.assert_converged()
-    assert world.full_sync().records_submitted == 0
+    assert "stopped" not in reasons(world)
 
 
-def test_a_delivery_before_the_first_full_sync_adopts_too(world, synced):
-    world.edit(synced[0], comment="a quiet room")
-    lose_the_database(world)
+def test_a_refill_into_the_same_tenant_sends_nothing_again(world):
     sent = world.tenant.received
 
-    world.deliver(synced[0])
-    world.drain()
-
-    assert world.tenant.received == sent
-    assert world.held(synced[0])
-
-
-def test_other_people_under_the_same_version_leave_no_hash(world, synced):
-    stay = synced[0]
-    modified = world.account.reservations[stay]["modified"]
-    world.edit(stay, primaryGuest=world.account.person(), modified=modified)
-    lose_the_database(world)
-    world.full_sync()
-    assert not world.hotel.in_step(stay)
-
-    world.edit(stay, comment="any later version")
-    world.reconcile()
+    run_id = world.api("POST", "/connections/lakeview/refill").json()["runId"]
+    lifecycle.advance(Run.objects.get(id=run_id))
 
     world.assert_converged()
+    assert world.tenant.received == sent
 
 
-def test_adoption_is_not_decided_by_one_object_of_a_page(world):
-    world.account.generate(reservations=60)
-    world.full_sync()
-    lose_the_database(world)
-    unknown = world.account.reservations[world.account.add_reservation()]["bookingId"]
-    for booking_id in set(world.account.bookings) - {unknown}:
-        world.account.edit_booking(booking_id, comment="modified moves")
-    world.later()
-    listed = sorted(world.account.bookings.values(), key=lambda booking: booking["id"] != unknown)
-    nobody = [listed[0] | {"id": "EMPTY", "booker": None}]
-    pages = iter([nobody, listed])
-    count = len(listed) + 1
-    world.apaleo.on(
-        "/bookings$", lambda _: Response(200, {"bookings": next(pages), "count": count})
-    )
+def test_a_refill_with_a_key_that_does_not_work_drops_nothing(world):
+    before = held()
+    world.change("lakeview", engineApiKey="a-key-nobody-issued")
 
-    assert world.full_sync().versions_submitted == 2
+    assert_problem(world.api("POST", "/connections/lakeview/refill"), 502, "engine-unreachable")
+    assert held() == before
+
+
+def test_a_process_that_missed_the_refill_records_nothing(world, stays, monkeypatch):
+    old_file, old_tenant = file.configs(), world.tenant
+    paste_another_key(world, None)
+    call_command("refill", "lakeview", "--yes", stdout=StringIO())
+    sent = old_tenant.received
+
+    with monkeypatch.context() as old_process:
+        old_process.setattr(file, "configs", lambda: old_file)
+        edit_and_deliver(world, stays[0])
+        assert not lifecycle.advance(Run.objects.open().get())
+        assert_problem(
+            world.api("POST", "/connections/lakeview/refill"), 409, "outdated-configuration"
+        )
+        assert "Restart it with the current file" in reasons(world)
+
+    assert (held(), old_tenant.received) == ([], sent)
