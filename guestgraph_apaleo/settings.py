@@ -44,8 +44,7 @@ INSTALLED_APPS = [
     "deliveries",
     "sync",
     "connections",
-    # No discovery: commands import no admin page, and django-q2's are never registered.
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    "guestgraph_apaleo.admin.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -60,8 +59,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "guestgraph_apaleo.web.middleware.refuse_early",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    # Only the console's requests go on past this one.
-    "guestgraph_apaleo.console.gate.console_only",
+    "guestgraph_apaleo.admin.middleware.guard_console",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -88,7 +86,7 @@ if public.scheme == "https":
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{public.path}/admin/"
 SESSION_COOKIE_AGE = 7 * 24 * 3600
-CSRF_FAILURE_VIEW = "guestgraph_apaleo.console.errors.stale_form"
+CSRF_FAILURE_VIEW = "guestgraph_apaleo.admin.errors.stale_form"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
@@ -107,8 +105,8 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = ["username"]
-AXES_USERNAME_CALLABLE = "guestgraph_apaleo.console.logins.counted_as"
-AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.console.errors.locked_out"
+AXES_USERNAME_CALLABLE = "guestgraph_apaleo.admin.logins.counted_as"
+AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.admin.errors.locked_out"
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "csrfmiddlewaretoken", "next"]
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
@@ -136,7 +134,6 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "libraries": {"console": "guestgraph_apaleo.console.display"},
         },
     }
 ]

@@ -1,12 +1,23 @@
+from importlib import import_module
+
+from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from deliveries.views import receive
+from guestgraph_apaleo.admin import errors
 from guestgraph_apaleo.api import views as api
-from guestgraph_apaleo.console import errors
-from guestgraph_apaleo.console.site import console
 from guestgraph_apaleo.web import views
+
+# These register the console's pages. Discovery would add django-q2's, which run any function.
+for pages in (
+    "sync.admin",
+    "deliveries.admin",
+    "guestgraph_apaleo.admin.accounts",
+    "guestgraph_apaleo.admin.connection",
+):
+    import_module(pages)
 
 of_a_connection = [
     path("sync/full", api.FullSync.as_view()),
@@ -31,7 +42,7 @@ urlpatterns = [
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view()),
     path("admin", RedirectView.as_view(pattern_name="admin:index")),
-    path("admin/", console.urls),
+    path("admin/", admin.site.urls),
 ]
 
 handler400 = errors.page_or(views.bad_request)

@@ -3,8 +3,11 @@
 from typing import Any
 
 from django.core import signing
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.pagination import Cursor, CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from deliveries.models import Delivery
 
@@ -18,24 +21,32 @@ class DeliveryQuery(PageQuery):
     state = serializers.ChoiceField(Delivery.State.values, required=False)
 
 
-def page(
-    rows: QuerySet[Any],
-    query: dict[str, Any],
-    item: type[serializers.Serializer[Any]],
-    by: str = "pk",
-) -> dict[str, Any]:
-    salt = rows.model._meta.label
-    if "cursor" in query:
+class RelativeRequest(Request):
+    def build_absolute_uri(self, location: str | None = None) -> str:
+        """DRF asks for this to make links. Django would refuse a host that it does not know."""
+        return self.get_full_path()
+
+
+class Pages(CursorPagination):
+    """Gives a bare cursor where DRF gives a link. It is signed, so that a bad one is told."""
+
+    def __init__(self, rows: QuerySet[Any], query: dict[str, Any], by: str = "pk") -> None:
+        self.rows, self.query, self.salt = rows, query, f"cursor of {rows.model._meta.label}"
+        self.page_size, self.ordering = query["limit"], (f"-{by}", "-pk")
+
+    def encode_cursor(self, cursor: Cursor) -> str:
+        return signing.dumps(cursor, salt=self.salt)
+
+    def decode_cursor(self, request: Request) -> Cursor | None:
         try:
-            value, pk = signing.loads(query["cursor"], salt=salt)
+            given = self.query.get("cursor")
+            return Cursor(*signing.loads(given, salt=self.salt)) if given else None
         except signing.BadSignature:
             raise serializers.ValidationError({"cursor": ["It is not one of this list."]}) from None
-        rows = rows.filter(**{f"{by}__lte": value}).filter(Q(**{f"{by}__lt": value}) | Q(pk__lt=pk))
-    found = list(rows.order_by(f"-{by}", "-pk")[: query["limit"] + 1])
-    items, cursor = found[: query["limit"]], None
-    if len(found) > len(items):
-        cursor = signing.dumps([str(getattr(items[-1], by)), str(items[-1].pk)], salt=salt)
-    return {"items": item(items, many=True).data, "nextCursor": cursor}
+
+    def respond(self, request: Request, item: type[serializers.Serializer[Any]]) -> Response:
+        items = self.paginate_queryset(self.rows, RelativeRequest(request._request))
+        return Response({"items": item(items, many=True).data, "nextCursor": self.get_next_link()})
 
 
 def page_of(item: type[serializers.Serializer[Any]]) -> type[serializers.Serializer[Any]]:

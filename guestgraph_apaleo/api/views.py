@@ -14,7 +14,7 @@ from connections import file, subscriptions
 from connections.models import Connection
 from deliveries.models import Delivery
 from guestgraph_apaleo.api import serializers
-from guestgraph_apaleo.api.paging import DeliveryQuery, PageQuery, page, page_of
+from guestgraph_apaleo.api.paging import DeliveryQuery, PageQuery, Pages, page_of
 from guestgraph_apaleo.api.schema import operation
 from guestgraph_apaleo.monitoring import metrics
 from guestgraph_apaleo.monitoring.status import statuses
@@ -85,7 +85,7 @@ class Runs(OfConnection):
     @operation("listRuns", "Runs, newest first", {200: page_of(serializers.Run)}, 400, 404)
     def get(self, request: Request, **path: Any) -> Response:
         rows = Run.objects.filter(connection=self.connection)
-        return Response(page(rows, self.query(PageQuery), serializers.Run, by="started_at"))
+        return Pages(rows, self.query(PageQuery), "started_at").respond(request, serializers.Run)
 
 
 class OneRun(OfConnection):
@@ -155,7 +155,7 @@ class Deliveries(OfConnection):
         query, rows = self.query(DeliveryQuery), Delivery.objects.filter(connection=self.connection)
         if "state" in query:
             rows = rows.filter(state=query["state"])
-        return Response(page(rows, query, serializers.Delivery))
+        return Pages(rows, query).respond(request, serializers.Delivery)
 
 
 class RetryDeliveries(OfConnection):
@@ -174,6 +174,5 @@ class Splits(OfConnection):
     )
     def get(self, request: Request, **path: Any) -> Response:
         rows = HeldGuestId.objects.filter(connection=self.connection).awaiting_person()
-        return Response(
-            page(rows.select_related("object"), self.query(PageQuery), serializers.Split)
-        )
+        pages = Pages(rows.select_related("object"), self.query(PageQuery))
+        return pages.respond(request, serializers.Split)

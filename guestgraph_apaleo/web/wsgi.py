@@ -8,6 +8,7 @@ from urllib.parse import unquote_to_bytes
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import is_valid_path
+from gunicorn.http.errors import ParseException
 
 
 class Application(WSGIHandler):
@@ -32,5 +33,5 @@ def unchunk(environ: dict[str, Any]) -> None:
     try:
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ.update({"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-    except OSError:
+    except (OSError, ParseException):
         environ.update({"wsgi.input": BytesIO(), "CONTENT_LENGTH": "broken"})

@@ -4,6 +4,7 @@ from django.utils import timezone
 from deliveries.models import Delivery
 from sync.models import Run
 from tests.api.answers import assert_problem
+from tests.harness.processes import OPS_TOKEN
 
 C = "/connections/lakeview"
 
@@ -102,3 +103,15 @@ def test_a_retry_makes_only_pending_deliveries_due(world, stay):
 
     assert world.api("POST", f"{C}/deliveries/retry").json() == {"retried": 1}
     assert Delivery.objects.due().count() == 1
+
+
+@pytest.mark.parametrize("host", ["10.1.2.3:8081", "the_connector"])
+def test_a_list_is_paged_under_any_host_and_sets_no_cookie(world, host):
+    world.deliver("R-1")
+    world.deliver("R-2")
+    headers = {"Authorization": f"Bearer {OPS_TOKEN}", "Host": host}
+
+    answer = world.web.get(f"{C}/deliveries?limit=1", headers=headers)
+
+    assert answer.json()["nextCursor"]
+    assert not answer.cookies

@@ -14,7 +14,7 @@ SPLITS = "/admin/sync/heldguestid/"
 RUNS = "/admin/sync/run/"
 ACTIVITY = "/admin/guestgraph_apaleo/action/"
 LISTS = [DELIVERIES, REFUSED, SPLITS, RUNS, ACTIVITY]
-LAKEVIEW = "/admin/connection/lakeview/"
+LAKEVIEW = "/admin/connections/connection/lakeview/change/"
 
 
 def account(name, group, password=None):
@@ -30,7 +30,7 @@ def logged_in(user):
 
 
 def object_page(object_id, object_type="reservation"):
-    return f"/admin/object/?connection=lakeview&type={object_type}&id={object_id}"
+    return f"{REFUSED}lakeview/{object_type}/{object_id}/change/"
 
 
 def add_deliveries(count, connection="lakeview", **fields):

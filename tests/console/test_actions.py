@@ -6,6 +6,7 @@ from tests.console.conftest import (
     DELIVERIES,
     LAKEVIEW,
     REFUSED,
+    SPLITS,
     add_deliveries,
     object_page,
     refuse_a_reservation,
@@ -64,14 +65,37 @@ def test_an_action_leads_back_only_into_the_console(operator):
     assert operator.post(DELIVERIES, form)["Location"] == DELIVERIES
 
 
+def test_a_rows_page_acts_on_that_row_alone_and_leads_back_to_it(operator):
+    one, _ = add_deliveries(2)
+    url = f"{DELIVERIES}{one.pk}/change/"
+    assert "Dismiss 1 delivery?" in press(operator, url, action="dismiss", select_across="1")
+    form = {"action": "dismiss", "confirmed": "yes", "reason": "known"}
+    assert operator.post(url, form)["Location"] == url
+    assert list(Delivery.objects.filter(state="DISMISSED")) == [one]
+
+
+def test_fetching_again_makes_the_objects_deliveries_due(world, operator):
+    stuck = refuse_a_reservation(world)
+    world.tenant.refuse = None
+    assert not Delivery.objects.due().exists()
+    press(operator, object_page(stuck), action="fetch")
+    assert Delivery.objects.due().exists()
+
+
+def test_a_search_opens_an_unknown_id_under_the_chosen_connection(viewer):
+    page = viewer.get("/admin/search/?q=A_2F/b&connection=lakeview&type=booking", follow=True)
+    assert "Booking A_2F/b" in page.text
+    assert "has never read it" in page.text
+
+
 def test_an_object_that_never_arrived_can_be_checked_and_fetched(world, operator):
     world.full_sync()
     missed = world.account.add_reservation(primaryGuest=world.account.person())
     world.later()
-    checked = press(operator, object_page(missed), action="check")
+    checked = press(operator, object_page(missed), action="compare")
     assert "Not in the engine" in checked
     assert leaks.found_in(checked, leaks.private_values(world)) == []
-    assert "Apaleo has no such" in press(operator, object_page("NONE-1"), action="check")
+    assert "Apaleo has no such" in press(operator, object_page("NONE-1"), action="compare")
     assert "submitted to the engine" in press(operator, object_page(missed), action="fetch")
     assert world.hotel.in_step(missed)
 
@@ -81,26 +105,26 @@ def test_an_outage_is_told_in_plain_words(world, operator, side, named):
     held, _ = split_a_guest(world)
     getattr(world, side).fail(times=None)
     url = object_page(held.object.object_id)
-    assert f"Nothing could be compared. {named}" in press(operator, url, action="check")
+    assert f"Nothing could be compared. {named}" in press(operator, url, action="compare")
     assert f"It could not be processed. {named}" in press(operator, url, action="fetch")
     if side == "engine":
-        assert "Who owns the record is not known" in operator.get(f"/admin/split/{held.pk}/").text
+        assert "Who owns the record is not known" in operator.get(f"{SPLITS}{held.pk}/change/").text
     else:
         assert "not removed. Apaleo" in press(operator, LAKEVIEW, action="remove", confirmed="yes")
 
 
 def test_a_pick_must_be_a_candidate_and_is_made_once(world, operator):
     held, owner = split_a_guest(world)
-    url = f"/admin/split/{held.pk}/"
-    assert "Nothing was stored" in press(operator, url, guest_id="someone-else")
-    press(operator, url, guest_id=held.guest_id)
-    assert "no longer awaits" in press(operator, url, guest_id=owner)
+    url = f"{SPLITS}{held.pk}/change/"
+    assert "Nothing was stored" in press(operator, url, action="decide", guest_id="someone-else")
+    press(operator, url, action="decide", guest_id=held.guest_id)
+    assert "no longer awaits" in press(operator, url, action="decide", guest_id=owner)
     assert HeldGuestId.objects.get(pk=held.pk).guest_id == held.guest_id
 
 
 def test_a_retired_id_is_offered_the_owner_of_its_record(world, operator):
     held, owner = split_a_guest(world)
     HeldGuestId.objects.filter(pk=held.pk).update(status="RETIRED", current_guest_ids=[])
-    assert f'value="{owner}"' in operator.get(f"/admin/split/{held.pk}/").text
-    press(operator, f"/admin/split/{held.pk}/", guest_id=owner)
+    assert f'value="{owner}"' in operator.get(f"{SPLITS}{held.pk}/change/").text
+    press(operator, f"{SPLITS}{held.pk}/change/", action="decide", guest_id=owner)
     assert HeldGuestId.objects.get(pk=held.pk).guest_id == owner

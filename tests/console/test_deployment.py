@@ -71,3 +71,9 @@ def test_errors_are_pages_in_the_console_and_problem_details_outside(world):
     assert world.web.get("/admin/nothing/")["Content-Type"].startswith("text/html")
     assert world.web.get("/administer")["Content-Type"] == "application/problem+json"
     assert world.web.get("/admin")["Location"] == "/admin/"
+
+
+def test_a_command_loads_no_page_of_the_console(world):
+    loaded = world.command("status", PYTHONPROFILEIMPORTTIME="1").stderr.split()
+    assert "guestgraph_apaleo.monitoring.status" in loaded
+    assert "connections.admin" not in loaded

@@ -2,13 +2,15 @@ import pytest
 from django import db
 from django.test.utils import CaptureQueriesContext
 
-from guestgraph_apaleo.console import deliveries
+from deliveries import admin as deliveries
 from guestgraph_apaleo.models import Action
 from sync.models import ApaleoObject, HeldGuestId, Run
 from tests.console.conftest import (
     DELIVERIES,
     LAKEVIEW,
     LISTS,
+    RUNS,
+    SPLITS,
     add_deliveries,
     object_page,
 )
@@ -62,10 +64,10 @@ def test_what_came_from_outside_is_escaped(world, operator):
     fill("lakeview", 2, MARKUP)
     world.connection().note_error("ENGINE", MARKUP)
     [delivery] = add_deliveries(1, event_id=MARKUP, dismissed_by=MARKUP, dismissal_reason=MARKUP)
-    urls = ["/admin/", LAKEVIEW, *LISTS, object_page(MARKUP), f"/admin/delivery/{delivery.pk}/"]
+    urls = ["/admin/", LAKEVIEW, *LISTS, object_page(MARKUP), f"{DELIVERIES}{delivery.pk}/change/"]
     urls += [
-        f"/admin/run/{Run.objects.first().pk}/",
-        f"/admin/split/{HeldGuestId.objects.first().pk}/",
+        f"{RUNS}{Run.objects.first().pk}/change/",
+        f"{SPLITS}{HeldGuestId.objects.first().pk}/change/",
     ]
     for url in [*urls, f"/admin/search/?q={MARKUP}x", f"{DELIVERIES}?reason={MARKUP}&q={MARKUP}"]:
         page = operator.get(url).text
@@ -78,7 +80,8 @@ def test_odd_text_is_never_a_server_error(operator, odd):
     fill("lakeview", 1)
     names = ["q", "state", "reason", "connection", "p", "o", "id__in", "_to_field"]
     urls = [f"{url}?{name}={odd}" for url in LISTS for name in names]
-    urls += [f"/admin/{page}/{odd}/" for page in ("connection", "delivery", "split")]
+    urls += [f"{url}{odd}/change/" for url in [*LISTS, "/admin/connections/connection/"]]
+    urls += [f"/admin/search/?q=R-1&connection={odd}&type={odd}", f"{LAKEVIEW}?_to_field={odd}"]
     for url in [*urls, f"/admin/search/?q={odd}", object_page(odd)]:
         answer = operator.get(url)
         assert answer.status_code < 500, url

@@ -12,6 +12,8 @@ from tests.console.conftest import (
     LISTS,
     PASSWORD,
     REFUSED,
+    RUNS,
+    SPLITS,
     account,
     logged_in,
     object_page,
@@ -28,15 +30,20 @@ def site(world):
     stuck = refuse_a_reservation(world)
     run = lifecycle.start(world.connection(), Run.Kind.FULL, "a test")
     delivery = Delivery.objects.get()
-    details = [LAKEVIEW, f"/admin/run/{run.id}/", f"/admin/split/{held.pk}/", object_page(stuck)]
-    pages = ["/admin/", *LISTS, *details, f"/admin/delivery/{delivery.pk}/"]
+    details = [
+        LAKEVIEW,
+        f"{RUNS}{run.id}/change/",
+        f"{SPLITS}{held.pk}/change/",
+        object_page(stuck),
+    ]
+    pages = ["/admin/", *LISTS, *details, f"{DELIVERIES}{delivery.pk}/change/"]
     pages.append(f"/admin/search/?q={held.guest_id}")
     sure = {"confirmed": "yes", "reason": "a test"}
     posts = [
         *[(LAKEVIEW, {"action": a}) for a in ("full_sync", "refresh", "remove", "restore")],
-        (details[1], {}),
-        (details[2], {"guest_id": owner}),
-        *[(details[3], {"action": action}) for action in ("check", "fetch")],
+        (details[1], {"action": "cancel"}),
+        (details[2], {"action": "decide", "guest_id": owner}),
+        *[(details[3], {"action": action}) for action in ("compare", "fetch")],
         (DELIVERIES, {"action": "dismiss", "_selected_action": delivery.pk}),
         (REFUSED, {"action": "retry", "_selected_action": world.row(stuck).pk}),
     ]
@@ -94,9 +101,13 @@ def test_an_action_needs_the_csrf_token(world):
 
 def test_not_even_a_superuser_can_edit_a_row_or_schedule_a_task(world, site):
     root, pk = logged_in(User.objects.create_superuser("root")), Delivery.objects.get().pk
-    edits = [f"{DELIVERIES}add/", f"{DELIVERIES}{pk}/change/", f"{DELIVERIES}{pk}/delete/"]
+    edits = [f"{DELIVERIES}add/", f"{DELIVERIES}{pk}/delete/", "/admin/auth/group/"]
+    edits += ["/admin/axes/accessattempt/"]
     for url in [*edits, "/admin/django_q/", "/admin/django_q/schedule/add/"]:
         assert root.get(url).status_code == 404
+    for form in ({"state": "PROCESSED", "_save": "Save"}, {"action": "delete_selected"}):
+        assert root.post(f"{DELIVERIES}{pk}/change/", form).status_code == 400
+    assert Delivery.objects.get().state == "PENDING"
 
 
 def test_a_user_added_in_the_console_needs_a_strong_password_and_can_then_look(world, operator):

@@ -102,14 +102,16 @@ def test_gunicorn_gives_every_body_its_answer_and_logs_no_secret(world):
         f"{chunked}5\r\n{{",
         f"{chunked}0\r\nno trailer\r\n\r\n",
         f"{start}Content-Length: 50\r\n\r\n",
+    ):
+        assert_problem(exchange(served, broken), 400, "invalid-request")
+    # These never reach Django.
+    for broken in (
         f"{start}Content-Length: -1\r\n\r\n",
         f"{start}no header\r\n\r\n",
         f"POST {path}?{'x' * 9000} HTTP/1.1\r\n\r\n",
         f"POST {path}\r\n\r\n",
     ):
-        answer = exchange(served, broken)
-        assert 400 <= answer.status < 500, broken
-        assert_problem(answer, answer.status, "invalid-request")
+        assert 400 <= exchange(served, broken).status < 500, broken
 
     assert (Delivery.objects.get().state, served.child("deliveries")) == ("PENDING", None)
     assert world.hotel.entry["webhookSecret"] not in served.stop().stderr

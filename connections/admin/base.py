@@ -1,0 +1,137 @@
+"""The ModelAdmin of the console: rows are never edited, only acted on with buttons."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
+from django.core.exceptions import BadRequest, ImproperlyConfigured, PermissionDenied
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern
+
+from connections import file
+from connections.admin.changelist import UncountedList, column
+from connections.clients.errors import RemoteError
+from connections.models import Connection
+from connections.templatetags.console import connection_link
+
+log = logging.getLogger(__name__)
+
+VIEW, OPERATE = "guestgraph_apaleo.view_console", "guestgraph_apaleo.operate"
+
+
+class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+    heading: ClassVar[str]
+    lead: ClassVar[str]
+    when_empty: ClassVar[str]
+    listed: ClassVar[Q] = Q()
+    """Which rows the list shows. The others still have their page."""
+    buttons: ClassVar[Sequence[str]] = ()
+    """The methods that a row's page may post to. Each takes the request and the row."""
+    views: ClassVar[Sequence[str]] = ("changelist", "change")
+
+    change_list_template = "admin/list.html"
+    actions: Sequence[Any] | None = None
+    empty_value_display = ""
+    list_display_links = None
+    list_per_page = 50
+    ordering: ClassVar[list[Any]] = ["-pk"]
+    show_facets = admin.ShowFacets.NEVER
+    sortable_by = ()
+
+    of_connection = column("connection", lambda row: connection_link(row.connection_id))
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm(VIEW)
+
+    def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perms([VIEW, OPERATE]) and (obj is None or is_served(obj))
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_add_permission = has_delete_permission = has_change_permission
+
+    def get_urls(self) -> list[URLPattern]:
+        return [url for url in super().get_urls() if str(url.name).split("_")[-1] in self.views]
+
+    def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
+        return UncountedList
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the list's own filters: any other could scan the table."""
+        return any(lookup == getattr(one, "parameter_name", None) for one in self.list_filter)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if request.method == "POST" and not self.has_operate_permission(request):
+            raise PermissionDenied
+        return super().changelist_view(request, {"title": self.heading})
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if row := self.find(request, object_id):
+            return row
+        raise Http404
+
+    def find(self, request: HttpRequest, object_id: str) -> Any:
+        return super().get_object(request, object_id)
+
+    def change_view(self, request: HttpRequest, object_id: str, *more: Any, **named: Any) -> Any:
+        """A POST is a button, or an action of the list for this one row.
+
+        Django's own POST would hold a transaction open while Apaleo or the engine is asked.
+        """
+        if request.method != "POST":
+            return super().change_view(request, object_id, *more, **named)
+        row, name = self.get_object(request, unquote(object_id)), request.POST.get("action", "")
+        if not self.has_operate_permission(request, row):
+            raise PermissionDenied
+        if name in self.buttons:
+            response = getattr(self, name)(request, row)
+        elif name in self.get_actions(request):
+            response = getattr(self, name)(request, self.get_queryset(request).filter(pk=row.pk))
+        else:
+            raise BadRequest
+        return response or HttpResponseRedirect(request.path)
+
+    def render_change_form(self, request: HttpRequest, context: Any, *_: Any, **named: Any) -> Any:
+        row = context["original"]
+        context["unserved"] = not is_served(row)
+        context["may_act"] = self.has_operate_permission(request, row)
+        return super().render_change_form(request, context | self.page(request, row), **named)
+
+    def page(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        """The context for the model's change_form.html."""
+        return {}
+
+    def record(self, request: HttpRequest, connection: str, what: str, note: str = "") -> None:
+        """Into the history of the connection, which outlives its pruned rows."""
+        # The note is free text, so it stays out of the log.
+        log.info("%s: %s %s", connection, request.user.get_username(), what)
+        message = what[0].upper() + what[1:] + (f": {note}" if note else "")
+        self.log_change(request, Connection(name=connection), message)
+
+
+def is_served(row: Any) -> bool:
+    return (row.name if isinstance(row, Connection) else row.connection_id) in file.configs()
+
+
+def visible(request: HttpRequest, model: Any) -> Any:
+    """Every page takes its rows from their ModelAdmin, which alone says who sees which."""
+    return admin.site.get_model_admin(model).get_queryset(request)
+
+
+def connection_names(request: HttpRequest) -> list[str]:
+    return list(visible(request, Connection).values_list("name", flat=True))
+
+
+@contextmanager
+def telling_faults(request: HttpRequest, lead: str) -> Iterator[None]:
+    try:
+        yield
+    except (RemoteError, ImproperlyConfigured) as error:
+        messages.error(request, f"{lead} {str(error).removesuffix('.')}.")

@@ -1,0 +1,37 @@
+"""A list that counts nothing, and so costs the same at any size."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR, ChangeList
+from django.db.models import F, QuerySet
+from django.http import HttpRequest
+
+LAST_PAGE = 100_000
+# Newest first, for a few rows out of many. By plain `id`, a database may read the whole table in
+# that order instead of using the index that finds them.
+FEW_NEWEST_FIRST = (F("id") + 0).desc()
+
+
+def column(title: str, show: Callable[[Any], object]) -> Any:
+    """A column of one expression, as a method of a ModelAdmin."""
+    return admin.display(lambda self, row: show(row), description=title)
+
+
+class UncountedList(ChangeList):
+    model_admin: Any
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
+        return super().get_queryset(request, exclude_parameters).filter(self.model_admin.listed)
+
+    def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
+        return list(queryset.query.order_by)
+
+    def get_results(self, request: HttpRequest) -> None:
+        page, size = min(max(self.page_num, 1), LAST_PAGE), self.list_per_page
+        rows = list(self.queryset[(page - 1) * size : page * size + 1])
+        self.result_list = rows[:size]
+        self.result_count = len(self.result_list)
+        self.newer = page > 1 and self.get_query_string({PAGE_VAR: page - 1})
+        self.older = len(rows) > size and self.get_query_string({PAGE_VAR: page + 1})

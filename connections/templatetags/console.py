@@ -1,0 +1,90 @@
+"""How values look on a page, for templates and list columns alike. Everything is escaped."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.contrib import admin
+from django.contrib.admin.utils import label_for_field, lookup_field, quote
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+register = template.Library()
+
+NOTHING = "\N{EN DASH}"
+UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
+TONES = {
+    "good": {"OK", "ACTIVE", "PROCESSED", "SUCCEEDED", "SUBMITTED", "ADOPTED", "UNCHANGED"},
+    "warn": {"WARNING", "PENDING", "REMOVED", "UNKNOWN", "SPLIT", "RETIRED", "CLASHED", "NOBODY"},
+    "bad": {"FAILING", "FAILED", "MISSING", "REFUSED", "UNREADABLE"},
+    "busy": {"RUNNING", "SENDING", "DEFERRED"},
+}
+
+
+@register.filter
+def badge(state: str) -> str:
+    tone = next((tone for tone, states in TONES.items() if state in states), "plain")
+    word = state if state == "OK" else state.capitalize()
+    return format_html('<span class="badge {}">{}</span>', tone, word)
+
+
+@register.filter
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    seconds = abs(length.total_seconds())
+    unit, size = next((pair for pair in UNITS if seconds >= 2 * pair[1]), UNITS[-1])
+    return f"{seconds // size:.0f} {unit}"
+
+
+@register.filter
+def ago(at: datetime | None, otherwise: str = "never") -> str:
+    if not at:
+        return otherwise
+    age = timezone.now() - at
+    words = f"{span(age)} ago" if age >= timedelta() else f"in {span(age)}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), exact(at), words)
+
+
+@register.filter
+def exact(at: datetime | None) -> str:
+    return f"{timezone.localtime(at):%Y-%m-%d %H:%M:%S %Z}" if at else NOTHING
+
+
+@register.filter
+def due(at: datetime | None) -> str:
+    return "due now" if at and at < timezone.now() + timedelta(seconds=1) else ago(at, NOTHING)
+
+
+def link(url: str, text: object) -> str:
+    return format_html('<a href="{}">{}</a>', url, text)
+
+
+@register.filter
+def admin_url(model_or_row: Any) -> str:
+    """The list of a model, or the page of a row."""
+    name = f"admin:{model_or_row._meta.app_label}_{model_or_row._meta.model_name}"
+    if isinstance(model_or_row, type):
+        return reverse(f"{name}_changelist")
+    return reverse(f"{name}_change", args=[quote(model_or_row.pk)])
+
+
+@register.filter
+def connection_link(name: str) -> str:
+    return link(reverse("admin:connections_connection_change", args=[quote(name)]), name)
+
+
+@register.inclusion_tag("admin/parts/table.html")
+def table(rows: Sequence[Any], only: str = "") -> dict[str, Any]:
+    """Some rows of one model, in the columns of its list, or in the named ones of its admin."""
+    model_admin: Any = admin.site.get_model_admin(type(rows[0]))
+    columns = only.split() or model_admin.list_display
+    return {
+        "heads": [label_for_field(name, model_admin.model, model_admin) for name in columns],
+        "rows": [{c: lookup_field(c, row, model_admin)[2] for c in columns} for row in rows],
+    }

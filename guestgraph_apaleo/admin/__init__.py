@@ -1,0 +1,1 @@
+"""The console: Django's admin site, its users, and the pages that span the apps."""

@@ -1,0 +1,67 @@
+"""The console's error pages. They read no session and no user, since the database may be down."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from guestgraph_apaleo.admin.middleware import in_console
+
+Handler = Callable[..., HttpResponse]
+
+PAGES = {
+    400: (
+        "This request cannot be read",
+        "Check the address. The console answers only under the host of CONNECTOR_PUBLIC_URL.",
+    ),
+    404: ("There is nothing here", "Check the address. Old deliveries and runs are pruned."),
+    500: ("The console failed", "The connector's log says where. Try again in a moment."),
+    503: ("The database does not answer", "Check that it is running, then load this page again."),
+}
+
+
+def error_page(status: int, title: str, advice: str) -> HttpResponse:
+    html = render_to_string("admin/error.html", {"title": title, "advice": advice})
+    return HttpResponse(html, status=status)
+
+
+def page_or(problem: Handler) -> Handler:
+    """Inside the console, a page takes the place of the problem details."""
+
+    def handler(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+        answer = problem(request)
+        status = answer.status_code
+        return error_page(status, *PAGES[status]) if in_console(request) else answer
+
+    return handler
+
+
+def forbidden(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return error_page(
+        403,
+        "This is not allowed",
+        "Looking needs the group Viewer. Acting needs the group Operator, and a connection that "
+        "is still in the file. A superuser gives out the groups.",
+    )
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_page(
+        403,
+        "This form has expired",
+        "Nothing was changed. Go back, load the page again and retry. If this keeps happening, "
+        "allow cookies and open the console under CONNECTOR_PUBLIC_URL.",
+    )
+
+
+def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    response = error_page(
+        429,
+        "Too many failed logins",
+        f"Try again in {seconds // 60} minutes, or from a browser in which you logged in before.",
+    )
+    response["Retry-After"] = seconds
+    return response

@@ -1,0 +1,75 @@
+"""The admin site: its own pages, its menu, and its login."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from connections.admin.base import VIEW
+from connections.templatetags.console import admin_url
+from deliveries.models import Delivery
+from guestgraph_apaleo.admin import logins, overview, search
+from guestgraph_apaleo.models import Action
+from sync.models import ApaleoObject, HeldGuestId, Run
+
+MENU: list[Any] = [Delivery, ApaleoObject, HeldGuestId, Run, Action, User]
+
+
+class Console(admin.AdminSite):
+    site_header = site_title = "Apaleo connector"
+    site_url = None
+    enable_nav_sidebar = False
+    final_catch_all_view = False
+
+    def get_urls(self) -> list[Any]:
+        return [
+            path("search/", self.admin_view(require_safe(self.search)), name="search"),
+            *super().get_urls(),
+        ]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        return self.page(request, "admin/overview.html", overview.context)
+
+    def search(self, request: HttpRequest) -> HttpResponse:
+        page = self.page(request, "admin/search.html", search.context)
+        only = (page.context_data or {}).get("only")
+        return redirect(only) if only else page
+
+    def page(
+        self, request: HttpRequest, template: str, context: Callable[[HttpRequest], dict[str, Any]]
+    ) -> TemplateResponse:
+        if not request.user.has_perm(VIEW):
+            raise PermissionDenied
+        return TemplateResponse(request, template, self.each_context(request) | context(request))
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        home = reverse("admin:index")
+        menu = [("Overview", home, request.path == home)]
+        for model in MENU:
+            model_admin: Any = self.get_model_admin(model)
+            url = admin_url(model)
+            # Most objects are not refused, so their page is not under that entry.
+            here = request.path == url if model is ApaleoObject else request.path.startswith(url)
+            if model_admin.has_view_permission(request):
+                menu.append((model_admin.heading, url, here))
+        return super().each_context(request) | {"menu": menu}
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """The menu takes its place."""
+        return []
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response = super().login(request, extra_context)
+        if request.method == "POST" and response.status_code == 302:
+            logins.remember_browser(response, request.user.get_username())
+        return response

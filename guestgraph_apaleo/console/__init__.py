@@ -1,1 +1,0 @@
-"""The operator's console: Django's admin, with pages that read across all the apps."""

@@ -1,0 +1,75 @@
+"""The list of runs, and the page of one with its progress."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.text import capfirst
+
+from connections.admin import filters
+from connections.admin.base import ReadOnlyAdmin
+from connections.admin.changelist import column
+from connections.admin.confirm import Confirmation
+from connections.templatetags.console import admin_url, ago, badge, link
+from sync.models import Run
+from sync.runs import lifecycle
+
+
+class ByKind(filters.ByCondition):
+    title = parameter_name = "kind"
+    conditions = {str(kind.label): Q(kind=kind) for kind in Run.Kind}
+
+
+class ByState(filters.ByCondition):
+    title = parameter_name = "state"
+    conditions = {"running": Q(finished_at=None)} | {o.lower(): Q(outcome=o) for o in Run.Outcome}
+
+
+@admin.register(Run)
+class RunAdmin(ReadOnlyAdmin):
+    heading = "Runs"
+    lead = "Full syncs, reconciliations and refreshes, newest first."
+    when_empty = "Nothing has run yet. Open a connection from the overview and start a full sync."
+    list_display = ["status", "run", "of_connection", "started", "by", "progress", "errors"]
+    list_filter = [filters.ByConnection, ByState, ByKind]
+    ordering = ["-started_at"]
+    buttons = ["cancel"]
+
+    started = column("started", lambda run: ago(run.started_at))
+    by = column("by", lambda run: format_html("{}<small>{}</small>", run.started_by, run.why))
+
+    @admin.display(description="state")
+    def status(self, run: Run) -> str:
+        if run.finished_at:
+            return badge("CANCELLED" if run.last_error.startswith("Cancelled") else run.outcome)
+        return badge("RUNNING" if run.lease_until or run.progressed_at else "WAITING")
+
+    def run(self, run: Run) -> str:
+        name = link(admin_url(run), capfirst(run.get_kind_display()))
+        return format_html("{}<small>{}</small>", name, run.last_error)
+
+    def progress(self, run: Run) -> str:
+        total = f" of {run.total:,}" if run.total and run.total != run.done else ""
+        return f"{run.done:,}{total} read, {run.versions_submitted:,} submitted"
+
+    def page(self, request: HttpRequest, run: Run) -> dict[str, Any]:
+        return {"title": capfirst(str(run)), "run": run, "state": self.status(run)}
+
+    def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
+        form = Confirmation(request)
+        if run.finished_at:
+            messages.warning(request, "The run had already ended.")
+        elif form.is_valid():
+            lifecycle.cancel(run, request.user.get_username())
+            what = f"cancelled the {run.get_kind_display()} {run.id}"
+            self.record(request, run.connection_id, what)
+            messages.success(request, f"The {run} is cancelled.")
+        else:
+            effect = "What it has submitted stays in the engine. "
+            effect += "The next run starts from the beginning."
+            if run.kind == Run.Kind.FULL:
+                effect += " A full sync that is owed takes the place of the next reconciliation."
+            return form.ask(f"Cancel the {run}?", effect, "Cancel the run")
+        return None

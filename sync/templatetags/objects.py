@@ -1,0 +1,33 @@
+"""How objects look on a page."""
+
+from typing import Any
+
+from django import template
+from django.contrib.admin.utils import quote
+from django.urls import reverse
+from django.utils.html import format_html
+
+from connections.templatetags.console import NOTHING, exact
+from sync.mapping.versions import instant
+
+register = template.Library()
+
+
+def object_url(connection: str, object_type: str, object_id: str) -> str:
+    """By name, since an object that was never read has no row."""
+    name = "/".join(map(quote, [connection, object_type, object_id]))
+    return reverse("admin:sync_apaleoobject_change", args=[name])
+
+
+@register.filter
+def object_link(row: Any) -> str:
+    """For an object, or a row that names one in the same fields."""
+    if not row.object_id:
+        return NOTHING
+    url = object_url(row.connection_id, row.object_type, row.object_id)
+    return format_html('<a class="id" href="{}">{}</a>', url, row.object_id)
+
+
+@register.filter
+def version(modified: str) -> str:
+    return exact(at) if (at := instant(modified)) else modified
