@@ -14,7 +14,7 @@ from django.urls import URLPattern
 
 from connections import file
 from connections.admin.changelist import UncountedList, column
-from connections.clients.errors import RemoteError
+from connections.clients.errors import RemoteError, Stopped
 from connections.models import Connection
 from connections.templatetags.console import connection_link
 
@@ -27,6 +27,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     heading: ClassVar[str]
     lead: ClassVar[str]
     when_empty: ClassVar[str]
+    page_links: ClassVar[tuple[str, str]] = ("Newer", "Older")
     listed: ClassVar[Q] = Q()
     """Which rows the list shows. The others still have their page."""
     buttons: ClassVar[Sequence[str]] = ()
@@ -133,5 +134,6 @@ def connection_names(request: HttpRequest) -> list[str]:
 def telling_faults(request: HttpRequest, lead: str) -> Iterator[None]:
     try:
         yield
-    except (RemoteError, ImproperlyConfigured) as error:
-        messages.error(request, f"{lead} {str(error).removesuffix('.')}.")
+    except (RemoteError, Stopped, ImproperlyConfigured) as error:
+        cause = str(error) or "The connection's state changed meanwhile. Try again in a moment"
+        messages.error(request, f"{lead} {cause.removesuffix('.')}.")

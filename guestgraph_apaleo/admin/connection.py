@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 
 from connections import subscriptions
 from connections.admin.base import ReadOnlyAdmin, telling_faults, visible
@@ -14,8 +15,9 @@ from connections.models import Connection
 from connections.templatetags.console import admin_url
 from guestgraph_apaleo.admin.chart import charts
 from guestgraph_apaleo.monitoring.status import statuses
-from sync.models import Run
+from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
+from sync.runs.refill import refill
 
 RECENT_RUNS = 10
 
@@ -24,12 +26,25 @@ class FullSync(Confirmation):
     why = forms.CharField(required=False, max_length=300, help_text="Optional; shown on the run.")
 
 
+class Refill(Confirmation):
+    name = forms.CharField(label="Type the connection's name")
+
+    def __init__(self, request: HttpRequest, connection: Connection) -> None:
+        super().__init__(request)
+        self.connection = connection
+
+    def clean_name(self) -> str:
+        if self.cleaned_data["name"] != self.connection.name:
+            raise forms.ValidationError("That is not its name.")
+        return self.connection.name
+
+
 @admin.register(Connection)
 class ConnectionAdmin(ReadOnlyAdmin):
     # The overview is its list.
     views = ["change", "history"]
     ordering = ["name"]
-    buttons = ["full_sync", "reconcile", "refresh", "remove", "restore"]
+    buttons = ["full_sync", "reconcile", "refresh", "remove", "restore", "refill"]
     object_history_template = "admin/history.html"
 
     def page(self, request: HttpRequest, connection: Connection) -> dict[str, Any]:
@@ -38,6 +53,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             "title": connection.name,
             "connection": connection,
             "status": status,
+            "stopped": status and connection.tenant.reason_to_stop(connection.config),
             "points": status.sync_points if status else connection.sync_points.all(),
             "chart": charts([connection.name])[connection.name],
             "runs": list(visible(request, Run).filter(connection=connection)[:RECENT_RUNS]),
@@ -84,6 +100,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             )
         self.record(request, connection.name, "asked to remove the subscription")
         with telling_faults(request, "The subscription was not removed."):
+            connection.tenant.require_current(connection.config)
             subscriptions.remove(connection)
             messages.success(request, "The subscription is removed.")
         return None
@@ -91,5 +108,27 @@ class ConnectionAdmin(ReadOnlyAdmin):
     def restore(self, request: HttpRequest, connection: Connection) -> None:
         self.record(request, connection.name, "asked to restore the subscription")
         with telling_faults(request, "The subscription was not restored."):
+            # An outdated process would subscribe with a secret that is no longer in use.
+            connection.tenant.require_current(connection.config)
             subscriptions.restore(connection)
             messages.success(request, "The subscription is active.")
+
+    def refill(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        form, config = Refill(request, connection), connection.config
+        if not form.is_valid():
+            held = HeldGuestId.objects.filter(connection=connection).count()
+            return form.ask(
+                f"Refill {connection}?",
+                f"This drops its {held:,} held guest id{pluralize(held)}, all decisions on splits, "
+                "its dismissed objects and its record of what was sent. Deliveries stay. A full "
+                f"sync then sends the account {config.apaleo_account} to the tenant of its "
+                f"engineApiKey at {config.engine_base_url}. That sync cannot be undone: the engine "
+                "deletes nothing.",
+                "Drop the state and refill",
+            )
+        with telling_faults(request, "Nothing was dropped."):
+            run = refill(connection, request.user.get_username())
+            self.record(request, connection.name, "dropped the state, to refill the tenant")
+            messages.success(request, f"The state is dropped, and the {run} is under way.")
+            return redirect(admin_url(run))
+        return None

@@ -17,9 +17,9 @@ from connections.templatetags.console import admin_url
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin import logins, overview, search
 from guestgraph_apaleo.models import Action
-from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
 
-MENU: list[Any] = [Delivery, ApaleoObject, HeldGuestId, Run, Action, User]
+MENU: list[Any] = [Delivery, ApaleoObject, HeldGuestId, WithheldContact, Run, Action, User]
 
 
 class Console(admin.AdminSite):

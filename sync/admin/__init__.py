@@ -1,5 +1,5 @@
-"""Objects, splits and runs in the console. Importing a module registers its model."""
+"""Objects, splits, shared contacts and runs in the console. Importing a module registers it."""
 
-from sync.admin import objects, runs, splits
+from sync.admin import contacts, objects, runs, splits
 
-__all__ = ["objects", "runs", "splits"]
+__all__ = ["contacts", "objects", "runs", "splits"]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from connections.access import Clients
+from connections.clients.errors import WrongTenant
 from sync import fetch, verify
 from sync.mapping.versions import Key, Slot
 from sync.models import ApaleoObject
@@ -21,6 +22,11 @@ def place(slot: Slot) -> int:
 
 
 def compare(clients: Clients, key: Key) -> Check:
+    tenant = clients.connection.tenant
+    tenant.require_current(clients.config)
+    # Against another tenant everything would differ, and Fetch again could not mend it.
+    if reason := tenant.reason_to_stop(clients.config):
+        raise WrongTenant(reason)
     fetched = fetch.fetch_one(clients.apaleo, key)
     if fetched.gone:
         return Check(f"Apaleo has no such {key.type} in this connection's account.")

@@ -20,7 +20,7 @@ from sync import verify
 from sync.admin.check import compare, place
 from sync.admin.retry import RetryMixin
 from sync.mapping.versions import BOOKING, RESERVATION, Key
-from sync.models import ApaleoObject, HeldGuestId
+from sync.models import ApaleoObject, HeldGuestId, WithheldContact
 
 MAX_ID_LENGTH = 200
 # Someone is waiting for the page, so a fault is told rather than waited out.
@@ -81,7 +81,9 @@ class ObjectAdmin(RetryMixin):
         return self.get_queryset(request).filter(**named).first() or ApaleoObject(**named)
 
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
-        held = visible(request, HeldGuestId).filter(connection=row.connection, object=row.pk or 0)
+        own = {"connection": row.connection, "object": row.pk or 0}
+        held = visible(request, HeldGuestId).filter(**own)
+        withheld = visible(request, WithheldContact).filter(**own)
         related = []
         if row.object_type == BOOKING:
             ours = self.get_queryset(request).filter(connection=row.connection)
@@ -93,6 +95,7 @@ class ObjectAdmin(RetryMixin):
             "row": row,
             "check": request.session.pop(request.path, None),
             "held": sorted(held, key=lambda one: place(one.slot)),
+            "withheld": sorted(withheld, key=lambda one: (place(one.slot), one.kind)),
             "related": sorted(related, key=lambda one: one.object_id),
         }
 
@@ -104,6 +107,10 @@ class ObjectAdmin(RetryMixin):
             request.session[request.path] = asdict(compare(clients, row.key))
 
     def fetch(self, request: HttpRequest, row: ApaleoObject) -> None:
+        if row.connection.tenant.is_rebuilding:
+            # Fetching would finish the rebuild first, which can take many minutes.
+            messages.warning(request, "The contact digests are being rebuilt. Fetch it after that.")
+            return
         self.record(request, row.connection_id, f"fetched {row} again")
         with telling_faults(request, "It could not be processed."):
             outcome = verify.fetch_again(Clients.open(row.connection, BRIEFLY), row.key)

@@ -11,9 +11,10 @@ PASSWORD = "quartz-heron-ferry-81"
 DELIVERIES = "/admin/deliveries/delivery/"
 REFUSED = "/admin/sync/apaleoobject/"
 SPLITS = "/admin/sync/heldguestid/"
+SHARED = "/admin/sync/withheldcontact/"
 RUNS = "/admin/sync/run/"
 ACTIVITY = "/admin/guestgraph_apaleo/action/"
-LISTS = [DELIVERIES, REFUSED, SPLITS, RUNS, ACTIVITY]
+LISTS = [DELIVERIES, REFUSED, SPLITS, SHARED, RUNS, ACTIVITY]
 LAKEVIEW = "/admin/connections/connection/lakeview/change/"
 
 
@@ -27,6 +28,12 @@ def logged_in(user):
     client = Client(raise_request_exception=False)
     client.force_login(user)
     return client
+
+
+def press(client, url, **form):
+    answer = client.post(url, form, follow=True)
+    assert answer.status_code == 200
+    return answer.text
 
 
 def object_page(object_id, object_type="reservation"):

@@ -9,16 +9,11 @@ from tests.console.conftest import (
     SPLITS,
     add_deliveries,
     object_page,
+    press,
     refuse_a_reservation,
     split_a_guest,
 )
 from tests.harness import leaks
-
-
-def press(client, url, **form):
-    answer = client.post(url, form, follow=True)
-    assert answer.status_code == 200
-    return answer.text
 
 
 def test_a_full_sync_asks_first_and_a_second_walk_is_turned_down(operator):

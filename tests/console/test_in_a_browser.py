@@ -83,6 +83,7 @@ def test_an_operator_does_every_job(page, world):
     mends_what_is_stuck(operator, stuck)
     finds_out_why_a_guest_is_missing(operator, stuck)
     looks_after_a_hotel(operator)
+    refills_an_emptied_tenant(operator, stuck)
     follows_and_cancels_a_backfill(operator)
 
     operator.open("Activity")
@@ -178,6 +179,21 @@ def looks_after_a_hotel(operator):
     operator.press("Restore subscription")
     assert world.account.subscriptions
     wait_for_runs(world)
+
+
+def refills_an_emptied_tenant(operator, stay):
+    world = operator.world
+    world.tenant.empty()
+    operator.press("Reconcile")
+    operator.sees("Failed", "h1")
+    operator.open("lakeview")
+    operator.sees("This connection has stopped")
+    operator.press("Refill")
+    operator.page.get_by_label("Type the connection's name").fill("lakeview")
+    operator.press("Drop the state and refill")
+    operator.sees("Succeeded", "h1")
+    assert world.hotel.in_step(stay)
+    operator.open("lakeview")
 
 
 def follows_and_cancels_a_backfill(operator):

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from deliveries import admin as deliveries
 from guestgraph_apaleo.models import Action
-from sync.models import ApaleoObject, HeldGuestId, Run
+from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
 from tests.console.conftest import (
     DELIVERIES,
     LAKEVIEW,
@@ -36,6 +36,7 @@ def fill(connection, count, text="plain"):
             status="SPLIT",
             current_guest_ids=[text],
         )
+        WithheldContact.objects.create(**ours, object=row, kind="EMAIL", digest=n)
         Run.objects.create(**ours, kind="FULL", why=text, finished_at="2026-01-01T00:00Z")
         Action.objects.create(user=user, action_flag=2, change_message=text)
 

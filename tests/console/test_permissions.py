@@ -38,8 +38,9 @@ def site(world):
     ]
     pages = ["/admin/", *LISTS, *details, f"{DELIVERIES}{delivery.pk}/change/"]
     pages.append(f"/admin/search/?q={held.guest_id}")
-    sure = {"confirmed": "yes", "reason": "a test"}
+    sure = {"confirmed": "yes", "reason": "a test", "name": "lakeview"}
     posts = [
+        (LAKEVIEW, {"action": "refill"}),
         *[(LAKEVIEW, {"action": a}) for a in ("full_sync", "refresh", "remove", "restore")],
         (details[1], {"action": "cancel"}),
         (details[2], {"action": "decide", "guest_id": owner}),
