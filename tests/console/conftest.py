@@ -11,10 +11,11 @@ PASSWORD = "quartz-heron-ferry-81"
 DELIVERIES = "/admin/deliveries/delivery/"
 REFUSED = "/admin/sync/apaleoobject/"
 SPLITS = "/admin/sync/heldguestid/"
+SHARED = "/admin/sync/withheldcontact/"
 RUNS = "/admin/sync/run/"
 ACTIVITY = "/admin/guestgraph_apaleo/action/"
-LISTS = [DELIVERIES, REFUSED, SPLITS, RUNS, ACTIVITY]
-LAKEVIEW = "/admin/connection/lakeview/"
+LISTS = [DELIVERIES, REFUSED, SPLITS, SHARED, RUNS, ACTIVITY]
+LAKEVIEW = "/admin/connections/connection/lakeview/change/"
 
 
 def account(name, group, password=None):
@@ -29,8 +30,14 @@ def logged_in(user):
     return client
 
 
+def press(client, url, **form):
+    answer = client.post(url, form, follow=True)
+    assert answer.status_code == 200
+    return answer.text
+
+
 def object_page(object_id, object_type="reservation"):
-    return f"/admin/object/?connection=lakeview&type={object_type}&id={object_id}"
+    return f"{REFUSED}lakeview/{object_type}/{object_id}/change/"
 
 
 def add_deliveries(count, connection="lakeview", **fields):
