@@ -35,6 +35,8 @@ def test_a_duration_has_a_short_and_an_iso_form(monkeypatch, text, seconds):
         ("MAX_REQUEST_BYTES", "1MB"),
         ("CONNECTOR_PUBLIC_URL", "connector.example"),
         ("CONNECTOR_PUBLIC_URL", "https://user:s3cr3t@connector.example"),
+        ("CONNECTOR_OPS_TOKEN", "s3cr3t-15-chars"),
+        ("CONNECTOR_OPS_TOKEN", "  s3cr3t-15-chars  "),
         ("APALEO_API_URL", "https://api.example/booking"),
         ("APALEO_EVENT_TYPES", "reservation.changed"),
         ("ENGINE_SOURCE_SYSTEM", "Apaleo PMS"),
