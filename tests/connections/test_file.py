@@ -68,7 +68,10 @@ def test_a_connection_can_take_fields_from_another(read):
 
     configs = read(f"{shared}  alpine:\n    <<: *first\n    webhookSecret: another-hook-5f0c21\n")
 
-    assert (configs["alpine"].apaleo_account, configs["alpine"].webhook_secret) == ("LAKE", "another-hook-5f0c21")
+    assert (configs["alpine"].apaleo_account, configs["alpine"].webhook_secret) == (
+        "LAKE",
+        "another-hook-5f0c21",
+    )
 
 
 @pytest.mark.parametrize(
