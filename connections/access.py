@@ -6,13 +6,10 @@ from connections.clients.apaleo import Apaleo
 from connections.clients.engine import Engine
 from connections.clients.errors import Side, WrongAccount
 from connections.clients.retry import RetryPolicy
-from connections.config import Config
+from connections.config import Config, digest
 from connections.models import Connection
 
 Check = Connection.AccountCheck
-
-# A client never changes its account, so each process asks once.
-confirmed: set[tuple[str, Config]] = set()
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Clients:
 
     @classmethod
     def unchecked(cls, connection: Connection, retry: RetryPolicy) -> "Clients":
-        """For work that reads no object from Apaleo."""
+        """For work that submits nothing."""
         config, retry = connection.config, replace(retry, connection=connection.name)
         taken = connection.properties_taken
         # A property that was left out is asked about again, as it may have gone live.
@@ -39,15 +36,19 @@ class Clients:
         cls, connection: Connection, retry: RetryPolicy, *, recheck: bool = False
     ) -> "Clients":
         clients, config = cls.unchecked(connection, retry), connection.config
-        if recheck or (connection.name, config) not in confirmed:
-            confirmed.discard((connection.name, config))
+        client = digest(f"{config.apaleo_client_id}\n{config.apaleo_account}")
+        if recheck or connection.account_checked_for != client:
             try:
-                connection.store(account_check=clients.check_account())
+                connection.store(account_check=clients.check_account(), account_checked_for=client)
             except WrongAccount:
-                connection.store(account_check=Check.MISMATCH)
+                connection.store(account_check=Check.MISMATCH, account_checked_for="")
                 raise
-            confirmed.add((connection.name, config))
         return clients
+
+    def sharing_engine(self, others: int) -> "Clients":
+        """Runs on one engine divide its capacity for reads among them."""
+        share = max(self.engine.parallel_reads // (others + 1), 1)
+        return replace(self, engine=replace(self.engine, parallel_reads=share))
 
     def check_account(self) -> Check:
         expected, actual = self.config.apaleo_account, self.apaleo.account()

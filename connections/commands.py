@@ -9,8 +9,9 @@ from typing import Any
 from django import db
 from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 
-from connections import file, startup
-from connections.clients.errors import Failure, Outdated, RemoteError
+from connections import startup
+from connections.clients.errors import Failure, RemoteError, Stopped
+from connections.config import configs
 from connections.models import Connection
 
 log = logging.getLogger(__name__)
@@ -18,16 +19,17 @@ log = logging.getLogger(__name__)
 
 def chosen(names: Sequence[str], only_looks: bool = False) -> list[Connection]:
     """Prepare the database and give the named connections; all of them, if none is named."""
-    if unknown := [name for name in names if name not in file.configs()]:
+    if unknown := [name for name in names if name not in configs()]:
         raise CommandError(
-            f"No connection is named {', '.join(unknown)}. "
-            f"The file has: {', '.join(file.configs())}."
+            f"No connection is named {', '.join(unknown)}. The file has: {', '.join(configs())}."
         )
+    names = sorted(set(names or configs()))
     if only_looks:
         # The file may be a draft, which must not reach the rows of a running service.
-        return [Connection(name=name) for name in sorted(set(names or file.configs()))]
-    startup.prepare()
-    return list(Connection.objects.filter(name__in=names or list(file.configs())))
+        return [Connection(name=name) for name in names]
+    startup.migrate()
+    startup.enrol(names)
+    return list(Connection.objects.filter(name__in=names))
 
 
 def confirm(out: OutputWrapper, name: str, effect: str) -> None:
@@ -54,7 +56,7 @@ class ConnectionsCommand(BaseCommand):
             except (CommandError, db.Error, BrokenPipeError):
                 raise
             except Exception as error:
-                trace = None if isinstance(error, RemoteError | Outdated) else error
+                trace = None if isinstance(error, RemoteError | Stopped) else error
                 log.error("%s: %s", connection, Failure.of(error).reason, exc_info=trace)
                 succeeded = False
             if not succeeded:

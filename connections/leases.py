@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from threading import Event, Lock, Thread
+from threading import Event, Thread
 from typing import Any
 from uuid import uuid4
 
@@ -15,17 +15,8 @@ from django.utils import timezone
 from connections.clients.errors import Stopped
 
 TERM = timedelta(seconds=15)
-RENEW_EVERY = 3.0
-# Leases taken together renew together, and each renewal opens a database connection.
-one_renewal_at_a_time = Lock()
-
-
-class Leased(models.Model):
-    lease_token = models.UUIDField(null=True, editable=False)
-    lease_until = models.DateTimeField(null=True, editable=False)
-
-    class Meta:
-        abstract = True
+# A renewal opens a database connection, so most tasks should be over before the first.
+RENEW_EVERY = 6.0
 
 
 def unleased() -> Q:
@@ -33,41 +24,37 @@ def unleased() -> Q:
 
 
 class Lease:
-    def __init__(self, row: models.QuerySet[Any]) -> None:
+    def __init__(self, rows: models.QuerySet[Any]) -> None:
         self.token = uuid4()
-        self.row = row.filter(lease_token=self.token)
+        self.row = rows.filter(lease_token=self.token)
         self.ended = Event()
 
     def update(self, **values: Any) -> None:
-        """The fence: a holder that was cancelled or overtaken writes nothing, and stops."""
+        """Raises if the work was cancelled or taken over, so that a late holder writes nothing."""
         if not self.row.update(**{"lease_until": timezone.now() + TERM} | values):
             raise Stopped
 
     def keep(self) -> None:
         """Renew from a thread, since the holder may sit in one call for longer than the term."""
         while not self.ended.wait(RENEW_EVERY):
-            with one_renewal_at_a_time:
-                try:
-                    self.update()
-                except Stopped:
-                    self.ended.set()
-                except db.Error:
-                    continue
-                finally:
-                    db.connection.close()
+            with suppress(Stopped, db.Error):
+                self.update()
+            db.connection.close()
 
 
 @contextmanager
 def lease(row: models.QuerySet[Any]) -> Iterator[Lease | None]:
-    """Hold the one row of this queryset for the block. Gives None if another process holds it."""
-    held = Lease(row)
-    if not row.filter(unleased()).update(lease_token=held.token, lease_until=timezone.now() + TERM):
+    """Take the one row of this queryset for the block. Gives None if another process has it."""
+    taken = Lease(row)
+    if not row.filter(unleased()).update(
+        lease_token=taken.token, lease_until=timezone.now() + TERM
+    ):
         yield None
         return
-    Thread(target=held.keep, daemon=True).start()
+    Thread(target=taken.keep, daemon=True).start()
     try:
-        yield held
+        yield taken
     finally:
-        held.ended.set()
+        taken.ended.set()
         with suppress(db.Error):
-            held.row.update(lease_token=None, lease_until=None)
+            taken.row.update(lease_token=None, lease_until=None)

@@ -6,10 +6,9 @@ from typing import Any, Self
 from django.db import models
 from django.utils import timezone
 
-from connections import file
 from connections.clients.errors import Failure, RemoteError, Side
-from connections.config import Config
-from connections.leases import Leased
+from connections.config import Config, configs, digest
+from connections.jobs import Job, JobQuerySet
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +29,25 @@ class Counters(models.Model):
         abstract = True
 
 
+class SharedRow(models.Model):
+    """Several processes write it, so none may save it whole."""
+
+    class Meta:
+        abstract = True
+
+    def store(self, **values: Any) -> None:
+        type(self)._default_manager.filter(pk=self.pk).update(**values)
+        for field, value in values.items():
+            setattr(self, field, value)
+
+
 class ConnectionQuerySet(models.QuerySet["Connection"]):
     def served(self) -> Self:
         """Those in the file. The others keep their rows and are left alone."""
-        return self.filter(name__in=list(file.configs()))
+        return self.filter(name__in=list(configs()))
 
 
-class Connection(Counters):
+class Connection(SharedRow, Counters):
     class AccountCheck(models.TextChoices):
         UNCHECKED = "UNCHECKED"
         CONFIRMED = "CONFIRMED"
@@ -52,29 +63,11 @@ class Connection(Counters):
     account_check = models.CharField(
         max_length=16, choices=AccountCheck, default=AccountCheck.UNCHECKED
     )
+    # A digest of the client and account that passed the check. A client never changes its account.
+    account_checked_for = models.CharField(max_length=64, default="")
     unknown_property_ids = models.JSONField(default=list)
-    # Whether each property was taken at the last walk; null if the client may not list them.
+    # Whether each property was taken at the last run; null if the client may not list them.
     properties_taken = models.JSONField(null=True, default=dict)
-    # What the last walk worked with. Any command writes the fields above, from a file that a
-    # running instance may not have read.
-    synced_property_ids = models.JSONField(default=list)
-
-    full_sync_owed_at = models.DateTimeField(null=True)
-    full_sync_owed_reason = models.TextField(default="")
-    # After one that failed or was cancelled, the next waits for a reconciliation's turn.
-    full_sync_held_back = models.BooleanField(default=False)
-    last_walk_ended_at = models.DateTimeField(null=True)
-    # Why the last walk did not complete; empty if it did.
-    last_walk_error = models.TextField(default="")
-    refresh_scheduled_at = models.DateTimeField(default=timezone.now)
-    last_full_sync_at = models.DateTimeField(null=True)
-    last_reconcile_at = models.DateTimeField(null=True)
-    last_refresh_at = models.DateTimeField(null=True)
-    # Why the last refresh did not succeed; empty if it did.
-    last_refresh_error = models.TextField(default="")
-    last_activity_at = models.DateTimeField(null=True)
-    # Reconciliations in a row that submitted a change which no delivery had announced.
-    unannounced_streak = models.IntegerField(default=0)
 
     last_error_at = models.DateTimeField(null=True)
     last_error_where = models.CharField(max_length=16, default="")
@@ -90,22 +83,21 @@ class Connection(Counters):
 
     @property
     def config(self) -> Config:
-        return file.configs()[self.name]
+        return configs()[self.name]
 
     @property
     def left_out_property_ids(self) -> list[str]:
         taken = {} if self.property_ids else self.properties_taken or {}
         return [one for one, is_taken in taken.items() if not is_taken]
 
-    def store(self, **values: Any) -> None:
-        """Write these fields alone: other processes write the rest of the row."""
-        Connection.objects.filter(name=self.name).update(**values)
-        for field, value in values.items():
-            setattr(self, field, value)
-
-    def owe_full_sync(self, reason: str) -> None:
-        self.store(full_sync_owed_at=timezone.now(), full_sync_owed_reason=reason)
-        log.info("%s: a full sync is owed: %s", self, reason)
+    def as_configured(self) -> dict[str, Any]:
+        config = self.config
+        return {
+            "tenant_label": config.tenant_label,
+            "account": config.apaleo_account,
+            "property_ids": list(config.apaleo_property_ids),
+            "webhook_secret_hash": digest(config.webhook_secret),
+        }
 
     def note_error(self, side: Side, reason: str) -> None:
         self.store(last_error_at=timezone.now(), last_error_where=side, last_error_reason=reason)
@@ -119,7 +111,14 @@ class Connection(Counters):
         return failure
 
 
-class Subscription(Leased):
+class SubscriptionQuerySet(JobQuerySet):
+    def due(self) -> Self:
+        return self.filter(due_at__lte=timezone.now())
+
+
+class Subscription(Job):
+    task = "connections.tasks.confirm_subscription"
+
     class State(models.TextChoices):
         ACTIVE = "ACTIVE"
         MISSING = "MISSING"
@@ -136,6 +135,8 @@ class Subscription(Leased):
     # Set when it should be confirmed: at start, by a reconciliation, and after a failure.
     due_at = models.DateTimeField(null=True)
     attempts = models.IntegerField(default=0)
+
+    objects = SubscriptionQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Subscription of {self.connection_id}"

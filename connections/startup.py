@@ -1,7 +1,7 @@
 """Makes the database ready for use: its schema, its tables and a row for each connection."""
 
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from zlib import crc32
@@ -12,23 +12,16 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.dispatch import Signal
 
-from connections import file
-from connections.config import Config, digest
+from connections import signals
+from connections.config import configs
 from connections.models import Connection, Subscription
-
-NEVER_SYNCED = "the connection has never completed one"
-PROPERTIES_CHANGED = "the property list changed"
-# Sent with a new `connection`, for the apps above that keep a row beside it.
-connection_added = Signal()
 
 
 def prepare() -> None:
-    configs = file.configs()
+    names = list(configs())
     migrate()
-    for name, config in configs.items():
-        enrol(name, config)
+    enrol(names)
 
 
 def migrate() -> None:
@@ -64,20 +57,14 @@ def one_at_a_time() -> Iterator[None]:
             cursor.execute("select pg_advisory_unlock(%s)", [crc32(schema.encode())])
 
 
-@transaction.atomic
-def enrol(name: str, config: Config) -> None:
-    given = {
-        "tenant_label": config.tenant_label,
-        "account": config.apaleo_account,
-        "property_ids": list(config.apaleo_property_ids),
-        "webhook_secret_hash": digest(config.webhook_secret),
-    }
-    first = given | {"synced_property_ids": given["property_ids"]}
-    connection, added = Connection.objects.get_or_create(name=name, defaults=first)
-    if added:
-        Subscription.objects.create(connection=connection)
-        connection_added.send(Connection, connection=connection)
-        connection.owe_full_sync(NEVER_SYNCED)
-    elif set(connection.property_ids) != set(config.apaleo_property_ids):
-        connection.owe_full_sync(PROPERTIES_CHANGED)
-    connection.store(**given)
+def enrol(names: Sequence[str]) -> None:
+    """Write what the file says of these connections, where their rows differ."""
+    rows = Connection.objects.in_bulk(names)
+    for name in names:
+        row, given = rows.get(name), Connection(name=name).as_configured()
+        if row and all(getattr(row, field) == value for field, value in given.items()):
+            continue
+        with transaction.atomic():
+            connection, _ = Connection.objects.update_or_create(name=name, defaults=given)
+            Subscription.objects.get_or_create(connection=connection)
+            signals.enrolled.send(Connection, connection=connection)

@@ -4,44 +4,49 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
-from connections import file
 from connections.access import Clients
 from connections.clients.apaleo import Apaleo, Hook
-from connections.clients.errors import Failure, RemoteError, Side, Stopped, Unavailable
-from connections.clients.retry import RetryPolicy, backoff
-from connections.config import Config
+from connections.clients.errors import Failure, Outdated, RemoteError, Side, Stopped, Unavailable
+from connections.clients.retry import BRIEFLY, RetryPolicy, backoff
+from connections.config import Config, digest, names_by_secret_hash
 from connections.leases import TERM, Lease, lease
 from connections.models import Connection, Subscription
+from connections.signals import events_missed, subscription_changing
 
 log = logging.getLogger(__name__)
 State = Subscription.State
 
 
-def confirm(connection: Connection) -> None:
-    """Create, replace or move the subscription as needed, unless an operator removed it."""
-    with suppress(RemoteError), turn(connection) as (held, subscription):
+def confirm(connection: Connection) -> bool:
+    """Create, replace or move the subscription as needed, unless an operator removed it.
+
+    False if that failed, or another process is at it.
+    """
+    with suppress(RemoteError, Outdated), turn(connection, wait=0) as (taken, subscription):
         if subscription.state == State.REMOVED:
-            held.update(due_at=None)
+            taken.update(due_at=None)
         else:
-            subscribe(connection, held, subscription)
+            subscribe(connection, taken, subscription, RetryPolicy())
+        return True
+    return False
 
 
 def restore(connection: Connection) -> Subscription:
-    with turn(connection) as (held, subscription):
-        subscribe(connection, held, subscription)
+    with turn(connection) as (taken, subscription):
+        subscribe(connection, taken, subscription, BRIEFLY)
     return Subscription.objects.get(connection=connection)
 
 
 def remove(connection: Connection) -> tuple[Subscription, str | None]:
     """Also gives the endpoint that was removed, with its secret masked; None if there was none."""
-    with turn(connection) as (held, subscription):
-        apaleo = client(connection)
+    with turn(connection) as (taken, subscription):
+        apaleo = Clients.open(connection, BRIEFLY).apaleo
         ours = own_hooks(connection, subscription, apaleo)
         deleted: dict[str, Hook] = {}
         try:
@@ -50,11 +55,11 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
                 deleted[hook_id] = hook
         except RemoteError:
             # Apaleo may have deleted it all the same, so it is checked again.
-            held.update(due_at=timezone.now())
+            taken.update(due_at=timezone.now())
             if deleted:
-                put_back(connection, held, apaleo, deleted, [i for i in ours if i not in deleted])
+                put_back(connection, taken, apaleo, deleted, [i for i in ours if i not in deleted])
             raise
-        held.update(
+        taken.update(
             state=State.REMOVED,
             reason="",
             hook_ids=[],
@@ -68,32 +73,34 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
 
 
 def put_back(
-    connection: Connection, held: Lease, apaleo: Apaleo, deleted: dict[str, Hook], kept: list[str]
+    connection: Connection, taken: Lease, apaleo: Apaleo, deleted: dict[str, Hook], kept: list[str]
 ) -> None:
     """Half a subscription would look alive and miss events, so a half removal is undone."""
-    held.update(state=State.MISSING)
+    taken.update(state=State.MISSING)
     restored = [apaleo.create_hook(hook) for hook in deleted.values()]
-    connection.owe_full_sync("the subscription was interrupted")
-    held.update(state=State.ACTIVE, hook_ids=restored + kept)
+    events_missed.send(Connection, connection=connection, reason="the subscription was interrupted")
+    taken.update(state=State.ACTIVE, hook_ids=restored + kept)
 
 
-def subscribe(connection: Connection, held: Lease, subscription: Subscription) -> None:
+def subscribe(
+    connection: Connection, taken: Lease, subscription: Subscription, retry: RetryPolicy
+) -> None:
     state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
     wanted = wanted_hooks(connection)
     try:
-        apaleo = client(connection)
+        apaleo = Clients.open(connection, retry).apaleo
         ours = own_hooks(connection, subscription, apaleo)
         if not set(wanted) <= set(ours.values()):
-            # On the row first, so that the full sync is still owed if this process dies.
+            # On the row first, so that the full sync is still requested if this process dies.
             state = State.MISSING
-            held.update(state=state, event_types=[], checked_at=timezone.now())
-        hook_ids = align(held, apaleo, ours, wanted)
+            taken.update(state=state, event_types=[], checked_at=timezone.now())
+        hook_ids = align(taken, apaleo, ours, wanted)
     except Exception as error:
         # Whatever the fault, it is counted: the first full sync waits for the first attempt.
         attempts = subscription.attempts + 1
         # A proxy may need a moment to find the endpoint. A lasting fault waits for reconciliation.
         again = isinstance(error, Unavailable) or attempts < 4
-        held.update(
+        taken.update(
             state=State.REMOVED if subscription.state == State.REMOVED else state,
             reason=Failure.of(error).reason,
             attempts=attempts,
@@ -103,8 +110,9 @@ def subscribe(connection: Connection, held: Lease, subscription: Subscription) -
     was_there_throughout = subscription.hook_ids and set(subscription.hook_ids) <= ours.keys()
     if state == State.MISSING or not was_there_throughout:
         # Apaleo never sends what happened before a subscription.
-        connection.owe_full_sync("the subscription had to be created or replaced")
-    held.update(
+        reason = "the subscription had to be created or replaced"
+        events_missed.send(Connection, connection=connection, reason=reason)
+    taken.update(
         state=State.ACTIVE,
         reason="",
         hook_ids=hook_ids,
@@ -115,7 +123,7 @@ def subscribe(connection: Connection, held: Lease, subscription: Subscription) -
     )
 
 
-def align(held: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]) -> list[str]:
+def align(taken: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]) -> list[str]:
     placed = {hook: hook_id for hook_id, hook in ours.items() if hook in wanted}
     spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
     with ExitStack() as undo:
@@ -129,7 +137,7 @@ def align(held: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]
                 placed[hook] = apaleo.create_hook(hook)
                 # The two are made as one: if the second fails, the first does not stay.
                 undo.callback(take_back, apaleo, placed[hook])
-            held.update(hook_ids=[*placed.values(), *spare])
+            taken.update(hook_ids=[*placed.values(), *spare])
         undo.pop_all()
     for hook_id in spare:
         apaleo.delete_hook(hook_id)
@@ -155,12 +163,15 @@ def own_hooks(
     connection: Connection, subscription: Subscription, apaleo: Apaleo
 ) -> dict[str, Hook]:
     """Ours by its secret under any public URL, or by its remembered id under an older secret."""
-    in_use = tuple(map(webhook_path, file.configs().values()))
+
+    def is_in_use(hook: Hook) -> bool:
+        return digest(unquote(hook.endpoint.rpartition("/")[2])) in names_by_secret_hash()
+
     return {
         hook_id: hook
         for hook_id, hook in apaleo.hooks().items()
         if hook.endpoint.endswith(webhook_path(connection.config))
-        or (hook_id in subscription.hook_ids and not hook.endpoint.endswith(in_use))
+        or (hook_id in subscription.hook_ids and not is_in_use(hook))
     }
 
 
@@ -174,20 +185,18 @@ def endpoint(connection: Connection) -> str:
     return settings.PUBLIC_URL + webhook_path(connection.config)
 
 
-def client(connection: Connection) -> Apaleo:
-    return Clients.open(connection, RetryPolicy(for_throttling=10)).apaleo
-
-
 @contextmanager
-def turn(connection: Connection) -> Iterator[tuple[Lease, Subscription]]:
+def turn(
+    connection: Connection, wait: float = TERM.total_seconds() + 1
+) -> Iterator[tuple[Lease, Subscription]]:
     """One change at a time, across processes. A failure becomes the connection's last error."""
+    subscription_changing.send(Connection, connection=connection)
     row = Subscription.objects.filter(connection=connection)
-    deadline = time.monotonic() + TERM.total_seconds() + 1
-    while time.monotonic() < deadline:
-        with lease(row) as held:
-            if held:
+    for _ in range(int(wait * 10) + 1):
+        with lease(row) as taken:
+            if taken:
                 try:
-                    yield held, row.get()
+                    yield taken, row.get()
                 except RemoteError as error:
                     connection.report("the subscription", error)
                     raise

@@ -1,60 +1,77 @@
-"""Stored deliveries, the inbox that they wait in, and their tally by the hour."""
+"""Stored deliveries, the inbox that they wait in, and their count by the hour."""
 
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from django.db import models, transaction
-from django.db.models import Q
+from django.db.models import F, OuterRef, Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from connections.leases import Leased
+from connections.jobs import Cluster, JobQuerySet, WaitingJob, done_waiting
 from connections.models import Connection
-from connections.startup import connection_added
+from connections.signals import enrolled
 from sync.mapping.versions import Key
-from sync.models.objects import Dismissable, any_of
+from sync.models import ApaleoObject, SyncState, TenantState
+from sync.models.objects import ObjectQuerySet, any_of
+from sync.signals import objects_retried, objects_settled
+from sync.submit.edit import editing
+
+HANDED_OVER_AT_ONCE = 900
+DISMISSED = "DISMISSED"
+IS_DISMISSED = Q(target__dismissed_by__gt="")
 
 
 class DeliveryQuerySet(models.QuerySet["Delivery"]):
-    def pending(self) -> Self:
+    def unfinished(self) -> Self:
         return self.filter(state=Delivery.State.PENDING)
 
-    def due(self) -> Self:
-        return self.pending().filter(next_attempt_at__lte=timezone.now())
+    def pending(self) -> Self:
+        return self.unfinished().exclude(IS_DISMISSED)
+
+    def with_status(self, status: str) -> Self:
+        if status == DISMISSED:
+            return self.unfinished().filter(IS_DISMISSED)
+        return self.pending() if status == Delivery.State.PENDING else self.filter(state=status)
 
     def about(self, *keys: Key) -> Self:
         return self.filter(any_of(keys))
 
-    @transaction.atomic
-    def retry_now(self) -> int:
-        """Also ends the pause of their connections, which would hold them back."""
-        Inbox.objects.filter(connection__in=self.pending().values("connection")).update(
-            paused_until=None
-        )
-        return self.pending().update(next_attempt_at=timezone.now())
+    def shown(self) -> Self:
+        """With all that a delivery's properties read."""
+        return self.select_related("target", "connection__inbox")
 
-    def dismiss(self, by: str, reason: str) -> int:
-        return self.pending().update(
-            state=Delivery.State.DISMISSED,
-            next_attempt_at=None,
-            dismissed_by=by,
-            dismissal_reason=reason,
-        )
+    def hand_over(self) -> None:
+        """Ask for a read of each new delivery's object, which from then on owns what happens."""
+        new = self.unfinished().filter(target=None)
+        while first := new.order_by("connection").first():
+            with transaction.atomic():
+                TenantState.lock(first.connection)
+                some = list(new.filter(connection=first.connection)[:HANDED_OVER_AT_ONCE])
+                with editing(first.connection, {delivery.key for delivery in some}) as rows:
+                    for delivery in sorted(some, key=lambda one: one.received_at):
+                        rows[delivery.key].request_read()
+                        rows[delivery.key].announced_at = delivery.received_at
+                named = {"object_type": OuterRef("object_type"), "object_id": OuterRef("object_id")}
+                own = ApaleoObject.objects.filter(connection=first.connection, **named)
+                handed = Delivery.objects.filter(pk__in=[delivery.pk for delivery in some])
+                handed.update(target=own.values("pk"))
 
-    def take_back(self) -> int:
-        return self.filter(state=Delivery.State.DISMISSED).update(
-            state=Delivery.State.PENDING,
-            next_attempt_at=timezone.now(),
-            dismissed_by="",
-            dismissal_reason="",
-        )
+    def targets(self) -> ObjectQuerySet:
+        """Retry, Dismiss and Take back act on these."""
+        self.hand_over()
+        return ApaleoObject.objects.filter(pk__in=self.unfinished().values("target"))
 
 
-class Delivery(Dismissable):
+class Delivery(models.Model):
+    """It only says "read this again". Attempts, reason and dismissal are its object's."""
+
     class State(models.TextChoices):
         PENDING = "PENDING"
         PROCESSED = "PROCESSED"
         IGNORED = "IGNORED"
-        DISMISSED = "DISMISSED"
+
+    STATUSES = [*State.values, DISMISSED]
 
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     event_id = models.TextField()
@@ -65,12 +82,17 @@ class Delivery(Dismissable):
     received_at = models.DateTimeField(default=timezone.now)
 
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
-    reason = models.TextField(default="")
-    attempts = models.IntegerField(default=0)
-    next_attempt_at = models.DateTimeField(null=True)
+    # The object, from when it was asked for a read until that settles it.
+    target = models.ForeignKey(
+        ApaleoObject,
+        models.DO_NOTHING,
+        null=True,
+        db_index=False,
+        db_constraint=False,
+        related_name="+",
+    )
+    ignored_because = models.TextField(default="")
     finished_at = models.DateTimeField(null=True)
-    # Marks the deliveries that were waiting when their object's read began.
-    claim = models.UUIDField(null=True)
 
     objects = DeliveryQuerySet.as_manager()
 
@@ -82,9 +104,7 @@ class Delivery(Dismissable):
         indexes = [
             models.Index(fields=["connection", "object_id"], name="delivery_by_object"),
             models.Index(fields=["connection", "id"], name="delivery_by_connection"),
-            models.Index(
-                fields=["state", "connection", "next_attempt_at"], name="delivery_by_state"
-            ),
+            models.Index(fields=["state", "connection", "target"], name="delivery_by_target"),
             models.Index(
                 fields=["finished_at"],
                 condition=Q(finished_at__isnull=False),
@@ -95,22 +115,71 @@ class Delivery(Dismissable):
     def __str__(self) -> str:
         return f"{self.event_type} {self.object_id}".strip()
 
+    @property
+    def key(self) -> Key:
+        return Key(self.object_type, self.object_id)
 
-class Inbox(Leased):
-    """One process at a time drains a connection, and in an outage its deliveries wait as one."""
+    @property
+    def dismissed_by(self) -> str:
+        return self.target.dismissed_by if self.target else ""
+
+    @property
+    def dismissal_reason(self) -> str:
+        return self.target.dismissal_reason if self.target else ""
+
+    @property
+    def status(self) -> str:
+        return DISMISSED if self.dismissed_by else self.state
+
+    @property
+    def attempts(self) -> int:
+        return self.target.attempts if self.target else 0
+
+    @property
+    def reason(self) -> str:
+        own = self.target.reason if self.target else self.ignored_because
+        is_pending = self.status == self.State.PENDING
+        return own or (self.connection.inbox.wait_reason if is_pending else "")
+
+    @property
+    def next_attempt_at(self) -> datetime | None:
+        if self.status != self.State.PENDING:
+            return None
+        own = self.target.due_at if self.target else self.received_at
+        return max(filter(None, [own, self.connection.inbox.waits_until]), default=None)
+
+
+class InboxQuerySet(JobQuerySet):
+    def due(self) -> Self:
+        new = Delivery.objects.unfinished().filter(target=None)
+        return self.filter(
+            done_waiting(),
+            ~Q(wait_kind="")
+            | Q(connection__in=new.values("connection"))
+            | Q(connection__in=ApaleoObject.objects.due().values("connection")),
+        )
+
+
+class Inbox(WaitingJob):
+    """The job of reading a connection's due objects. In an outage they wait here as one."""
+
+    task = "deliveries.tasks.drain_inbox"
 
     connection = models.OneToOneField(Connection, models.CASCADE, primary_key=True)
-    failures = models.IntegerField(default=0)
-    paused_until = models.DateTimeField(null=True)
-    pause_reason = models.TextField(default="")
     # Counted as they come, so that the status need not count rows.
     ignored = models.BigIntegerField(default=0)
+
+    objects = InboxQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Inbox of {self.connection_id}"
 
+    @property
+    def queue(self) -> str:
+        return Cluster.RETRY if self.is_slow else Cluster.DELIVERIES
 
-class Tally(models.Model):
+
+class HourlyCount(models.Model):
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     hour = models.DateTimeField()
     processed = models.IntegerField(default=0)
@@ -122,7 +191,28 @@ class Tally(models.Model):
     def __str__(self) -> str:
         return f"Deliveries of {self.connection_id} from {self.hour}"
 
+    @classmethod
+    def add(cls, connection: Connection, field: str, number: int) -> None:
+        hour = timezone.now().astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+        row = cls.objects.filter(connection=connection, hour=hour)
+        while number and not row.update(**{field: F(field) + number}):
+            row.bulk_create([HourlyCount(connection=connection, hour=hour)], ignore_conflicts=True)
 
-@receiver(connection_added)
+
+@receiver(enrolled)
 def add_inbox(connection: Connection, **signal: Any) -> None:
-    Inbox.objects.create(connection=connection)
+    Inbox.objects.get_or_create(connection=connection)
+
+
+@receiver(objects_settled)
+def finish_deliveries(connection: Connection, pks: list[int], **signal: Any) -> None:
+    """In the transaction that settles the objects, so that the two never differ."""
+    waiting = Delivery.objects.filter(connection=connection, target__in=pks).unfinished()
+    done = waiting.update(state=Delivery.State.PROCESSED, target=None, finished_at=timezone.now())
+    HourlyCount.add(connection, "processed", done)
+    SyncState.note_delivery(connection)
+
+
+@receiver(objects_retried)
+def end_the_wait(connections: Any, **signal: Any) -> None:
+    Inbox.objects.filter(connection__in=connections).update(waits_until=None)

@@ -1,6 +1,7 @@
 """The endpoint that Apaleo posts to. It stores a delivery, answers, and fetches nothing."""
 
 import logging
+import time
 
 from django import db
 from django.db import transaction
@@ -9,8 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
-from connections import file
-from connections.config import digest
+from connections.config import configs, digest, names_by_secret_hash
 from deliveries import events
 from deliveries.models import Delivery, Inbox
 from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
@@ -18,10 +18,13 @@ from sync.mapping.versions import RESERVATION
 
 log = logging.getLogger(__name__)
 
+WAKE_EVERY = 0.1
+woken_at: dict[str, float] = {}
+
 
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
-    name = file.names_by_secret_hash().get(digest(secret))
+    name = names_by_secret_hash().get(digest(secret))
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
@@ -64,11 +67,11 @@ def store(name: str, event: events.Event) -> None:
         object_id=object_id,
         property_id=event.property_id,
         received_at=now,
-        reason=reason_to_ignore(name, event),
+        ignored_because=reason_to_ignore(name, event),
     )
-    if not delivery.reason:
-        delivery.next_attempt_at = now
+    if not delivery.ignored_because:
         delivery.save()
+        wake(name)
         return
     delivery.state, delivery.finished_at = Delivery.State.IGNORED, now
     with transaction.atomic():
@@ -76,11 +79,18 @@ def store(name: str, event: events.Event) -> None:
         Inbox.objects.filter(connection=name).update(ignored=F("ignored") + 1)
 
 
+def wake(name: str) -> None:
+    """In a burst, one look for many deliveries. The tick finds whatever that misses."""
+    if time.monotonic() - woken_at.get(name, 0) > WAKE_EVERY:
+        woken_at[name] = time.monotonic()
+        Inbox.objects.filter(connection=name).enqueue_due()
+
+
 def reason_to_ignore(name: str, event: events.Event) -> str:
     if event.key is None:
         return "Its topic is neither reservation nor booking"
     # A booking can span properties, so only reading it tells whether it is this connection's.
     at_a_property = event.key.type == RESERVATION and event.property_id
-    if at_a_property and not file.configs()[name].covers(event.property_id):
+    if at_a_property and not configs()[name].covers(event.property_id):
         return "Its property is not one of this connection's"
     return ""

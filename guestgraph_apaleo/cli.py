@@ -21,8 +21,8 @@ Brings the people on Apaleo reservations and bookings into the GuestGraph engine
 
   preflight        check a connection's credentials and tenant
   preview          tell what a first sync would send and withhold
-  full_sync        walk every booking and reservation
-  reconcile        walk the reservations that changed lately
+  full_sync        read every booking and reservation
+  reconcile        read the reservations that changed lately
   refresh          follow merges and splits of held guest ids
   verify           compare Apaleo with the engine, and repair
 

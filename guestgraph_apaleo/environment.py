@@ -56,6 +56,7 @@ Span = Annotated[timedelta, BeforeValidator(duration), Field(le=timedelta(days=3
 Duration = Annotated[Span, Field(ge=timedelta(seconds=1))]
 Place = Annotated[Path, BeforeValidator(expanduser)]
 HostUrl = Annotated[str, AfterValidator(host_url)]
+Workers = Annotated[int, Field(ge=1, le=100, description="a number from 1 to 100")]
 EventType = Annotated[str, Field(pattern=r"^(reservation|booking)/([a-z-]+|\*)$")]
 
 
@@ -80,6 +81,10 @@ class Environment(BaseSettings):
     )
     server_port: int = Field(8081, ge=1, le=65535, description="a port from 1 to 65535")
     max_request_bytes: int = Field(1048576, gt=0, description="a number of bytes above 0")
+
+    delivery_workers: Workers = 8
+    retry_workers: Workers = 4
+    sync_workers: Workers = 6
 
     database_url: SecretStr | None = None
     database_username: str | None = None

@@ -7,14 +7,12 @@ from django.db import models
 from django.db.models import Max
 from django.utils import timezone
 
+from connections.jobs import Cluster
+
 SILENT_AFTER = timedelta(seconds=60)
 
 
 class Heartbeat(models.Model):
-    class Cluster(models.TextChoices):
-        DELIVERIES = "deliveries"
-        RUNS = "runs"
-
     queue = models.CharField(primary_key=True, max_length=100)
     cluster = models.CharField(max_length=16, choices=Cluster)
     beat_at = models.DateTimeField()
@@ -38,7 +36,7 @@ class Action(LogEntry):
 def last_beats() -> dict[str, datetime | None]:
     """The newest heartbeat of each cluster, on any instance."""
     beats = dict(Heartbeat.objects.values_list("cluster").annotate(Max("beat_at")))
-    return {cluster: beats.get(cluster) for cluster in Heartbeat.Cluster.values}
+    return {cluster: beats.get(cluster) for cluster in Cluster.values}
 
 
 def is_silent(beat_at: datetime | None) -> bool:

@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -161,22 +162,25 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["guestgraph_apaleo.api.schema.add_plain_views"],
 }
 
-# A task only hands a job to a thread, so one worker is enough and it is never recycled.
-Q_CLUSTER = {
+Q_CLUSTER: dict[str, Any] = {
     "name": "guestgraph-apaleo",
     "orm": "default",
-    "workers": 1,
+    "broker_class": "guestgraph_apaleo.serving.broker.Broker",
+    # A cluster that replaces a worker is restarted, so none is replaced for its age.
     "recycle": 2**62,
-    "poll": 0.1,
     "queue_limit": 1,
-    "timeout": 40,
-    "retry": 150,
+    "timeout": 180,
+    "retry": 600,
     "max_attempts": 1,
     "ack_failures": True,
     "save_limit": -1,
-    "scheduler": False,
+    "catch_up": False,
     "log_level": "WARNING",
-    "ALT_CLUSTERS": {},
+    "ALT_CLUSTERS": {
+        "deliveries": {"workers": env.delivery_workers, "poll": 0.05, "scheduler": False},
+        "retry": {"workers": env.retry_workers, "poll": 0.25, "scheduler": False},
+        "sync": {"workers": env.sync_workers, "poll": 0.25, "scheduler": True},
+    },
 }
 
 LOGGING = {
@@ -195,5 +199,6 @@ LOGGING = {
         "django-q": {"handlers": ["stderr"], "propagate": False},
         # Its warnings quote what the other side sent.
         "urllib3": {"level": "ERROR"},
+        "waitress": {"level": "ERROR"},
     },
 }

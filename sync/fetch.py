@@ -1,12 +1,14 @@
-"""A reading is what Apaleo said about one object, and when it was asked."""
+"""What Apaleo said about one object, and when it was asked."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.utils import timezone
+
 from connections.clients.apaleo import Apaleo, Document
-from connections.clients.errors import RemoteError, Side, Throttled
+from connections.clients.errors import OutOfTime, RemoteError, Throttled
 from connections.clients.http import RequestTime
 from connections.clients.threads import in_parallel
 from sync.mapping import documents
@@ -16,7 +18,7 @@ from sync.mapping.versions import RESERVATION, Key, Version
 SETTLED_AFTER = 1.5
 FAR_FUTURE = 60
 PARALLEL_READS = 4
-MALFORMED = "gave it in a form that cannot be read"
+MALFORMED = "Apaleo gave it in a form that cannot be read"
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Fetched:
     key: Key
     asked: RequestTime
     version: Version | None
-    """None if it is gone, malformed, or at a property that the connection does not cover."""
+    """None if it is gone, failed, or at a property that the connection does not cover."""
     gone: bool = False
-    malformed: bool = False
+    failure: str = ""
 
     @property
     def age(self) -> float:
@@ -60,40 +62,35 @@ def of_documents(
         try:
             found.append(Fetched(key, asked, to_version(document, apaleo.covers)))
         except (AttributeError, TypeError, RecursionError):
-            found.append(Fetched(key, asked, None, malformed=True))
+            found.append(Fetched(key, asked, None, failure=MALFORMED))
     return found
 
 
-def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> tuple[list[Fetched], dict[Key, str]]:
-    """Read objects singly. Also gives why some failed, and raises if Apaleo is down for all."""
+def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> list[Fetched]:
+    """Read objects singly. Raises if Apaleo is down for all of them."""
     once = apaleo.without_retries()
 
-    def attempt(key: Key) -> Fetched | str:
-        try:
-            return fetch_one(once, key)
-        except Throttled:
-            raise
-        except RemoteError as error:
-            return str(error)
-
-    def read(key: Key) -> Fetched | str:
-        found = attempt(key)
-        if isinstance(found, Fetched) and not found.gone:
+    def read(key: Key) -> Fetched:
+        found = attempt(once, key)
+        if not (found.gone or found.failure):
             return found
         # An error or a 404 is this object's own only if Apaleo answers otherwise, and repeats it.
         apaleo.first_reservation()
-        return attempt(key)
+        return attempt(once, key)
 
-    found = dict(zip(keys, in_parallel(read, keys, PARALLEL_READS), strict=True))
-    failures = {key: reason for key, reason in found.items() if isinstance(reason, str)}
-    return [fetched for fetched in found.values() if isinstance(fetched, Fetched)], failures
+    return in_parallel(read, keys, PARALLEL_READS)
 
 
-def fetch_one(apaleo: Apaleo, key: Key) -> Fetched:
-    answer = apaleo.read(*key)
+def attempt(apaleo: Apaleo, key: Key) -> Fetched:
+    began = timezone.now()
+    try:
+        answer = apaleo.read(*key)
+    except (Throttled, OutOfTime):
+        raise
+    except RemoteError as error:
+        return Fetched(key, RequestTime(began, began), None, failure=str(error))
     if answer.body is None:
         return Fetched(key, answer.asked, None, gone=True)
     [fetched] = of_documents(key.type, [answer.body], answer.asked, apaleo)
-    if fetched.malformed:
-        raise RemoteError(Side.APALEO, MALFORMED)
-    return fetched
+    # Apaleo may answer an id in another spelling. There is no object under the one asked for.
+    return fetched if fetched.key == key else Fetched(key, answer.asked, None, gone=True)

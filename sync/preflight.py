@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from connections import file
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
-from connections.clients.engine import PARALLEL_READS
 from connections.clients.errors import RemoteError
-from connections.clients.threads import in_parallel
+from connections.config import configs
 from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
@@ -87,7 +85,7 @@ def key(clients: Clients) -> Iterator[Check]:
     yield Check(OK, "engine", "it accepts the key")
     if others := [
         name
-        for name, config in file.configs().items()
+        for name, config in configs().items()
         if name != clients.connection.name
         and config.engine_api_key == clients.config.engine_api_key
     ]:
@@ -116,7 +114,7 @@ def objects_from_elsewhere(clients: Clients) -> Check:
     """Nothing was sent from here, but the Java connector or a lost database may have."""
     listed = clients.apaleo.reservations().items
     keys = [Key(RESERVATION, one["id"]) for one in listed[:: len(listed) // tenant.WIDE_SAMPLE + 1]]
-    if any(in_parallel(lambda key: clients.engine.roster(*key), keys, PARALLEL_READS)):
+    if any(clients.engine.rosters(keys).values()):
         return Check(OK, "tenant", "it holds objects of this account, which a full sync adopts")
     return Check(
         OK, "tenant", "it holds no sampled object yet; be sure that the key is this hotel's"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine, Entry
+from connections.clients.errors import Stopped
 from connections.clients.threads import OneAhead
 from sync import fetch
 from sync.fetch import Fetched
@@ -17,7 +18,7 @@ from sync.runs import listing
 from sync.runs.rebuild import make_ready
 from sync.runs.refresh import refresh_guests
 from sync.submit.compare import Comparison, compare_all
-from sync.submit.path import Outcome, submit
+from sync.submit.path import Submission
 
 NOT_HELD = "no guest id is held for the engine's record"
 HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"
@@ -102,7 +103,7 @@ def differing(clients: Clients, read: Sequence[Fetched]) -> tuple[int, list[Find
     findings = examine(clients, [fetched for fetched in read if not fetched.wait])
     faulty = [finding for finding in findings if finding.differences]
     overtaken = [f.fetched.key for f in faulty if f.comparison.clashes]
-    again = [r for r in fetch.fetch(clients.apaleo, overtaken)[0] if not r.wait]
+    again = [r for r in fetch.fetch(clients.apaleo, overtaken) if not r.wait]
     faulty = [finding for finding in faulty if not finding.comparison.clashes]
     return len(findings), faulty + [f for f in examine(clients, again) if f.differences]
 
@@ -127,11 +128,12 @@ def held_difference(engine: Engine, slot: HeldGuestId | None, entry: Entry) -> s
     return "" if merged else OTHER_OWNER
 
 
-def repair(clients: Clients, findings: Sequence[Finding]) -> Outcome:
+def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
     """Submit where the people differ. Where only held ids do, no record is sent."""
     comparisons = {finding.fetched.key: finding.comparison for finding in findings}
-    ApaleoObject.objects.named(clients.connection, comparisons).retry_now()
-    outcome = submit(clients, [finding.fetched for finding in findings], comparisons=comparisons)
+    ApaleoObject.objects.named(clients.connection, comparisons).take_back()
+    read = [finding.fetched for finding in findings]
+    submission = Submission(clients, read, comparisons=comparisons).complete()
     moved = [
         (finding.held[slot], finding.comparison.entries[slot])
         for finding in findings
@@ -147,12 +149,14 @@ def repair(clients: Clients, findings: Sequence[Finding]) -> Outcome:
             row.update(guest_id=entry.guest_id, guest_updated_at="")
     # A split is marked for a person, not decided here.
     refresh_guests(clients, sorted(known))
-    return outcome
+    return submission
 
 
-def fetch_again(clients: Clients, key: Key) -> Outcome:
+def fetch_again(clients: Clients, key: Key) -> Submission:
     """Process one object now, going by what the engine holds as well as by the hash."""
-    make_ready(clients)
-    fetched = fetch.fetch_one(clients.apaleo, key)
-    findings = examine(clients, [fetched])
-    return repair(clients, findings) if findings else submit(clients, [fetched])
+    if not make_ready(clients, should_end=lambda: True):
+        raise Stopped("The contact digests are being rebuilt. Fetch it after that")
+    ApaleoObject.objects.named(clients.connection, [key]).take_back()
+    read = fetch.fetch(clients.apaleo, [key])
+    findings = examine(clients, read)
+    return repair(clients, findings) if findings else Submission(clients, read).complete()

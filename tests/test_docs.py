@@ -8,7 +8,7 @@ import pytest
 import yaml
 from django.apps import apps
 
-from connections import file
+from connections.config import reader
 from guestgraph_apaleo.environment import Environment
 from guestgraph_apaleo.monitoring import metrics
 
@@ -55,7 +55,7 @@ def test_every_variable_is_documented():
 def test_the_example_connections_file_is_accepted(tmp_path):
     (tmp_path / "example.yaml").write_text(block("configuration.md", "yaml"))
 
-    assert list(file.read(tmp_path / "example.yaml")) == ["lakeview"]
+    assert list(reader.read(tmp_path / "example.yaml")) == ["lakeview"]
 
 
 def test_the_alert_rules_name_metrics_that_exist(world):

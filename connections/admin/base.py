@@ -12,9 +12,9 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 
-from connections import file
 from connections.admin.changelist import UncountedList, column
-from connections.clients.errors import RemoteError, Stopped
+from connections.clients.errors import Failure, RemoteError, Stopped
+from connections.config import configs
 from connections.models import Connection
 from connections.templatetags.console import connection_link
 
@@ -118,7 +118,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
 
 def is_served(row: Any) -> bool:
-    return (row.name if isinstance(row, Connection) else row.connection_id) in file.configs()
+    return (row.name if isinstance(row, Connection) else row.connection_id) in configs()
 
 
 def visible(request: HttpRequest, model: Any) -> Any:
@@ -135,5 +135,5 @@ def telling_faults(request: HttpRequest, lead: str) -> Iterator[None]:
     try:
         yield
     except (RemoteError, Stopped, ImproperlyConfigured) as error:
-        cause = str(error) or "The connection's state changed meanwhile. Try again in a moment"
+        cause = str(error) or Failure.of(error).reason
         messages.error(request, f"{lead} {cause.removesuffix('.')}.")

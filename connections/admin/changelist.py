@@ -5,13 +5,10 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 LAST_PAGE = 100_000
-# Newest first, for a few rows out of many. By plain `id`, a database may read the whole table in
-# that order instead of using the index that finds them.
-FEW_NEWEST_FIRST = (F("id") + 0).desc()
 
 
 def column(title: str, show: Callable[[Any], object]) -> Any:

@@ -50,8 +50,8 @@ class ByReason(SimpleListFilter):
         reasons = {reason for reason, _ in common} | {self.value() or ""}
         return [(reason, reason) for reason in sorted(reasons) if reason]
 
-    def sample(self, rows: QuerySet[Any]) -> Iterable[str]:
-        return rows.filter(attempts__gt=0).values_list("reason", flat=True)[:SAMPLE]
+    def sample(self, rows: Any) -> Iterable[str]:
+        return list(rows.unsettled().values_list("reason", flat=True)[:SAMPLE])
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(reason=self.value()) if self.value() else queryset

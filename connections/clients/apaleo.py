@@ -19,6 +19,7 @@ from connections.clients.retry import RetryPolicy
 from connections.config import Config
 
 PAGE_SIZE = 200
+TIMEOUT = 30
 Document = dict[str, Any]
 
 
@@ -46,23 +47,20 @@ class Hook:
 class Token:
     """One client's access token, shared by the threads of a process."""
 
-    def __init__(self, identity: Host, client_id: str, client_secret: str) -> None:
-        self.identity = identity
+    def __init__(self, client_id: str, client_secret: str) -> None:
         self.login = (client_id.encode(), client_secret.encode())
         self.lock = Lock()
         self.value, self.good_until = "", 0.0
 
-    def get(self, refused: str = "") -> str:
+    def get(self, identity: Host, refused: str = "") -> str:
         with self.lock:
             if self.value == refused or time.monotonic() > self.good_until:
                 doing, form = "asked for a token", {"grant_type": "client_credentials"}
-                match self.identity.ask(
-                    "POST", "/connect/token", doing, auth=self.login, data=form
-                ):
+                match identity.ask("POST", "/connect/token", doing, auth=self.login, data=form):
                     case Answer({"access_token": str(value), "expires_in": int(seconds)}):
                         self.value, self.good_until = value, time.monotonic() + seconds * 0.9
                     case _:
-                        raise self.identity.garbled(doing)
+                        raise identity.garbled(doing)
             return self.value
 
 
@@ -78,7 +76,10 @@ class Apaleo:
 
     @property
     def api(self) -> Host:
-        return Host(Side.APALEO, settings.APALEO_API_URL)
+        return self.host(settings.APALEO_API_URL)
+
+    def host(self, url: str) -> Host:
+        return Host(Side.APALEO, url, TIMEOUT, self.retry.deadline)
 
     def without_retries(self) -> "Apaleo":
         return replace(self, retry=self.retry.without_retries())
@@ -198,7 +199,7 @@ class Apaleo:
             self.webhooks("DELETE", f"/{segment(hook_id)}", "asked to delete the subscription")
 
     def webhooks(self, method: str, path: str, doing: str, **content: Any) -> Any:
-        host = Host(Side.APALEO, settings.APALEO_WEBHOOK_URL)
+        host = self.host(settings.APALEO_WEBHOOK_URL)
         return self.call(host, method, f"/v1/subscriptions{path}", doing, **content).body
 
     def property_filter(self) -> dict[str, str]:
@@ -218,20 +219,18 @@ class Apaleo:
         raise self.api.garbled(doing)
 
     def call(self, host: Host, method: str, path: str, doing: str, **content: Any) -> Answer:
-        identity = Host(Side.APALEO, settings.APALEO_IDENTITY_URL)
-        token = shared_token(
-            identity, self.config.apaleo_client_id, self.config.apaleo_client_secret
-        )
+        identity = self.host(settings.APALEO_IDENTITY_URL)
+        token = shared_token(self.config.apaleo_client_id, self.config.apaleo_client_secret)
         ask = partial(host.ask, method, path, doing, **content)
 
         def authorised() -> Answer:
-            bearer = token.get()
+            bearer = token.get(identity)
             try:
                 return ask(headers={"Authorization": f"Bearer {bearer}"})
             except Denied as error:
                 if error.status != 401:
                     raise
-            return ask(headers={"Authorization": f"Bearer {token.get(refused=bearer)}"})
+            return ask(headers={"Authorization": f"Bearer {token.get(identity, bearer)}"})
 
         return self.retry.call(authorised)
 

@@ -1,8 +1,8 @@
 """The engine client of one connection."""
 
+import json
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache
-from threading import BoundedSemaphore
 from typing import Any, Literal, TypeVar
 
 from django.conf import settings
@@ -10,13 +10,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from connections.addresses import segment
-from connections.clients.errors import NotFound, RemoteError, Side
+from connections.clients.errors import NotFound, RemoteError, Side, Unavailable
 from connections.clients.http import Host
 from connections.clients.retry import RetryPolicy
+from connections.clients.threads import R, T, in_parallel
 from connections.config import Config
 
 # The engine has ten database connections, and ingest needs some of them.
 PARALLEL_READS = 8
+# Reads take no lock in the engine. An ingest may wait for the tenant's.
+READ_TIMEOUT, INGEST_TIMEOUT = 15, 60
 API = "/api/v1"
 
 
@@ -121,22 +124,26 @@ class Rules(Shape):
 
 
 S = TypeVar("S", bound=Shape)
-
-
-@cache
-def read_slots(url: str) -> BoundedSemaphore:
-    """Shared by every connection to one engine, since their refreshes start together."""
-    return BoundedSemaphore(PARALLEL_READS)
+K = TypeVar("K", bound=tuple[str, str])
 
 
 @dataclass(frozen=True)
 class Engine:
     config: Config
     retry: RetryPolicy
+    parallel_reads: int = PARALLEL_READS
 
     @property
     def host(self) -> Host:
-        return Host(Side.ENGINE, self.config.engine_base_url.removesuffix(API) + API)
+        url = self.config.engine_base_url.removesuffix(API) + API
+        return Host(Side.ENGINE, url, READ_TIMEOUT, self.retry.deadline)
+
+    def each(self, read: Callable[[T], R], items: Collection[T]) -> dict[T, R]:
+        """Many reads, side by side."""
+        return dict(zip(items, in_parallel(read, list(items), self.parallel_reads), strict=True))
+
+    def rosters(self, keys: Collection[K]) -> dict[K, Roster | None]:
+        return self.each(lambda key: self.roster(*key), keys)
 
     def ping(self) -> None:
         self.matching()
@@ -169,19 +176,18 @@ class Engine:
 
     def ingest(self, body: bytes, count: int) -> list[Result]:
         """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
-        doing = "sent records"
-        once = replace(self, retry=self.retry.without_retries())
+        doing, host = "sent records", replace(self.host, timeout=INGEST_TIMEOUT)
+        results = self.call(Results, "POST", "/records", doing, host, data=body).results
+        if len(results) != count:
+            raise host.garbled(doing)
+        return results
 
-        def post() -> list[Result]:
-            results = once.call(Results, "POST", "/records", doing, data=body).results
-            if len(results) != count:
-                raise self.host.garbled(doing)
-            if all(result.refusal == "internal-error" for result in results):
-                # An engine without its database still answers 200. This tells down from refusing.
-                once.ping()
-            return results
-
-        return self.retry.call(post)
+    def probe(self) -> None:
+        """Raises unless the engine takes records now. It stores none of an unknown system."""
+        record = {"sourceSystem": "unregistered-probe", "externalKey": "probe", "payload": {}}
+        [result] = self.ingest(json.dumps([record]).encode(), 1)
+        if result.refusal != "invalid-record":
+            raise Unavailable(Side.ENGINE, "fails on every record; check its database")
 
     def roster(self, object_type: str, object_id: str) -> Roster | None:
         path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"
@@ -206,15 +212,22 @@ class Engine:
     def read(self, shape: type[S], path: str, doing: str) -> S | None:
         """None for what the tenant does not have, or no longer has."""
         try:
-            with read_slots(self.config.engine_base_url):
-                return self.call(shape, "GET", path, doing)
+            return self.call(shape, "GET", path, doing)
         except RemoteError as error:
             if (isinstance(error, NotFound) and error.is_problem) or error.status == 410:
                 return None
             raise
 
-    def call(self, shape: type[S], method: str, path: str, doing: str, **content: Any) -> S:
-        host = self.host
+    def call(
+        self,
+        shape: type[S],
+        method: str,
+        path: str,
+        doing: str,
+        via: Host | None = None,
+        **content: Any,
+    ) -> S:
+        host = via or self.host
         headers = {"X-API-Key": self.config.engine_api_key, "Content-Type": "application/json"}
 
         def ask() -> S:

@@ -35,8 +35,13 @@ class RemoteError(Exception):
 class Unavailable(RemoteError):
     """A passing fault: no answer, a 5xx, or an answer that is not what the API sends."""
 
-    took = 0.0
-    """Seconds spent waiting for the answer that never came."""
+
+class TimedOut(Unavailable):
+    """No whole answer came within a request's full time."""
+
+
+class OutOfTime(TimedOut):
+    """The task's deadline came first, which is nobody's fault yet."""
 
 
 class Throttled(Unavailable):
@@ -87,8 +92,10 @@ class Failure(NamedTuple):
         """Only our own errors keep their text: a foreign one may quote a row or a body."""
         if isinstance(error, RemoteError):
             return cls(error.side, str(error))
-        if isinstance(error, Outdated):
-            return cls(Side.DATABASE, str(error))
+        if isinstance(error, Stopped):
+            return cls(
+                Side.DATABASE, str(error) or "The connection's state changed meanwhile. Try again"
+            )
         kind = type(error).__name__
         if isinstance(error, db.Error):
             return cls(Side.DATABASE, f"The database failed with {kind}")

@@ -1,6 +1,8 @@
 """One HTTP exchange: it has a timeout, follows no redirect, and fails as a typed error."""
 
 import json
+import math
+import os
 import re
 import time
 from dataclasses import dataclass
@@ -13,10 +15,18 @@ import requests
 from django.utils import timezone
 from requests.adapters import HTTPAdapter
 
-from connections.clients.errors import Denied, NotFound, RemoteError, Side, Throttled, Unavailable
+from connections.clients.errors import (
+    Denied,
+    NotFound,
+    OutOfTime,
+    RemoteError,
+    Side,
+    Throttled,
+    TimedOut,
+    Unavailable,
+)
 
 CONNECT_TIMEOUT = 5
-READ_TIMEOUT = {Side.APALEO: 30, Side.ENGINE: 60}
 ERRORS = {401: Denied, 403: Denied, 404: NotFound, 408: Unavailable, 429: Throttled}
 # The only parts of an error's body that are kept. The rest can repeat whole guests.
 SAFE_CODE = re.compile(
@@ -44,21 +54,29 @@ class Answer:
 class Host:
     side: Side
     url: str
+    timeout: float
+    """Seconds for one request."""
+    deadline: float = math.inf
+    """By the monotonic clock."""
 
     def ask(self, method: str, path: str, doing: str, **content: Any) -> Answer:
         """`doing` names the call in errors, in place of a URL that might hold a secret."""
         began, clock = timezone.now(), time.monotonic()
         request = requests.Request(method, self.url + path, **content).prepare()
         request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
+        limit = min(self.timeout, self.deadline - clock)
         try:
+            if limit <= 0:
+                raise requests.Timeout
             response = adapter(self.url).send(
-                request, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT[self.side]), **network(self.url)
+                request, timeout=(min(CONNECT_TIMEOUT, limit), limit), **network(self.url)
             )
             text = response.content
         except requests.RequestException as fault:
-            error = Unavailable(self.side, f"did not answer when {doing} ({type(fault).__name__})")
-            error.took = time.monotonic() - clock
-            raise error from None
+            if time.monotonic() >= self.deadline:
+                raise OutOfTime(self.side, f"was slow to answer when {doing}") from None
+            kind = TimedOut if isinstance(fault, requests.Timeout) else Unavailable
+            raise kind(self.side, f"did not answer when {doing} ({type(fault).__name__})") from None
         except OSError:
             raise RemoteError(self.side, "cannot be called: check REQUESTS_CA_BUNDLE") from None
         if response.status_code >= 300:
@@ -101,6 +119,9 @@ class Host:
 def adapter(url: str) -> HTTPAdapter:
     """Sockets are shared by all connections to a host. A session would share cookies too."""
     return HTTPAdapter(pool_maxsize=32)
+
+
+os.register_at_fork(after_in_child=adapter.cache_clear)
 
 
 @cache

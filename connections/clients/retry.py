@@ -3,13 +3,13 @@
 import logging
 import math
 import random
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from threading import Event
 from typing import TypeVar
 
-from connections.clients.errors import Stopped, Throttled, Unavailable
+from connections.clients.errors import Throttled, Unavailable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -17,44 +17,50 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """Seconds of waiting that one call may spend on passing faults, and on 429s."""
+    """Seconds that one call may spend on passing faults, and on 429s. A task spends none."""
 
     for_faults: float = 0
-    for_throttling: float = math.inf
-    stop: Event = field(default_factory=Event)
+    for_throttling: float = 0
+    deadline: float = math.inf
+    """No request lasts beyond this time of the monotonic clock."""
     connection: str = ""
 
+    @classmethod
+    def within(cls, seconds: float) -> "RetryPolicy":
+        return cls(deadline=time.monotonic() + seconds)
+
     def call(self, request: Callable[[], T]) -> T:
-        faults = throttles = 0
-        lost_to_faults = lost_to_throttling = 0.0
+        failures, spent = 0, {True: 0.0, False: 0.0}
         while True:
+            began = time.monotonic()
             try:
                 return request()
-            except Throttled as error:
-                pause = error.retry_after or min(2**throttles, 60)
-                throttles += 1
-                lost_to_throttling += pause
-                if lost_to_throttling > self.for_throttling:
-                    raise
-                cause = str(error)
             except Unavailable as error:
-                pause = min(0.5 * 2**faults, 10)
-                faults += 1
-                lost_to_faults += pause + error.took
-                if lost_to_faults > self.for_faults:
+                failures, throttled = failures + 1, isinstance(error, Throttled)
+                pause = pause_after(error, failures).total_seconds()
+                spent[throttled] += pause + time.monotonic() - began
+                if spent[throttled] > (self.for_throttling if throttled else self.for_faults):
                     raise
-                cause = str(error)
-            log.warning("%s: %s; trying again in %g s", self.connection, cause, pause)
-            self.wait(pause)
+                log.warning("%s: %s; trying again in %.0f s", self.connection, error, pause)
+            time.sleep(pause)
 
     def without_retries(self) -> "RetryPolicy":
         return replace(self, for_faults=0)
 
-    def wait(self, seconds: float) -> None:
-        if self.stop.wait(seconds):
-            raise Stopped
+
+# For a command, whose operator can wait; and for a page, where a fault is better told.
+PATIENTLY = RetryPolicy(for_faults=60, for_throttling=math.inf)
+BRIEFLY = RetryPolicy(for_throttling=10)
 
 
-def backoff(attempts: int, longest: float = 3600) -> timedelta:
-    """10 s after the first failure, then doubling. Jitter keeps retries from arriving as one."""
-    return timedelta(seconds=min(10 * 2 ** min(attempts - 1, 12), longest) * random.uniform(0.8, 1))
+def pause_after(error: Exception, failures: int) -> timedelta:
+    """Short enough that work goes on within a minute of an outage's end."""
+    if isinstance(error, Throttled) and error.retry_after:
+        return timedelta(seconds=error.retry_after)
+    return backoff(failures, first=1, longest=30)
+
+
+def backoff(attempts: int, first: float = 10, longest: float = 3600) -> timedelta:
+    """Doubles with each attempt. Jitter keeps retries from arriving as one."""
+    seconds = min(first * 2 ** min(attempts - 1, 12), longest)
+    return timedelta(seconds=seconds * random.uniform(0.8, 1))

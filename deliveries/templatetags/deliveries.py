@@ -5,7 +5,6 @@ from typing import Any
 from django import template
 
 from connections.admin.base import visible
-from connections.admin.changelist import FEW_NEWEST_FIRST
 from deliveries.models import Delivery
 from sync.models import ApaleoObject
 
@@ -17,4 +16,4 @@ RECENT = 20
 @register.simple_tag(takes_context=True)
 def recent_deliveries(context: Any, row: ApaleoObject) -> list[Delivery]:
     rows = visible(context["request"], Delivery).filter(connection=row.connection_id)
-    return list(rows.about(row.key).order_by(FEW_NEWEST_FIRST)[:RECENT])
+    return list(rows.about(row.key).order_by("-received_at")[:RECENT])

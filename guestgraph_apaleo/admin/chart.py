@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from deliveries.models import Tally
+from deliveries.models import HourlyCount
 
 HOURS, HEIGHT, STEP = 24, 40, 7
 
@@ -29,7 +29,7 @@ def charts(names: Sequence[str]) -> dict[str, Chart]:
     """Spans connections, in one query."""
     now = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
     hours = [now - timedelta(hours=age) for age in reversed(range(HOURS))]
-    rows = Tally.objects.filter(connection__in=names, hour__gte=hours[0])
+    rows = HourlyCount.objects.filter(connection__in=names, hour__gte=hours[0])
     tallies = rows.values_list("connection", "hour", "processed", "failed")
     counts = {(name, hour): (processed, failed) for name, hour, processed, failed in tallies}
     labels = [f"{timezone.localtime(hour):%H:%M}" for hour in hours]

@@ -82,7 +82,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
         by = request.user.get_username()
         try:
             run = lifecycle.start(connection, kind, by, why or "asked in the console")
-        except lifecycle.WalkInProgress as busy:
+        except lifecycle.RunInProgress as busy:
             messages.warning(request, f"This {busy.run} is in progress. Wait for it, or cancel it.")
             return redirect(admin_url(busy.run))
         self.record(request, connection.name, f"asked for a {kind.label}", why)
@@ -100,7 +100,6 @@ class ConnectionAdmin(ReadOnlyAdmin):
             )
         self.record(request, connection.name, "asked to remove the subscription")
         with telling_faults(request, "The subscription was not removed."):
-            connection.tenant.require_current(connection.config)
             subscriptions.remove(connection)
             messages.success(request, "The subscription is removed.")
         return None
@@ -108,8 +107,6 @@ class ConnectionAdmin(ReadOnlyAdmin):
     def restore(self, request: HttpRequest, connection: Connection) -> None:
         self.record(request, connection.name, "asked to restore the subscription")
         with telling_faults(request, "The subscription was not restored."):
-            # An outdated process would subscribe with a secret that is no longer in use.
-            connection.tenant.require_current(connection.config)
             subscriptions.restore(connection)
             messages.success(request, "The subscription is active.")
 

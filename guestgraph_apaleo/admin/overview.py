@@ -4,8 +4,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from connections import file
 from connections.admin.base import connection_names
+from connections.config import configs
 from guestgraph_apaleo.admin.chart import charts
 from guestgraph_apaleo.models import is_silent, last_beats
 from guestgraph_apaleo.monitoring import health
@@ -24,7 +24,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "refused": sum(status.awaiting_retry for status in found),
         "splits": sum(status.splits for status in found),
         "workers": [(cluster, at, is_silent(at)) for cluster, at in last_beats().items()],
-        "unserved_connections": [name for name in names if name not in file.configs()],
+        "unserved_connections": [name for name in names if name not in configs()],
     }
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from connections import file
 from connections.admin.base import connection_names, visible
+from connections.config import configs
 from deliveries.models import Delivery
 from sync.models import ApaleoObject, HeldGuestId
 from sync.templatetags.objects import object_url
@@ -19,7 +19,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     wanted, names = request.GET.get("q", "").strip(), connection_names(request)
     if wanted and {"connection", "type"} <= request.GET.keys():
         return {"only": object_url(request.GET["connection"], request.GET["type"], wanted)}
-    served = [name for name in names if name in file.configs()]
+    served = [name for name in names if name in configs()]
     asked = {"title": "Search", "wanted": wanted, "served": served, "most": MOST}
     if not wanted:
         return asked

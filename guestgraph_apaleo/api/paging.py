@@ -18,7 +18,7 @@ class PageQuery(serializers.Serializer[None]):
 
 
 class DeliveryQuery(PageQuery):
-    state = serializers.ChoiceField(Delivery.State.values, required=False)
+    state = serializers.ChoiceField(Delivery.STATUSES, required=False)
 
 
 class RelativeRequest(Request):

@@ -7,7 +7,7 @@ from rest_framework.exceptions import APIException, MethodNotAllowed, Validation
 
 from connections.clients.errors import Outdated, RemoteError, Side
 from deliveries.problems import NOT_FOUND, problem
-from sync.runs.lifecycle import WalkInProgress
+from sync.runs.lifecycle import RunInProgress
 
 
 def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
@@ -15,7 +15,7 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
     match error:
         case Http404():
             return problem(404, NOT_FOUND)
-        case WalkInProgress():
+        case RunInProgress():
             return problem(409, str(error), runId=error.run.id)
         case Outdated():
             return problem(409, f"{error}.", ("outdated-configuration", "Outdated configuration"))

@@ -113,13 +113,13 @@ class ConnectionStatus(Shape):
     objectsAwaitingRetry = IntegerField(source="awaiting_retry")
     objectsWithoutPeople = IntegerField(source="without_people")
     splitsAwaitingPerson = IntegerField(source="splits")
-    fullSyncOwed = SerializerMethodField("is_owed")
-    lastActivityAt = instant("connection.last_activity_at")
-    lastRefreshAt = instant("connection.last_refresh_at")
+    fullSyncOwed = SerializerMethodField("is_requested", help_text="A full sync is requested.")
+    lastActivityAt = instant("sync.last_activity_at")
+    lastRefreshAt = instant("sync.last_refresh_at")
     lastError = SerializerMethodField("last_error")
 
-    def is_owed(self, entry: status.ConnectionStatus) -> bool:
-        return entry.connection.full_sync_owed_at is not None
+    def is_requested(self, entry: status.ConnectionStatus) -> bool:
+        return entry.sync.full_sync_requested_at is not None
 
     @extend_schema_field(LastError(allow_null=True))
     def last_error(self, entry: status.ConnectionStatus) -> dict[str, Any] | None:
@@ -146,7 +146,9 @@ class Run(Counters):
     bookingsSeen = IntegerField(source="bookings_seen")
     done = IntegerField(help_text="Objects read, or guest ids in a refresh.")
     total = IntegerField(allow_null=True)
-    perSecond = FloatField(source="rate", allow_null=True)
+    perSecond = FloatField(source="speed", allow_null=True, help_text="Null while it waits.")
+    waitsFor = TextOrNull(source="waits_for")
+    waitsUntil = instant("waits_until")
     lastError = TextOrNull(source="last_error")
 
 
@@ -156,9 +158,9 @@ class Delivery(Shape):
     objectType = TextOrNull(source="object_type")
     objectId = TextOrNull(source="object_id")
     propertyId = TextOrNull(source="property_id")
-    state = ChoiceField(deliveries.Delivery.State.values)
+    state = ChoiceField(deliveries.Delivery.STATUSES, source="status")
     reason = TextOrNull()
-    attempts = IntegerField(help_text="Failed attempts that were this delivery's own.")
+    attempts = IntegerField(help_text="Its object's failed attempts.")
     receivedAt = instant("received_at", null=False)
     nextAttemptAt = instant("next_attempt_at")
     finishedAt = instant("finished_at")
@@ -217,7 +219,7 @@ class Object(Shape):
     @extend_schema_field(Delivery(many=True))
     def recent(self, row: sync.ApaleoObject) -> Any:
         own = deliveries.Delivery.objects.filter(connection=row.connection_id).about(row.key)
-        return Delivery(own.order_by("-received_at")[:20], many=True).data
+        return Delivery(own.shown().order_by("-received_at")[:20], many=True).data
 
 
 class Problem(Shape):

@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from connections import file, subscriptions
+from connections import subscriptions
+from connections.config import configs
 from connections.models import Connection
 from deliveries.models import Delivery
 from guestgraph_apaleo.api import serializers
@@ -41,7 +42,7 @@ class Metrics(APIView):
 class OfConnection(APIView):
     def initial(self, request: Request, *args: Any, **path: Any) -> None:
         super().initial(request, *args, **path)
-        if path["connectionId"] not in file.configs():
+        if path["connectionId"] not in configs():
             raise Http404
         self.connection = get_object_or_404(Connection, name=path["connectionId"])
 
@@ -168,8 +169,8 @@ class Deliveries(OfConnection):
     def get(self, request: Request, **path: Any) -> Response:
         query, rows = self.query(DeliveryQuery), Delivery.objects.filter(connection=self.connection)
         if "state" in query:
-            rows = rows.filter(state=query["state"])
-        return Pages(rows, query).respond(request, serializers.Delivery)
+            rows = rows.with_status(query["state"])
+        return Pages(rows.shown(), query).respond(request, serializers.Delivery)
 
 
 class RetryDeliveries(OfConnection):
@@ -177,7 +178,9 @@ class RetryDeliveries(OfConnection):
         "retryDeliveries", "Make every pending delivery due now", {200: serializers.Retried}, 404
     )
     def post(self, request: Request, **path: Any) -> Response:
-        retried = Delivery.objects.filter(connection=self.connection).retry_now()
+        pending = Delivery.objects.filter(connection=self.connection).pending()
+        retried = pending.count()
+        pending.targets().retry_now()
         return Response({"retried": retried})
 
 

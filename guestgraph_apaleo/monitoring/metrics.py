@@ -48,18 +48,18 @@ GAUGES: Measures = {
     "objects_awaiting_retry": ("Refused or unreadable objects.", lambda s: s.awaiting_retry),
     "objects_without_people": ("Objects with nobody on them.", lambda s: s.without_people),
     "splits_awaiting_person": ("Held guest ids to be decided.", lambda s: s.splits),
-    "full_sync_owed": ("1 while one is owed.", lambda s: bool(s.connection.full_sync_owed_at)),
+    "full_sync_owed": ("1 while one is requested.", lambda s: bool(s.sync.full_sync_requested_at)),
     "last_walk_timestamp_seconds": (
         "When a reconciliation or full sync last completed; 0 if never.",
-        lambda s: max(epoch(s.connection.last_reconcile_at), epoch(s.connection.last_full_sync_at)),
+        lambda s: max(epoch(s.sync.last_reconcile_at), epoch(s.sync.last_full_sync_at)),
     ),
     "last_full_sync_timestamp_seconds": (
         "When a full sync last completed; 0 if never.",
-        lambda s: epoch(s.connection.last_full_sync_at),
+        lambda s: epoch(s.sync.last_full_sync_at),
     ),
     "last_refresh_timestamp_seconds": (
         "When a refresh last finished; 0 if never.",
-        lambda s: epoch(s.connection.last_refresh_at),
+        lambda s: epoch(s.sync.last_refresh_at),
     ),
 }
 

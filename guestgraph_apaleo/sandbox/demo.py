@@ -1,12 +1,10 @@
 """The demo: two hotels in the sandbox, and the real product working on them."""
 
-import os
 import random
 import secrets
 import socket
 from collections import Counter
 from contextlib import ExitStack
-from datetime import UTC, datetime, timedelta
 from io import StringIO
 from threading import Event, Thread
 from typing import Self
@@ -19,7 +17,6 @@ from django.core.management import call_command
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from connections.models import Connection
-from deliveries.models import Tally
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 from guestgraph_apaleo.serving.supervisor import serve
 from sync.models import WithheldContact
@@ -63,7 +60,7 @@ class Demo(ExitStack):
         assert settings.CONNECTIONS_FILE is not None
         settings.CONNECTIONS_FILE.write_text(yaml.safe_dump({"connections": connections}))
         for host in ("IDENTITY", "API", "WEBHOOK"):
-            configure(f"APALEO_{host}_URL", f"APALEO_{host}_URL", self.apaleo.url)
+            setattr(settings, f"APALEO_{host}_URL", self.apaleo.url)
         return self
 
     def sync_twice(self) -> None:
@@ -81,13 +78,10 @@ class Demo(ExitStack):
 
     def go_live(self) -> None:
         token, password = secrets.token_hex(12), secrets.token_urlsafe(9)
-        configure("SERVER_PORT", "SERVER_PORT", self.port)
-        configure("PUBLIC_URL", "CONNECTOR_PUBLIC_URL", self.url)
-        configure("OPS_TOKEN", "CONNECTOR_OPS_TOKEN", token)
+        settings.SERVER_PORT, settings.PUBLIC_URL, settings.OPS_TOKEN = self.port, self.url, token
         User.objects.create_superuser("demo", password=password)
         call_command("preview", "alpine", set_threshold=True, stdout=StringIO())
         self.split_a_guest()
-        make_up_yesterday()
         say(
             f"\nNow live. Guests keep being edited, and alpine is backfilling. Ctrl-C ends it.\n"
             f"  Console    {self.url}/admin/   user demo, password {password}\n"
@@ -129,27 +123,6 @@ def what_was_withheld(connection: str) -> str:
     counts = Counter(withheld.values_list("kind", flat=True))
     kinds = ", ".join(f"{counts[kind]:,} {name}s" for kind, name in WithheldContact.KINDS.items())
     return f"Withheld, so that no strangers are joined: {kinds}."
-
-
-def make_up_yesterday() -> None:
-    """Hourly counts for the charts, which would otherwise take a day to fill."""
-    now, dice = datetime.now(UTC).replace(minute=0, second=0, microsecond=0), random.Random(0)
-    Tally.objects.bulk_create(
-        Tally(
-            connection=connection,
-            hour=now - timedelta(hours=age),
-            processed=dice.randint(20, 40) + 8 * abs(12 - age),
-            failed=dice.randint(15, 40) if connection.name == "lakeview" and age in (6, 7) else 0,
-        )
-        for connection in Connection.objects.all()
-        for age in range(1, 24)
-    )
-
-
-def configure(setting: str, variable: str, value: object) -> None:
-    """For this process, and for those that `serve` starts."""
-    setattr(settings, setting, value)
-    os.environ[variable] = str(value)
 
 
 def free_port(wanted: int) -> int:

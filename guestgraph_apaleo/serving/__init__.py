@@ -1,1 +1,1 @@
-"""`serve`: the processes, the sweep that finds due work, and the jobs that do it."""
+"""`serve`: the supervisor, and the processes that it forks."""

@@ -1,30 +1,51 @@
-"""django-q2's ORM broker, made to sit out a database outage. The sweep reports the outage."""
+"""django-q2's ORM broker, made to keep order, to beat, and to sit out a database outage."""
 
 import time
 from contextlib import suppress
 from typing import Any
 
 from django import db
+from django.conf import settings
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django_q.brokers.orm import ORM
+from django_q.conf import Conf
 from django_q.models import OrmQ
 
 
-class PatientBroker(ORM):  # type: ignore[misc]
+def key_prefix() -> str:
+    """A cluster deletes tasks that another Django key has signed, so each key has its queues."""
+    return salted_hmac("queues", settings.SECRET_KEY).hexdigest()[:8] + "/"
+
+
+class Broker(ORM):  # type: ignore[misc]
+    def __init__(self, list_key: str) -> None:
+        super().__init__(key_prefix() + list_key)
+
     @staticmethod
     def get_connection(list_key: str | None = None) -> Any:
         """django-q2's connects at once, so a cluster could not start during an outage."""
-        db.close_old_connections()
         return OrmQ.objects
 
-    def dequeue(self) -> Any:
-        """On an error django-q2 would take no task for 10 s."""
+    def note_poll(self) -> None:
+        """A cluster asks for a task only while it has room for one."""
+
+    def dequeue(self) -> list[tuple[int, str]]:
+        """By rank, then oldest first. django-q2's has no order, and rests 10 s after an error."""
+        waiting = OrmQ.objects.filter(key__startswith=self.list_key, lock__lte=timezone.now())
         try:
-            return super().dequeue()
+            self.note_poll()
+            if first := waiting.order_by("key", "pk").first():
+                is_ours = waiting.filter(pk=first.pk).update(lock=self.timeout(first))
+                return [(first.pk, first.payload)] if is_ours else []
+            time.sleep(Conf.POLL)
         except db.Error:
+            db.connection.close()
             time.sleep(1)
-            return None
+        return []
 
     def delete(self, task_id: int) -> None:
         """On an error its monitor would die and print the error's text. A task may come twice."""
+        db.close_old_connections()
         with suppress(db.Error):
             super().delete(task_id)

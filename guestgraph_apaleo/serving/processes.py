@@ -1,41 +1,74 @@
-"""One child of `serve`, in a process group of its own so that all of it can be ended."""
+"""One child of `serve`: a fork, in a process group of its own so that all of it can be ended."""
 
+import logging
+import math
 import os
 import signal
-import subprocess
-import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from ctypes import c_double
 from dataclasses import dataclass, field
+from multiprocessing import get_context
+from threading import Thread
+
+from django import db
+
+from connections.jobs import shared_number
+
+log = logging.getLogger(__name__)
+
+RESTART_PAUSE = 2
 
 
 @dataclass
 class Child:
     title: str
-    arguments: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
-    keep_fds: tuple[int, ...] = ()
+    work: Callable[[c_double], None]
+    """Takes the pulse, which it sets to the monotonic time while it gets on."""
+    lifeline: tuple[int, int]
+    """A pipe that closes when `serve` is gone, even after kill -9."""
+    stalled_after: float = math.inf
+    pulse: c_double = field(default_factory=shared_number)
 
     def start(self) -> None:
-        self.started = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "guestgraph_apaleo.serving.child", *self.arguments],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | self.environment,
-            stdin=subprocess.PIPE,
-            pass_fds=self.keep_fds,
-            start_new_session=True,
-        )
+        db.connections.close_all()
+        self.started = self.pulse.value = time.monotonic()
+        self.process = get_context("fork").Process(target=self.run)
+        self.process.start()
+        log.info("%s runs as process %s", self.title, self.process.pid)
 
-    def is_dead(self) -> bool:
-        return self.process.poll() is not None
+    def run(self) -> None:
+        os.setsid()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.close(self.lifeline[1])
+        self.watch()
+        # Each fork watches too, since this process may be killed along with `serve`.
+        os.register_at_fork(after_in_child=self.watch)
+        self.work(self.pulse)
 
-    def ask_to_stop(self) -> None:
-        """Only the leader: a django-q2 cluster hangs if its whole group gets the signal."""
-        self.process.terminate()
+    def watch(self) -> None:
+        def wait() -> None:
+            os.read(self.lifeline[0], 1)
+            os.killpg(0, signal.SIGKILL)
+
+        Thread(target=wait, daemon=True).start()
+
+    def keep_alive(self) -> None:
+        now = time.monotonic()
+        stalled = now - self.pulse.value > self.stalled_after
+        if (stalled or not self.process.is_alive()) and now - self.started > RESTART_PAUSE:
+            log.error(
+                "%s %s; starting it again", self.title, "is silent" if stalled else "has died"
+            )
+            self.end()
+            self.start()
 
     def end(self, deadline: float = 0) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(max(deadline - time.monotonic(), 0))
+        while self.process.is_alive() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert self.process.pid
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
+        self.process.kill()
+        self.process.join()

@@ -1,43 +1,58 @@
-"""gunicorn, on the socket that `serve` holds open across restarts."""
+"""waitress, on the socket that `serve` keeps open across restarts.
 
-import logging
-from typing import Any
+It reads a request whole before a thread takes it, so a client that stalls blocks nobody.
+"""
 
-from gunicorn.app.base import BaseApplication
-from gunicorn.glogging import Logger
+import signal
+import socket
+import sys
+from typing import Any, cast
 
-from guestgraph_apaleo.web.wsgi import Application
+from django.conf import settings
+from waitress.channel import HTTPChannel
+from waitress.server import create_server
+from waitress.task import ErrorTask
 
-WORKERS, THREADS = 2, 5
+from deliveries.problems import problem
 
-
-class OurLogger(Logger):
-    def setup(self, cfg: Any) -> None:
-        """gunicorn's errors quote the request's path, so they go through our formatter."""
-        self.error_log.propagate = True
-        self.error_log.setLevel(logging.ERROR)
+PROCESSES, THREADS = 2, 4
 
 
-class WebServer(BaseApplication):
-    def __init__(self, socket_fd: int) -> None:
-        self.socket_fd = socket_fd
-        super().__init__()
+class Refusal(ErrorTask):
+    """waitress' own text can quote the request."""
 
-    def load_config(self) -> None:
-        options = {
-            "bind": f"fd://{self.socket_fd}",
-            "worker_class": "gthread",
-            "workers": WORKERS,
-            # Apaleo's health check arrives while a thread is waiting for its subscription call.
-            "threads": THREADS,
-            "preload_app": True,
-            "graceful_timeout": 5,
-            "keepalive": 75,
-            "logger_class": OurLogger,
-            "control_socket_disable": True,
-        }
-        for name, value in options.items():
-            self.cfg.set(name, value)
+    def execute(self) -> None:
+        error = cast(Any, self.request).error
+        answer = problem(error.code, f"The request cannot be served: {error.reason.lower()}.")
+        self.status, self.content_length = f"{error.code} {error.reason}", len(answer.content)
+        self.response_headers = [("Content-Type", answer["Content-Type"])]
+        self.set_close_on_finish()
+        self.write(answer.content)
 
-    def load(self) -> Any:
-        return Application()
+
+class Channel(HTTPChannel):
+    error_task_class = Refusal
+
+
+def run(application: Any, listener: socket.socket) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # A body that is a little too large is read, so that its sender gets to see the 413.
+    most = 2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    server: Any = create_server(
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        backlog=2048,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        channel_timeout=75,
+        max_request_header_size=32 * 1024,
+        max_request_body_size=most,
+        # Nothing goes to a temporary file.
+        inbuf_overflow=2 * most,
+        outbuf_overflow=sys.maxsize,
+        clear_untrusted_proxy_headers=False,
+        ident=None,
+    )
+    server.channel_class = Channel
+    server.run()

@@ -27,7 +27,9 @@ def compare(clients: Clients, key: Key) -> Check:
     # Against another tenant everything would differ, and Fetch again could not mend it.
     if reason := tenant.reason_to_stop(clients.config):
         raise WrongTenant(reason)
-    fetched = fetch.fetch_one(clients.apaleo, key)
+    [fetched] = fetch.fetch(clients.apaleo, [key])
+    if fetched.failure:
+        return Check(f"{fetched.failure}.", "bad")
     if fetched.gone:
         return Check(f"Apaleo has no such {key.type} in this connection's account.")
     if fetched.version is None:

@@ -5,15 +5,14 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import Q
-from django.dispatch import Signal
 from django.http import HttpRequest
 
 from connections.access import Clients
 from connections.addresses import is_segment
 from connections.admin import filters
 from connections.admin.base import telling_faults, visible
-from connections.admin.changelist import FEW_NEWEST_FIRST, column
-from connections.clients.retry import RetryPolicy
+from connections.admin.changelist import column
+from connections.clients.retry import BRIEFLY
 from connections.models import Connection
 from connections.templatetags.console import ago, badge, due
 from sync import verify
@@ -21,12 +20,9 @@ from sync.admin.check import compare, place
 from sync.admin.retry import RetryMixin
 from sync.mapping.versions import BOOKING, RESERVATION, Key
 from sync.models import ApaleoObject, HeldGuestId, WithheldContact
+from sync.models.objects import DISMISSED, UNSETTLED
 
 MAX_ID_LENGTH = 200
-# Someone is waiting for the page, so a fault is told rather than waited out.
-BRIEFLY = RetryPolicy(for_throttling=5)
-
-fetched_again = Signal()
 
 
 class ByState(filters.ByCondition):
@@ -35,7 +31,7 @@ class ByState(filters.ByCondition):
         "waiting": Q(dismissed_by=""),
         "refused": Q(dismissed_by="", state=ApaleoObject.State.REFUSED),
         "unreadable": Q(dismissed_by="", state=ApaleoObject.State.UNREADABLE),
-        "dismissed": ~Q(dismissed_by=""),
+        "dismissed": DISMISSED,
     }
 
 
@@ -44,14 +40,10 @@ class ObjectAdmin(RetryMixin):
     heading = "Refused objects"
     lead = "Reservations and bookings that the engine refused, or that Apaleo failed to give."
     when_empty = "Nothing is refused. To look at any other object, search for its id above."
-    dismissing_means = (
-        "A dismissed object is kept but this version is not retried, so its people stay out of "
-        "the graph. Its next version is submitted as usual. You can take this back."
-    )
-    listed = Q(attempts__gt=0)
+    listed = UNSETTLED & (Q(attempts__gt=0) | DISMISSED)
     list_display = ["status", "about", "object_type", "of_connection", "failures", "next", "why"]
     list_filter = [filters.ByConnection, ByState, filters.ByReason]
-    ordering = [FEW_NEWEST_FIRST]
+    ordering = ["-read_after", "-pk"]
     search_fields = ["object_id__exact"]
     search_help_text = "Reservation or booking id"
     buttons = ["compare", "fetch"]
@@ -62,7 +54,7 @@ class ObjectAdmin(RetryMixin):
     next = column("next attempt", lambda row: due(row.due_at))
 
     def targets(self, selected: Any) -> Any:
-        return selected.filter(self.listed)
+        return selected
 
     def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         askable = obj is None or is_segment(obj.object_id)
@@ -107,21 +99,14 @@ class ObjectAdmin(RetryMixin):
             request.session[request.path] = asdict(compare(clients, row.key))
 
     def fetch(self, request: HttpRequest, row: ApaleoObject) -> None:
-        if row.connection.tenant.is_rebuilding:
-            # Fetching would finish the rebuild first, which can take many minutes.
-            messages.warning(request, "The contact digests are being rebuilt. Fetch it after that.")
-            return
         self.record(request, row.connection_id, f"fetched {row} again")
         with telling_faults(request, "It could not be processed."):
             outcome = verify.fetch_again(Clients.open(row.connection, BRIEFLY), row.key)
             if row.key in outcome.failed:
-                reason = outcome.failed[row.key]
-                messages.error(request, f"{reason}. It will be retried, even if it was dismissed.")
-                return
-            fetched_again.send(ApaleoObject, row=row)
-            if row.key in outcome.deferred:
+                messages.error(request, f"{outcome.failed[row.key]}. It will be retried.")
+            elif row.key in outcome.claim.deferred:
                 messages.warning(request, "It was edited just now, and is read again in a moment.")
-            elif outcome.submitted:
+            elif outcome.stored:
                 messages.success(request, "Fetched, and submitted to the engine.")
             else:
                 messages.success(request, "Fetched. Nothing was submitted; its state says why.")

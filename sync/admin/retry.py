@@ -1,7 +1,7 @@
 """Retry, Dismiss and Take back: the same three actions, from whichever list or page."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
@@ -13,14 +13,20 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from connections import file
 from connections.admin.base import ReadOnlyAdmin, is_served
 from connections.admin.changelist import column
 from connections.admin.confirm import Confirmation
+from connections.config import configs
 from connections.templatetags.console import admin_url
+from sync.models.objects import ObjectQuerySet
 from sync.templatetags.objects import object_link
 
 IDS_NAMED = 5
+DISMISSING_MEANS = (
+    "A dismissed object is not tried again in this version, so its people stay out of the graph, "
+    "and its deliveries are dismissed with it. Its next version is submitted as usual. You can "
+    "take this back."
+)
 
 
 class Dismissal(Confirmation):
@@ -30,41 +36,35 @@ class Dismissal(Confirmation):
 
 
 class RetryMixin(ReadOnlyAdmin):
-    dismissing_means: ClassVar[str]
-
     actions = ["retry", "dismiss", "take_back"]
 
     about = column("object", object_link)
     failures = column("failed attempts", lambda row: row.attempts)
 
-    def targets(self, selected: Any) -> Any:
-        """The waiting and the dismissed rows that the actions change, given the selected ones."""
+    def targets(self, selected: Any) -> ObjectQuerySet:
+        """The objects that the actions change, given the selected rows."""
         raise NotImplementedError
 
     @admin.action(description="Retry now", permissions=["operate"])
     def retry(self, request: HttpRequest, selected: Any) -> None:
-        waiting = self.targets(selected).filter(dismissed_by="")
-        self.apply(request, waiting, "retried", lambda rows: rows.retry_now())
+        self.apply(request, self.targets(selected).waiting(), "retried", ObjectQuerySet.retry_now)
 
     @admin.action(description="Dismiss", permissions=["operate"])
     def dismiss(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
-        form, waiting = Dismissal(request), self.targets(selected).filter(dismissed_by="")
+        form, waiting = Dismissal(request), self.targets(selected).waiting()
         if form.is_valid():
             by, reason = request.user.get_username(), form.cleaned_data["reason"]
             self.apply(request, waiting, "dismissed", lambda rows: rows.dismiss(by, reason), reason)
         elif count := waiting.count():
-            return form.ask(f"Dismiss {counted(waiting, count)}?", self.dismissing_means, "Dismiss")
+            return form.ask(f"Dismiss {counted(waiting, count)}?", DISMISSING_MEANS, "Dismiss")
         else:
             nothing_changed(request)
         return None
 
     @admin.action(description="Take back", permissions=["operate"])
     def take_back(self, request: HttpRequest, selected: Any) -> None:
-        dismissed = self.targets(selected).exclude(dismissed_by="")
-        # For objects, a retry is what takes a dismissal back.
-        self.apply(
-            request, dismissed, "took back", lambda r: getattr(r, "take_back", r.retry_now)()
-        )
+        dismissed = self.targets(selected).dismissed()
+        self.apply(request, dismissed, "took back", ObjectQuerySet.take_back)
 
     def apply(
         self, request: HttpRequest, rows: Any, did: str, act: Callable[[Any], int], note: str = ""
@@ -91,7 +91,7 @@ class RetryMixin(ReadOnlyAdmin):
         ids = request.POST.getlist(ACTION_CHECKBOX_NAME)
         if not all(pk.isdecimal() and len(pk) < 19 for pk in ids):
             raise BadRequest
-        served = queryset.filter(connection__in=list(file.configs()))
+        served = queryset.filter(connection__in=list(configs()))
         return super().response_action(request, served, *more)
 
     @admin.display(description="reason")

@@ -43,12 +43,12 @@ class RunAdmin(ReadOnlyAdmin):
     @admin.display(description="state")
     def status(self, run: Run) -> str:
         if run.finished_at:
-            return badge("CANCELLED" if run.last_error.startswith("Cancelled") else run.outcome)
-        return badge("RUNNING" if run.lease_until or run.progressed_at else "WAITING")
+            return badge("CANCELLED" if run.cancelled_by else run.outcome)
+        return badge("WAITING" if run.waits_for else "RUNNING")
 
     def run(self, run: Run) -> str:
         name = link(admin_url(run), capfirst(run.get_kind_display()))
-        return format_html("{}<small>{}</small>", name, run.last_error)
+        return format_html("{}<small>{}</small>", name, run.last_error or run.waits_for)
 
     def progress(self, run: Run) -> str:
         total = f" of {run.total:,}" if run.total and run.total != run.done else ""
@@ -70,6 +70,8 @@ class RunAdmin(ReadOnlyAdmin):
             effect = "What it has submitted stays in the engine. "
             effect += "The next run starts from the beginning."
             if run.kind == Run.Kind.FULL:
-                effect += " A full sync that is owed takes the place of the next reconciliation."
+                effect += (
+                    " A full sync that is requested takes the place of the next reconciliation."
+                )
             return form.ask(f"Cancel the {run}?", effect, "Cancel the run")
         return None

@@ -11,9 +11,9 @@ from django.utils.html import format_html, format_html_join
 from connections.access import Clients
 from connections.admin import filters
 from connections.admin.base import ReadOnlyAdmin, is_served, telling_faults
-from connections.admin.changelist import FEW_NEWEST_FIRST, column
+from connections.admin.changelist import column
+from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
-from sync.admin.objects import BRIEFLY
 from sync.models.held import AWAITING_PERSON, HeldGuestId
 from sync.templatetags.objects import object_link
 
@@ -29,7 +29,7 @@ class SplitAdmin(ReadOnlyAdmin):
     list_filter = [filters.ByConnection]
     list_select_related = ["object"]
     listed = AWAITING_PERSON
-    ordering = [FEW_NEWEST_FIRST]
+    ordering = ["connection", "-pk"]
     buttons = ["decide"]
 
     kind = column("type", lambda held: held.object.object_type)

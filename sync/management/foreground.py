@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from connections.access import Clients
-from connections.clients.retry import RetryPolicy
+from connections.clients.errors import Stopped
+from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.management.progress import progress
@@ -12,14 +13,19 @@ from sync.models import ApaleoObject, HeldGuestId, Run, TenantState
 from sync.runs import lifecycle
 from sync.submit import tenant
 
+GIVE_UP_AFTER = 60
+STAYS_OPEN = "The same command, or `serve`, goes on with the {}"
+
 
 class RunCommand(ConnectionsCommand):
     kind: Run.Kind
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         # Before any run, so that a shell with the wrong variables leaves those of `serve` alone.
-        if HeldGuestId.objects.filter(connection=connection).exists():
-            tenant.check(Clients.unchecked(connection, RetryPolicy(lifecycle.RETRY_FOR)))
+        is_bound = connection.tenant.is_bound_to(connection.config)
+        if not is_bound and HeldGuestId.objects.filter(connection=connection).exists():
+            tenant.check(Clients.unchecked(connection, PATIENTLY))
+        connection.tenant.require_current(connection.config)
         run = self.open_run(connection)
         self.see_through(run)
         self.stdout.write(summary(run))
@@ -29,7 +35,7 @@ class RunCommand(ConnectionsCommand):
         while True:
             try:
                 return lifecycle.start(connection, self.kind, by="the command line")
-            except lifecycle.WalkInProgress as busy:
+            except lifecycle.RunInProgress as busy:
                 if busy.run.kind == self.kind:
                     self.stdout.write(f"{connection}: going on with the open {self.kind.label}.")
                     return busy.run
@@ -40,20 +46,28 @@ class RunCommand(ConnectionsCommand):
                 connection.refresh_from_db()
 
     def see_through(self, run: Run) -> None:
-        """While another process holds the run, watch it, and take over if that process dies."""
+        """While the run waits or another process has it, watch it, and take it when it is free."""
+        last_well = time.monotonic()
         try:
             with progress(f"{run.connection_id}: {run.get_kind_display()}") as show:
+
+                def show_run(run: Run) -> None:
+                    nonlocal last_well
+                    if run.wait_kind in ("", Run.Wait.THROTTLED):
+                        last_well = time.monotonic()
+                    show(run.done, run.total, run.speed)
+
                 while not run.finished_at:
-                    if not lifecycle.advance(
-                        run, show=lambda run: show(run.done, run.total, run.rate)
-                    ):
-                        show(run.done, run.total, run.rate)
+                    show_run(run)
+                    if time.monotonic() - last_well > GIVE_UP_AFTER:
+                        raise Stopped(f"{run.wait_reason}. {STAYS_OPEN.format(run)}")
+                    if not (run.row.due().exists() and lifecycle.advance(run, show=show_run)):
                         state = TenantState.objects.get(connection=run.connection_id)
                         state.require_current(state.connection.config)
                         time.sleep(0.25)
                     run.refresh_from_db()
         except KeyboardInterrupt:
-            self.stderr.write(f"Stopped. The same command, or `serve`, goes on with the {run}.")
+            self.stderr.write(f"Stopped. {STAYS_OPEN.format(run)}.")
             raise
 
 

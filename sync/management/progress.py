@@ -51,6 +51,6 @@ def lines(title: str) -> Iterator[Show]:
 
 def describe(done: int, total: int | None, rate: float | None) -> str:
     if total is None or not rate:
-        return f"{done:,}"
+        return f"{done:,} of {total:,}" if total else f"{done:,}"
     left = timedelta(seconds=round(max(total - done, 0) / rate))
     return f"{done:,} of {total:,}, {rate:,.0f} a second, {left} left"

@@ -2,6 +2,7 @@ from sync.models.contacts import Contact, WithheldContact
 from sync.models.held import HeldGuestId, Merge
 from sync.models.objects import ApaleoObject
 from sync.models.runs import Run, SyncPoint
+from sync.models.state import SyncState
 from sync.models.tenant import TenantState
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Merge",
     "Run",
     "SyncPoint",
+    "SyncState",
     "TenantState",
     "WithheldContact",
 ]

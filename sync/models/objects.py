@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from functools import reduce
 from itertools import chain
 from operator import or_
@@ -11,10 +12,17 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from connections.clients.retry import backoff
 from connections.models import Connection
 from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.signals import objects_retried
 
 OBJECT_TYPES = [(RESERVATION, RESERVATION), (BOOKING, BOOKING)]
+SETTLED = {
+    **dict.fromkeys(["read_after", "announced_at", "due_at"]),
+    **dict.fromkeys(["reason", "dismissed_by", "dismissal_reason"], ""),
+    "attempts": 0,
+}
 
 
 def any_of(keys: Iterable[Key]) -> Q:
@@ -29,12 +37,8 @@ def any_of(keys: Iterable[Key]) -> Q:
     return named & reduce(or_, (Q(object_type=t, object_id__in=some) for t, some in ids.items()))
 
 
-class Dismissable(models.Model):
-    dismissed_by = models.TextField(default="")
-    dismissal_reason = models.TextField(default="")
-
-    class Meta:
-        abstract = True
+UNSETTLED = Q(read_after__isnull=False)
+DISMISSED = ~Q(dismissed_by="")
 
 
 class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
@@ -48,27 +52,37 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
     def as_keys(self) -> list[Key]:
         return [Key(*key) for key in self.values_list("object_type", "object_id")]
 
+    def unsettled(self) -> Self:
+        return self.filter(UNSETTLED)
+
     def due(self) -> Self:
-        return self.filter(due_at__lte=timezone.now())
+        return self.unsettled().filter(due_at__lte=timezone.now())
+
+    def waiting(self) -> Self:
+        return self.unsettled().exclude(DISMISSED)
+
+    def dismissed(self) -> Self:
+        return self.unsettled().filter(DISMISSED)
 
     def awaiting_retry(self) -> Self:
-        return self.filter(attempts__gt=0, dismissed_by="")
+        return self.waiting().filter(attempts__gt=0)
 
     def without_people(self) -> Self:
         return self.filter(state=ApaleoObject.State.NOBODY)
 
     def retry_now(self) -> int:
-        """Also takes a dismissal back."""
-        return self.filter(attempts__gt=0).update(
-            due_at=timezone.now(), dismissed_by="", dismissal_reason=""
-        )
+        objects_retried.send(ApaleoObject, connections=self.waiting().values("connection"))
+        return self.waiting().update(due_at=timezone.now())
 
     def dismiss(self, by: str, reason: str) -> int:
         """Stop retrying this version. The next version is submitted as usual."""
-        return self.awaiting_retry().update(due_at=None, dismissed_by=by, dismissal_reason=reason)
+        return self.waiting().update(due_at=None, dismissed_by=by, dismissal_reason=reason)
+
+    def take_back(self) -> int:
+        return self.dismissed().update(due_at=timezone.now(), dismissed_by="", dismissal_reason="")
 
 
-class ApaleoObject(Dismissable):
+class ApaleoObject(models.Model):
     class State(models.TextChoices):
         UNREAD = "UNREAD", "Not read yet"
         DEFERRED = "DEFERRED", "Just edited; it is read again in a moment"
@@ -102,10 +116,14 @@ class ApaleoObject(Dismissable):
     submitted_version = models.TextField(default="")
     submitted_at = models.DateTimeField(null=True)
 
-    # A read is owed from `due_at`, and only one that began at `owed_at` or later settles it.
+    # Set while it has to be read again. Only a read that began at this time or later settles it.
+    read_after = models.DateTimeField(null=True)
+    # When the newest delivery that waits for that read arrived.
+    announced_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True)
-    owed_at = models.DateTimeField(null=True)
     attempts = models.IntegerField(default=0)
+    dismissed_by = models.TextField(default="")
+    dismissal_reason = models.TextField(default="")
 
     objects = ObjectQuerySet.as_manager()
 
@@ -119,14 +137,7 @@ class ApaleoObject(Dismissable):
         indexes = [
             models.Index(fields=["booking_id", "connection"], name="object_by_booking"),
             models.Index(
-                fields=["connection", "due_at"],
-                condition=Q(due_at__isnull=False),
-                name="object_due",
-            ),
-            models.Index(
-                fields=["connection", "attempts"],
-                condition=Q(attempts__gt=0),
-                name="object_failing",
+                fields=["connection", "due_at"], condition=UNSETTLED, name="object_unsettled"
             ),
             models.Index(
                 fields=["connection", "state"], condition=Q(state="NOBODY"), name="object_nobody"
@@ -139,3 +150,22 @@ class ApaleoObject(Dismissable):
     @property
     def key(self) -> Key:
         return Key(self.object_type, self.object_id)
+
+    def request_read(self) -> None:
+        self.read_after = self.due_at = timezone.now()
+
+    def needs_read_after(self, read_began: datetime) -> bool:
+        return self.read_after is not None and self.read_after > read_began
+
+    def settle(self, state: State) -> None:
+        self.state = state
+        for name, value in SETTLED.items():
+            setattr(self, name, value)
+
+    def fail(self, state: State, reason: str, read_began: datetime) -> None:
+        self.state, self.reason, self.attempts = state, reason, self.attempts + 1
+        if self.needs_read_after(read_began):
+            self.due_at = timezone.now()
+        else:
+            self.read_after = read_began
+            self.due_at = None if self.dismissed_by else timezone.now() + backoff(self.attempts)

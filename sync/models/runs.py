@@ -1,21 +1,32 @@
-"""Runs, and the sync points that walks leave behind."""
+"""Runs, and the sync points that they leave behind."""
 
 from datetime import timedelta
 from typing import Self
 from uuid import uuid4
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.utils import timezone
 
-from connections.leases import Leased
+from connections.jobs import Cluster, JobQuerySet, WaitingJob, done_waiting
 from connections.models import Connection, Counters
 
 OPEN = Q(finished_at__isnull=True)
+# Full syncs and reconciliations, which both walk Apaleo's lists.
 WALK = ~Q(kind="REFRESH")
+RANKS = {"RECONCILE": 0, "FULL": 1, "REFRESH": 2}
+STALLED_AFTER = timedelta(seconds=30)
 
 
-class RunQuerySet(models.QuerySet["Run"]):
+class RunQuerySet(JobQuerySet):
+    def due(self) -> Self:
+        reconciliations_first = Q(kind=Run.Kind.RECONCILE)
+        return (
+            self.open()
+            .filter(done_waiting())
+            .order_by(Case(When(reconciliations_first, 0), default=1))
+        )
+
     def open(self) -> Self:
         return self.filter(OPEN)
 
@@ -27,7 +38,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.open().filter(~WALK if kind == Run.Kind.REFRESH else WALK)
 
 
-class Run(Leased, Counters):
+class Run(WaitingJob, Counters):
+    task = "sync.tasks.advance_run"
+
     class Kind(models.TextChoices):
         FULL = "FULL", "full sync"
         RECONCILE = "RECONCILE", "reconciliation"
@@ -46,8 +59,8 @@ class Run(Leased, Counters):
     finished_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=16, choices=Outcome, default="")
     last_error = models.TextField(default="")
+    cancelled_by = models.TextField(default="")
 
-    # A finished run keeps its cursor only if an outage cut it off; the next one goes on from it.
     cursor = models.JSONField(null=True)
     property_ids = models.JSONField(default=list)
     began_at = models.DateTimeField(null=True)
@@ -58,7 +71,7 @@ class Run(Leased, Counters):
     unannounced = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(null=True)
-    rate = models.FloatField(null=True, help_text="Per second, since a process last took the run.")
+    rate = models.FloatField(null=True, help_text="Per second, in its latest slice.")
     progressed_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
@@ -79,14 +92,35 @@ class Run(Leased, Counters):
         return f"{self.get_kind_display()} of {self.connection_id}"
 
     @property
-    def row(self) -> RunQuerySet:
-        return Run.objects.filter(connection=self.connection_id, id=self.id)
+    def queue(self) -> str:
+        return Cluster.RETRY if self.is_slow else f"{Cluster.SYNC}/{RANKS[self.kind]}"
+
+    @property
+    def waits_for(self) -> str:
+        """Empty while it gets ahead, and once it has ended."""
+        if self.finished_at:
+            return ""
+        if self.failures:
+            return self.wait_reason
+        if not self.is_leased:
+            return (
+                "The latest edits are too fresh to send"
+                if self.waits_until
+                else "No worker has taken it"
+            )
+        if timezone.now() - (self.progressed_at or self.started_at) > STALLED_AFTER:
+            return "Apaleo or the engine is slow to answer"
+        return ""
+
+    @property
+    def speed(self) -> float | None:
+        return None if self.waits_for else self.rate
 
     @property
     def time_left(self) -> timedelta | None:
-        if self.finished_at or not self.rate or self.total is None:
+        if self.finished_at or not self.speed or self.total is None:
             return None
-        return timedelta(seconds=round(max(self.total - self.done, 0) / self.rate))
+        return timedelta(seconds=round(max(self.total - self.done, 0) / self.speed))
 
 
 class SyncPoint(models.Model):

@@ -8,10 +8,10 @@ from django.db import models
 from django.dispatch import receiver
 from django.utils import timezone
 
+from connections import signals
 from connections.clients.errors import Outdated, Stopped
 from connections.config import Config, digest
 from connections.models import Connection
-from connections.startup import connection_added
 
 REVIEW_WINDOW = timedelta(days=1)
 
@@ -100,7 +100,7 @@ class TenantState(models.Model):
             raise Outdated
 
     def require_ready(self, config: Config) -> None:
-        """The fence of a claim, against a change since the process last checked."""
+        """Guards a claim against a change since the process last checked."""
         self.require_current(config)
         if not (self.is_bound_to(config) and self.is_keyed_by(config)) or self.is_rebuilding:
             raise Stopped
@@ -137,6 +137,12 @@ class TenantState(models.Model):
         return self.has_recent_reviews and self.recent_reviews >= 10 and piling_up
 
 
-@receiver(connection_added)
+@receiver(signals.enrolled)
 def add_tenant_state(connection: Connection, **signal: Any) -> None:
-    TenantState.objects.create(connection=connection)
+    TenantState.objects.get_or_create(connection=connection)
+
+
+@receiver(signals.subscription_changing)
+def refuse_outdated(connection: Connection, **signal: Any) -> None:
+    """Such a process would subscribe with a secret that is no longer in use."""
+    TenantState.objects.get(connection=connection).require_current(connection.config)

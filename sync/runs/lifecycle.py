@@ -1,22 +1,23 @@
-"""Starting, advancing, cancelling and ending runs, for the commands, the API and the console."""
+"""Starting, advancing, cancelling and ending runs, for tasks, commands, the API and the console."""
 
 import logging
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django import db
-from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from connections.access import Clients
 from connections.clients.errors import Stopped, Unavailable, WrongTenant
 from connections.clients.retry import RetryPolicy
-from connections.leases import Lease, lease
+from connections.config import configs
+from connections.jobs import NOT_WAITING
+from connections.leases import Lease, lease, unleased
 from connections.models import Connection
-from sync import owing
-from sync.models import Run
+from sync.models import Run, SyncState
 from sync.runs import points
 from sync.runs.refresh import refresh
 from sync.runs.slices import RunSlice
@@ -24,12 +25,8 @@ from sync.runs.walk import walk
 
 log = logging.getLogger(__name__)
 
-RETRY_FOR = 60
-CANCELLED = "Cancelled"
-INHERITED = ["cursor", "property_ids", "began_at", "began_at_apaleo", "done", "total"]
 
-
-class WalkInProgress(Exception):
+class RunInProgress(Exception):
     def __init__(self, run: Run) -> None:
         self.run = run
         super().__init__(f"A {run} is in progress, as run {run.id}.")
@@ -40,121 +37,103 @@ def start(connection: Connection, kind: str, by: str, why: str = "") -> Run:
     while True:
         try:
             with transaction.atomic():
-                inherited = cut_off_walk(connection) if kind == Run.Kind.FULL else {}
-                run = Run.objects.create(
-                    connection=connection, kind=kind, started_by=by, why=why, **inherited
+                run: Run = Run.objects.create(
+                    connection=connection, kind=kind, started_by=by, why=why
                 )
         except db.IntegrityError:
-            rival = Run.objects.filter(connection=connection).rivals_of(kind).first()
+            rival: Run | None = Run.objects.filter(connection=connection).rivals_of(kind).first()
             if rival and kind == Run.Kind.REFRESH:
                 return rival
             if rival:
-                raise WalkInProgress(rival) from None
+                raise RunInProgress(rival) from None
             connection.refresh_from_db()
         else:
             log.info("%s: %s started by %s", connection, run.get_kind_display(), by)
             return run
 
 
-def cut_off_walk(connection: Connection) -> dict[str, Any]:
-    """Where the last full sync stood, if an outage ended it and nothing became owed since."""
-    last = Run.objects.filter(connection=connection).walks().order_by("started_at").last()
-    if not (last and last.kind == Run.Kind.FULL and last.cursor and last.began_at):
-        return {}
-    owed_since = connection.full_sync_owed_at and connection.full_sync_owed_at > last.began_at
-    if owed_since or owing.older(last.began_at, settings.RESYNC_AFTER_GAP):
-        return {}
-    return {name: getattr(last, name) for name in INHERITED}
-
-
 def advance(
     run: Run,
     should_end: Callable[[], bool] = lambda: False,
     show: Callable[[Run], None] = lambda run: None,
+    within: float = math.inf,
 ) -> bool:
-    """Work on the run until it ends or `should_end`. False if it is not free to take."""
-    connection = Connection.objects.get(name=run.connection_id)
+    """Work on the run until it ends, has to wait, or `should_end`. False if it is not to be had."""
+    connection = Connection.objects.select_related("tenant").get(name=run.connection_id)
     if connection.tenant.outdates(connection.config):
         return False
-    with lease(run.row.open()) as held:
-        if held is None:
+    with lease(run.row) as taken, suppress(Stopped):
+        if not (taken and run.row.due().exists()):
             return False
         run.refresh_from_db()
-        connection.refresh_from_db()
-        retry = RetryPolicy(for_faults=RETRY_FOR, stop=held.ended)
+        retry = RetryPolicy.within(within)
         try:
             if run.kind == Run.Kind.REFRESH:
-                clients = Clients.unchecked(connection, retry)
-                finished = refresh(RunSlice(run, clients, held, should_end, show))
+                work, clients = refresh, Clients.unchecked(connection, retry)
             else:
-                clients = Clients.open(connection, retry, recheck=True)
-                finished = walk(RunSlice(run, clients, held, should_end, show))
-            if finished:
-                complete(connection, run, held)
-        except Stopped:
-            pass
-        except (db.OperationalError, db.InterfaceError):
-            # The run stays open, and goes on when the database is back.
+                work, clients = walk, Clients.open(connection, retry, recheck=not run.began_at)
+            clients = clients.sharing_engine(others_on_its_engine(run))
+            if work(RunSlice(run, clients, taken, should_end, show)):
+                complete(connection, run, taken)
+        except (Stopped, db.OperationalError, db.InterfaceError):
+            # The run stays as it is, for whoever can work on it.
             raise
+        except Unavailable as error:
+            if run.wait_out(error, taken):
+                connection.report(f"the {run.get_kind_display()} waits", error)
         except Exception as error:
             failure = connection.report(f"the {run.get_kind_display()} failed", error)
-            fail(run, held.row, failure.reason, keep_cursor=isinstance(error, Unavailable))
-            if isinstance(error, WrongTenant):
-                # The stop shows for as long as it lasts, and no longer.
-                connection.store(last_walk_error="", last_refresh_error="")
+            # A stop shows in health by itself, for as long as it lasts and no longer.
+            fail(run, taken, failure.reason, is_lasting=not isinstance(error, WrongTenant))
     return True
 
 
+def others_on_its_engine(run: Run) -> int:
+    at_work = Run.objects.open().exclude(unleased()).exclude(pk=run.pk)
+    others = filter(None, map(configs().get, at_work.values_list("connection", flat=True)))
+    ours = configs()[run.connection_id].engine_base_url
+    return sum(config.engine_base_url == ours for config in others)
+
+
+def ending(error: str) -> dict[str, Any]:
+    """Without its lease, whichever process is at work on the run stops."""
+    outcome = Run.Outcome.FAILED if error else Run.Outcome.SUCCEEDED
+    cleared = NOT_WAITING | {"cursor": None, "lease_token": None, "queued_at": None}
+    return cleared | {"finished_at": timezone.now(), "outcome": outcome, "last_error": error}
+
+
 def cancel(run: Run, by: str) -> None:
-    if fail(run, run.row, f"{CANCELLED} by {by}"):
-        log.info("%s: %s cancelled by %s", run.connection_id, run.get_kind_display(), by)
+    with transaction.atomic():
+        if run.row.open().update(**ending(f"Cancelled by {by}"), cancelled_by=by):
+            log.info("%s: %s cancelled by %s", run.connection_id, run.get_kind_display(), by)
+            if run.kind != Run.Kind.REFRESH:
+                SyncState.lock(run.connection_id).note_cancelled(run)
     run.refresh_from_db()
 
 
 @transaction.atomic
-def fail(run: Run, row: QuerySet[Run], reason: str, keep_cursor: bool = False) -> bool:
-    """Taking the lease away stops whichever process is at work on the run."""
-    now = timezone.now()
-    ended = row.filter(finished_at=None).update(
-        finished_at=now,
-        outcome=Run.Outcome.FAILED,
-        last_error=reason,
-        lease_token=None,
-        **({} if keep_cursor else {"cursor": None}),
-    )
-    row_of_connection = Connection.objects.filter(name=run.connection_id)
-    if ended and run.kind == Run.Kind.REFRESH:
-        row_of_connection.update(last_refresh_error=reason)
-    elif ended:
-        held_back = {"full_sync_held_back": True} if run.kind == Run.Kind.FULL else {}
-        row_of_connection.update(last_walk_ended_at=now, last_walk_error=reason, **held_back)
-    return bool(ended)
-
-
-@transaction.atomic
-def complete(connection: Connection, run: Run, held: Lease) -> None:
-    run.refresh_from_db()
-    now = timezone.now()
-    shortfall = shortfall_of(connection, run)
-    held.update(
-        finished_at=now,
-        outcome=Run.Outcome.FAILED if shortfall else Run.Outcome.SUCCEEDED,
-        last_error=shortfall,
-        cursor=None,
-        total=run.done,
-    )
+def fail(run: Run, taken: Lease, reason: str, is_lasting: bool) -> None:
+    taken.update(**ending(reason))
+    state, shown = SyncState.lock(run.connection_id), reason if is_lasting else ""
     if run.kind == Run.Kind.REFRESH:
-        connection.store(last_refresh_at=now, last_refresh_error=shortfall)
+        state.store(last_refresh_error=shown)
+    else:
+        state.note_failed(run, shown)
+
+
+@transaction.atomic
+def complete(connection: Connection, run: Run, taken: Lease) -> None:
+    run.refresh_from_db()
+    if run.kind == Run.Kind.FULL:
+        connection.tenant.store(may_adopt=False)
+    shortfall = shortfall_of(connection, run)
+    taken.update(**ending(shortfall), total=run.done)
+    state = SyncState.lock(connection.name)
+    if run.kind == Run.Kind.REFRESH:
+        state.store(last_refresh_at=timezone.now(), last_refresh_error=shortfall)
     else:
         points.move(connection, run)
-        connection.store(last_activity_at=now, last_walk_ended_at=now, last_walk_error="")
-    if run.kind == Run.Kind.FULL:
-        owing.clear(connection, run)
-        connection.store(last_full_sync_at=now, full_sync_held_back=False)
-        connection.tenant.store(may_adopt=False)
-    elif run.kind == Run.Kind.RECONCILE:
-        streak = connection.unannounced_streak + 1 if run.unannounced else 0
-        connection.store(last_reconcile_at=now, unannounced_streak=streak)
+        state.note_completed(run)
     log.info(
         "%s: %s ended: %d read, %d versions submitted, %d errors",
         *(connection, run.get_kind_display(), run.done, run.versions_submitted, run.errors),

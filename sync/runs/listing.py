@@ -1,6 +1,6 @@
 """Reads Apaleo's two lists to their ends. Its pages are offsets, which shift under an edit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -16,12 +16,17 @@ FRUITLESS_PASSES = 5
 
 @dataclass(frozen=True)
 class Cursor:
-    """Where a walk goes on: a page of bookings, else a second of reservations, else the end."""
+    """Where a run goes on: a page of bookings, else a second of reservations, else the end."""
 
     booking_page: int | None = None
     bookings_listed: int = 0
     since: str | None = None
+    given: Sequence[str] = ()
+    """The reservations of that second that have been listed."""
     listed_all: bool = False
+    awaited: Sequence[int] = ()
+    """After the lists: the objects that were too fresh to send, and how often it waited."""
+    waits: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def steps(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
         yield from bookings(apaleo, cursor.booking_page, cursor.bookings_listed)
     if not cursor.listed_all:
         since = datetime.fromisoformat(cursor.since) if cursor.since else None
-        yield from reservations(apaleo, since)
+        yield from reservations(apaleo, since, cursor.given)
 
 
 def bookings(apaleo: Apaleo, number: int, listed: int) -> Iterator[Step]:
@@ -65,10 +70,10 @@ def bookings(apaleo: Apaleo, number: int, listed: int) -> Iterator[Step]:
     check_end("bookings", max(count, page.count) - listed)
 
 
-def reservations(apaleo: Apaleo, since: datetime | None) -> Iterator[Step]:
+def reservations(apaleo: Apaleo, since: datetime | None, listed: Sequence[str]) -> Iterator[Step]:
     """Walk by key: always page 1, from the last second seen. An edit only moves a row ahead."""
     left = 0
-    given: set[tuple[str, datetime | None]] = set()
+    given = {(one, since) for one in listed}
 
     def news(page: Page) -> list[Document]:
         """Pages overlap by a second, and a crowded second is read more than once."""
@@ -90,8 +95,9 @@ def reservations(apaleo: Apaleo, since: datetime | None) -> Iterator[Step]:
             since, left = last + SECOND, 0
             yield Step(RESERVATION, [], page.asked, left, Cursor(since=since.isoformat()))
         else:
-            since = last
-            yield Step(RESERVATION, news(page), page.asked, left, Cursor(since=since.isoformat()))
+            since, fresh = last, news(page)
+            cursor = Cursor(since=since.isoformat(), given=[i for i, at in given if at == since])
+            yield Step(RESERVATION, fresh, page.asked, left, cursor)
         given.difference_update([seen for seen in given if not seen[1] or seen[1] < since])
     check_end("reservations", max(left, page.count))
 

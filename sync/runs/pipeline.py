@@ -4,19 +4,19 @@ One thread reads the next page and another sends, while the caller's thread clai
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from multiprocessing.pool import AsyncResult, ThreadPool
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 
 from connections.access import Clients
+from connections.clients.errors import RemoteError
 from connections.clients.threads import OneAhead
 from sync import fetch
 from sync.models import Run
 from sync.runs.listing import Step
-from sync.submit import record, send
-from sync.submit.adopt import survey
-from sync.submit.claim import Claim
-from sync.submit.path import claim_readings, set_aside
+from sync.submit.claim import Claimed
+from sync.submit.path import Submission
+from sync.submit.send import Sent
 
 # The next page is claimed when this many batches of the last are still to be answered.
 OVERLAP = 2
@@ -24,28 +24,42 @@ OVERLAP = 2
 GATHER_FOR = 0.2
 
 
-@dataclass
+class Sender(ThreadPool):
+    """Sends one batch after another, and none after one has failed."""
+
+    failure: Exception | None = None
+
+    def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
+        if self.failure:
+            raise self.failure
+        try:
+            return submission.send(batch)
+        except Exception as error:
+            self.failure = error
+            raise
+
+
 class PageInFlight:
-    clients: Clients
-    run: Run
-    step: Step
-    claim: Claim
-    answers: deque["AsyncResult[list[send.Sent]]"]
-    unrecorded: list[send.Sent] = field(default_factory=list)
+    def __init__(self, step: Step, submission: Submission, sender: Sender) -> None:
+        self.step, self.submission = step, submission
+        self.answers = deque(
+            sender.apply_async(sender.send, [submission, batch]) for batch in submission.batches
+        )
+        self.unrecorded: list[Sent] = []
 
     def gather(self, leave: int = 0) -> None:
         """Wait for all but the last answers, recording meanwhile so that no claim runs out."""
         while len(self.answers) > leave:
-            answer = self.answers.popleft()
+            answer = self.answers[0]
             answer.wait(GATHER_FOR)
             if not (answer.ready() and answer.successful()):
                 self.record()
             self.unrecorded += answer.get()
+            self.answers.popleft()
 
     def record(self) -> None:
-        if self.unrecorded:
-            record.record(self.clients.connection, self.claim, self.unrecorded, self.run)
-            self.unrecorded = []
+        self.submission.record(self.unrecorded)
+        self.unrecorded = []
 
     def is_answered_before(self, other_work: Callable[[], bool]) -> bool:
         self.gather(leave=OVERLAP)
@@ -66,32 +80,29 @@ def submit_steps(
     should_end: Callable[[], bool],
 ) -> bool:
     """Calls `checkpoint` once a step is recorded whole. False if it ended before the list did."""
+    in_flight: deque[PageInFlight] = deque()
 
-    def claim_and_send(step: Step, read: list[fetch.Fetched]) -> PageInFlight:
-        malformed = [fetched.key for fetched in read if fetched.malformed]
-        set_aside(clients.connection, dict.fromkeys(malformed, f"Apaleo {fetch.MALFORMED}"), run)
-        ours = [fetched for fetched in read if fetched.version]
-        made = claim_readings(clients, ours, run, survey(clients, ours))
-        batches = send.batches(made.versions)
-        answers = deque(sender.apply_async(send.send, [clients.engine, batch]) for batch in batches)
-        return PageInFlight(clients, run, step, made, answers)
+    def finish(leave: int = 0) -> None:
+        while len(in_flight) > leave:
+            in_flight[0].gather()
+            in_flight[0].record()
+            checkpoint(in_flight.popleft().step)
 
-    def finish(page: PageInFlight) -> None:
-        page.gather()
-        page.record()
-        checkpoint(page.step)
-
-    apaleo, earlier = clients.apaleo, None
-    mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, apaleo)) for s in steps)
-    with ThreadPool(1) as sender, OneAhead(mapped) as pages:
-        for step, read in pages:
-            page = claim_and_send(step, read)
-            if earlier:
-                finish(earlier)
-            if step.cursor and should_end():
-                finish(page)
-                return False
-            earlier = None if page.is_answered_before(pages.has_next_ready) else page
-            if not earlier:
-                finish(page)
+    mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, clients.apaleo)) for s in steps)
+    with Sender(1) as sender, OneAhead(mapped) as pages:
+        try:
+            for step, read in pages:
+                ours = [fetched for fetched in read if fetched.version or fetched.failure]
+                in_flight.append(PageInFlight(step, Submission(clients, ours, run), sender))
+                finish(leave=1)
+                if step.cursor and should_end():
+                    finish()
+                    return False
+                if in_flight[0].is_answered_before(pages.has_next_ready):
+                    finish()
+        except RemoteError:
+            # What is on its way is still recorded, so that it need not be sent twice.
+            with suppress(RemoteError):
+                finish()
+            raise
     return True

@@ -1,4 +1,4 @@
-"""Sync points: where a reconciliation starts, and how a completed walk moves them."""
+"""Sync points: where a reconciliation starts, and how a completed run moves them."""
 
 import logging
 
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def properties(clients: Clients) -> list[str]:
-    """The connection's properties, as far as they are known before a walk."""
+    """The connection's properties, as far as they are known before a run."""
     connection, in_account = clients.connection, clients.apaleo.properties()
     connection.store(properties_taken=in_account)
     if listed := connection.config.apaleo_property_ids:
@@ -23,12 +23,12 @@ def properties(clients: Clients) -> list[str]:
             log.warning("%s: the account has no property %s", connection, ", ".join(unknown))
         return list(listed)
     connection.store(unknown_property_ids=[])
-    walked = dict.fromkeys(connection.sync_points.values_list("property_id", flat=True), True)
-    return sorted(one for one, is_taken in (walked | (in_account or {})).items() if is_taken)
+    synced = dict.fromkeys(connection.sync_points.values_list("property_id", flat=True), True)
+    return sorted(one for one, is_taken in (synced | (in_account or {})).items() if is_taken)
 
 
 def reconcile_since(connection: Connection, property_ids: list[str]) -> str | None:
-    """None, for the very beginning, if a property has never been walked."""
+    """None, for the very beginning, if a property has never been synced."""
     through = dict(connection.sync_points.values_list("property_id", "modified_through"))
     if not property_ids or not set(property_ids) <= through.keys():
         return None

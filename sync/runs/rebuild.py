@@ -14,9 +14,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.engine import PARALLEL_READS, Engine, Roster, StoredRecord
+from connections.clients.engine import Engine, Roster, StoredRecord
 from connections.clients.errors import Stopped
-from connections.clients.threads import in_parallel
 from connections.config import digest
 from sync.mapping import documents
 from sync.mapping.likeness import Digests
@@ -111,10 +110,9 @@ def read(engine: Engine, keys: Sequence[Key]) -> tuple[dict[Key, Roster], dict[s
     records: dict[str, StoredRecord] = {}
     # A merge can move records between the two reads.
     for _ in range(3):
-        found = in_parallel(lambda key: engine.roster(*key), keys, PARALLEL_READS)
-        fresh = {key: roster for key, roster in zip(keys, found, strict=True) if roster}
+        fresh = {key: roster for key, roster in engine.rosters(keys).items() if roster}
         guest_ids = {e.guest_id for one in fresh.values() for e in one.observations if e.guest_id}
-        for some in in_parallel(engine.records, sorted(guest_ids), PARALLEL_READS):
+        for some in engine.each(engine.records, guest_ids).values():
             records |= some
         rosters |= fresh
         keys = [

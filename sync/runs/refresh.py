@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.engine import PARALLEL_READS, Engine, Guest
+from connections.clients.engine import Engine, Guest
 from connections.clients.errors import Side
-from connections.clients.threads import in_parallel
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, Run
 from sync.runs.slices import RunSlice
@@ -18,12 +17,12 @@ from sync.submit import record, tenant
 log = logging.getLogger(__name__)
 Status = HeldGuestId.Status
 
-GUESTS_PER_STEP = 400
+GUESTS_PER_STEP = 200
 FIELDS = ["guest_id", "status", "current_guest_ids", "guest_updated_at"]
 
 
 def refresh(run_slice: RunSlice) -> bool:
-    """True once every held id is read; False if the shift ended first."""
+    """True once every held id is read; False if the slice ended first."""
     run, clients = run_slice.run, run_slice.clients
     tenant.check(clients)
     held = HeldGuestId.objects.filter(connection=clients.connection)
@@ -44,7 +43,7 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     held = HeldGuestId.objects.filter(connection=connection)
     # Read before the engine is, so that no answer is older than the slot it is applied to.
     slots = list(held.filter(guest_id__in=guest_ids))
-    guests = dict(zip(guest_ids, in_parallel(engine.guest, guest_ids, PARALLEL_READS), strict=True))
+    guests = engine.each(engine.guest, guest_ids)
     answered = [(slot, guest) for slot in slots if (guest := guests[slot.guest_id])]
     owners = record_owners(
         clients, [slot for slot, guest in answered if may_have_moved(slot, guest)]
@@ -118,14 +117,11 @@ def record_owners(clients: Clients, slots: Sequence[HeldGuestId]) -> dict[str, s
     )
     named = rows.values_list("object_id", "object__object_type", "object__object_id").distinct()
     keys = {pk: Key(*key) for pk, *key in named}
-    found = in_parallel(
-        lambda key: clients.engine.roster(*key), list(keys.values()), PARALLEL_READS
-    )
-    rosters = dict(zip(keys, found, strict=True))
+    rosters = clients.engine.rosters(keys.values())
     return {
         slot.source_record_id: roster.owner(slot.source_record_id)
         for slot in slots
-        if (roster := rosters.get(slot.object_id))
+        if (roster := slot.object_id in keys and rosters[keys[slot.object_id]])
     }
 
 

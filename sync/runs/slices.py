@@ -1,4 +1,4 @@
-"""A shift is the time that one process spends on a run, under the run's lease."""
+"""A slice is the time that one task or command spends on a run, under the run's lease."""
 
 import time
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from connections.access import Clients
+from connections.jobs import NOT_WAITING
 from connections.leases import Lease
 from sync.models import Run
 
@@ -34,6 +35,6 @@ class RunSlice:
             total=self.run.done + more_done + left,
             rate=self.done / (time.monotonic() - self.began),
             progressed_at=timezone.now(),
-            **values,
+            **NOT_WAITING | values,
         )
         self.show(self.run)

@@ -7,8 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from connections.clients.engine import PARALLEL_READS, Engine, Entry, Roster, StoredRecord
-from connections.clients.threads import in_parallel
+from connections.clients.engine import Engine, Entry, Roster, StoredRecord
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
 
@@ -33,6 +32,10 @@ class Comparison:
     def engine_version(self) -> str:
         return (self.roster and self.roster.current_version) or ""
 
+    def is_of(self, version: str) -> bool:
+        """The engine spells an instant in its own way."""
+        return instant(self.engine_version) == instant(version)
+
     @property
     def clashes(self) -> bool:
         """Whether the engine holds other people under this version or a later one."""
@@ -43,8 +46,8 @@ class Comparison:
 
 
 def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
-    found = in_parallel(lambda version: compare(engine, version), versions, PARALLEL_READS)
-    return {comparison.version.key: comparison for comparison in found}
+    by_key = {version.key: version for version in versions}
+    return engine.each(lambda key: compare(engine, by_key[key]), by_key)
 
 
 def compare(engine: Engine, version: Version) -> Comparison:

@@ -2,91 +2,97 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Self
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import Side
+from connections.clients.errors import RemoteError, Side, Stopped
 from connections.models import Connection
 from sync import fetch
 from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Run
 from sync.submit import adopt, record, send
-from sync.submit.claim import CLAIM_TERM, Claim, claim
+from sync.submit.claim import Claimed, claim
 from sync.submit.compare import Comparison
+from sync.submit.send import Sent
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """The objects that need another read. All others are dealt with."""
-
-    deferred: dict[Key, datetime]
-    failed: dict[Key, str]
-    submitted: int
+# How long others leave a due object to the process that took it.
+READ_TERM = timedelta(seconds=15)
 
 
-def submit(
-    clients: Clients,
-    read: Sequence[Fetched],
-    run: Run | None = None,
-    *,
-    comparisons: Mapping[Key, Comparison] | None = None,
-) -> Outcome:
-    """Where there is a comparison for an object, it decides in place of the hash."""
-    if comparisons is None:
-        comparisons = adopt.survey(clients, read)
-    made = claim_readings(clients, read, run, comparisons)
-    failed: dict[Key, str] = {}
-    for batch in send.batches(made.versions):
-        sent = send.send(clients.engine, batch)
-        failed |= record.record(clients.connection, made, sent, run)
-    return Outcome(made.deferred, failed, len(made.versions) - len(failed))
+class Submission:
+    """Making one is the claim. Each batch is then sent, from any thread, and recorded."""
 
+    def __init__(
+        self,
+        clients: Clients,
+        read: Sequence[Fetched],
+        run: Run | None = None,
+        comparisons: Mapping[Key, Comparison] | None = None,
+    ) -> None:
+        self.clients, self.run, connection = clients, run, clients.connection
+        read = list({fetched.key: fetched for fetched in read}.values())
+        if comparisons is None:
+            comparisons = adopt.survey(clients, read)
+        listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
+        self.claim = claim(clients, read, comparisons, listed_since)
+        self.batches = send.batches(self.claim.versions)
+        self.failed = {row.key: row.reason for row in self.claim.unreadable}
+        self.stored: dict[Key, Sent] = {}
 
-def claim_readings(
-    clients: Clients,
-    read: Sequence[Fetched],
-    run: Run | None,
-    comparisons: Mapping[Key, Comparison],
-) -> Claim:
-    read = list({fetched.key: fetched for fetched in read}.values())
-    listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
-    made = claim(clients, read, comparisons, listed_since)
-    for claimed in made.versions:
-        if claimed.fetched.from_the_future:
-            report_future(clients.connection, claimed.version.key)
-    return made
+        unreadable = [row for row in self.claim.unreadable if not row.dismissed_by]
+        record.report(connection, Side.APALEO, unreadable)
+        record.count(connection, run, {"errors": len(unreadable)})
+        for key in (one.version.key for one in self.claim.versions if one.fetched.from_the_future):
+            reason = (
+                f"{key} is dated in the future; the engine ignores its later edits until that date"
+            )
+            log.warning("%s: %s", connection, reason)
+            connection.note_error(Side.APALEO, reason)
 
+    def send(self, batch: Sequence[Claimed]) -> list[Sent]:
+        return send.send(self.clients.engine, batch)
 
-def fetch_and_submit(clients: Clients, keys: Sequence[Key], run: Run | None = None) -> Outcome:
-    read, unreadable = fetch.fetch(clients.apaleo, keys)
-    set_aside(clients.connection, unreadable, run)
-    outcome = submit(clients, read, run)
-    return Outcome(outcome.deferred, outcome.failed | unreadable, outcome.submitted)
+    def record(self, answered: Sequence[Sent]) -> None:
+        if answered:
+            record.record(self.clients.connection, self.claim, answered, self.run)
+        for sent in answered:
+            if sent.refusal:
+                self.failed[sent.claimed.version.key] = sent.reason
+            else:
+                self.stored[sent.claimed.version.key] = sent
 
-
-def set_aside(connection: Connection, unreadable: Mapping[Key, str], run: Run | None) -> None:
-    record.postpone(connection, unreadable, ApaleoObject.State.UNREADABLE)
-    record.count(connection, run, {"errors": len(unreadable)})
+    def complete(self) -> Self:
+        for batch in self.batches:
+            self.record(self.send(batch))
+        return self
 
 
 @transaction.atomic
-def take_due(connection: Connection, limit: int, until: datetime) -> list[Key]:
-    """Due objects for the caller to read. They fall due again if it never gets that far."""
-    due = ApaleoObject.objects.filter(connection=connection, due_at__lte=until)
-    oldest = due.order_by("due_at")[:limit].as_keys()
-    keys = due.named(connection, oldest).locked().as_keys()
-    ApaleoObject.objects.named(connection, keys).update(due_at=timezone.now() + CLAIM_TERM)
+def take_due(connection: Connection, most: int, until: datetime) -> list[Key]:
+    """For the caller to read, fresh deliveries first. They fall due again if it never does."""
+    due = ApaleoObject.objects.filter(connection=connection).unsettled().filter(due_at__lte=until)
+    first = due.order_by("attempts", F("announced_at").asc(nulls_last=True), "due_at")[:most]
+    keys = due.filter(pk__in=list(first.values_list("pk", flat=True))).locked().as_keys()
+    due.named(connection, keys).update(due_at=timezone.now() + READ_TERM)
     return keys
 
 
-def report_future(connection: Connection, key: Key) -> None:
-    reason = f"{key} is dated in the future; the engine ignores its later edits until that date"
-    log.warning("%s: %s", connection, reason)
-    connection.note_error(Side.APALEO, reason)
+def submit_taken(clients: Clients, keys: Sequence[Key], run: Run | None = None) -> Submission:
+    submission = None
+    try:
+        submission = Submission(clients, fetch.fetch(clients.apaleo, keys), run)
+        return submission.complete()
+    except (RemoteError, Stopped):
+        # The fault is not these objects' own, so they go as soon as the connection does.
+        cut_off = set(keys) - set(submission.failed if submission else ())
+        rows = ApaleoObject.objects.named(clients.connection, cut_off)
+        rows.exclude(due_at=None).update(due_at=timezone.now())
+        raise

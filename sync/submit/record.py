@@ -2,26 +2,26 @@
 
 import logging
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from connections.clients.errors import Side
-from connections.clients.retry import backoff
 from connections.models import Connection
-from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Run, TenantState
+from sync.models.objects import SETTLED
+from sync.signals import objects_settled
 from sync.submit import hold
 from sync.submit.claim import Claim
-from sync.submit.edit import edit
-from sync.submit.send import MAYBE_AN_OUTAGE, Sent
+from sync.submit.edit import editing
+from sync.submit.send import Sent
 
 log = logging.getLogger(__name__)
 State = ApaleoObject.State
 
-# A change that is older than this when a walk first meets it had time to be delivered.
+# A change that is older than this when a run first meets it had time to be delivered.
 ANNOUNCED_WITHIN = 120
 COUNTERS = {
     "CREATED_GUEST": "guests_created",
@@ -32,39 +32,38 @@ COUNTERS = {
 
 
 @transaction.atomic
-def record(
-    connection: Connection, made: Claim, batch: Sequence[Sent], run: Run | None
-) -> dict[Key, str]:
-    """Skips each object that a later claim has taken. Gives the refused ones, with the reason."""
+def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run | None) -> None:
+    """Skips each object that a later claim has taken."""
     state = TenantState.lock(connection)
-    by_key = {sent.claimed.version.key: sent for sent in batch}
-    rows = ApaleoObject.objects.named(connection, by_key).filter(claim=made.token).locked()
-    owed_at = {
-        Key(*key): at for *key, at in rows.values_list("object_type", "object_id", "owed_at")
-    }
-    ours = [by_key[key] for key in owed_at]
-    stored = [sent.claimed for sent in ours if not sent.refusal]
+    by_pk = {sent.claimed.row.pk: sent for sent in batch}
+    rows = ApaleoObject.objects.filter(connection=connection, pk__in=by_pk, claim=made.token)
+    current = list(rows.locked().values_list("pk", "read_after", "announced_at"))
+    ours = [by_pk[pk] for pk, _, _ in current]
 
+    settled, overtaken, announced = [], [], []
+    for pk, read_after, announced_at in current:
+        if by_pk[pk].refusal:
+            continue
+        if read_after and read_after > by_pk[pk].claimed.fetched.asked.ours:
+            overtaken.append(pk)
+        else:
+            settled.append(pk)
+            if announced_at:
+                announced.append(pk)
     now = timezone.now()
-    stored_keys = [claimed.version.key for claimed in stored]
-    ApaleoObject.objects.named(connection, stored_keys).update(
-        claim=None,
-        hash=F("claimed_hash"),
-        submitted_version=F("claimed_version"),
-        submitted_at=now,
-        state=State.SUBMITTED,
-        reason="",
-        attempts=0,
-        due_at=None,
-        owed_at=None,
-    )
-    owed_since_the_read = [
-        claimed.version.key
-        for claimed in stored
-        if (at := owed_at[claimed.version.key]) and at > claimed.fetched.asked.ours
-    ]
-    if owed_since_the_read:
-        ApaleoObject.objects.named(connection, owed_since_the_read).update(due_at=now, owed_at=now)
+    stored = {"hash": F("claimed_hash"), "submitted_version": F("claimed_version")}
+    values = SETTLED | stored | {"claim": None, "submitted_at": now, "state": State.SUBMITTED}
+    rows.filter(pk__in=settled).update(**values)
+    if overtaken:
+        still_due = {
+            "due_at": now,
+            "read_after": F("read_after"),
+            "announced_at": F("announced_at"),
+        }
+        rows.filter(pk__in=overtaken).update(**values | still_due)
+    if announced:
+        objects_settled.send(ApaleoObject, connection=connection, pks=announced)
+
     hold.hold(
         connection,
         [hold.Stored(s.claimed.row, s.answers, s.claimed.withheld) for s in ours if not s.refusal],
@@ -73,35 +72,19 @@ def record(
     )
     queued = [result.pending_review_ids for sent in ours for result in sent.results]
     state.note_reviews([len(reviews) for reviews in queued if reviews])
-    refused = {
-        key: f"The engine refused it ({sent.refusal})"
-        for key, sent in by_key.items()
-        if sent.refusal
-    }
     count(connection, run, tally(ours))
-    soon = {key for key, sent in by_key.items() if sent.refusal in MAYBE_AN_OUTAGE}
-    reasons = {key: refused[key] for key in owed_at if key in refused}
-    postpone(connection, reasons, State.REFUSED, soon)
-    return refused
+    if refused := {sent.claimed.version.key: sent for sent in ours if sent.refusal}:
+        with editing(connection, refused) as failed:
+            for key, sent in refused.items():
+                failed[key].fail(State.REFUSED, sent.reason, sent.claimed.fetched.asked.ours)
+        report(connection, Side.ENGINE, list(failed.values()))
 
 
-def postpone(
-    connection: Connection, reasons: Mapping[Key, str], state: State, soon: Container[Key] = ()
-) -> None:
-    """Remember failed objects, each with its reason and its next attempt."""
-    if not reasons:
-        return
-
-    def mark(rows: Mapping[Key, ApaleoObject]) -> None:
-        for key, row in rows.items():
-            row.state, row.reason, row.attempts = state, reasons[key], row.attempts + 1
-            row.due_at = timezone.now() + backoff(row.attempts, 30 if key in soon else 3600)
-
-    edit(connection, reasons, mark)
-    for key, reason in reasons.items():
-        log.warning("%s: %s will be retried: %s", connection, key, reason)
-    side = Side.ENGINE if state == State.REFUSED else Side.APALEO
-    connection.note_error(side, f"{key}: {reason}")
+def report(connection: Connection, side: Side, failed: Sequence[ApaleoObject]) -> None:
+    for row in failed:
+        log.warning("%s: %s will be retried: %s", connection, row, row.reason)
+    if failed:
+        connection.note_error(side, f"{failed[-1]}: {failed[-1].reason}")
 
 
 def tally(batch: Sequence[Sent]) -> Counter[str]:

@@ -1,13 +1,13 @@
 """The second step of a submission: claimed versions go to the engine, outside any transaction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from django.conf import settings
 
 from connections.clients.engine import Engine, Result
-from connections.clients.errors import RemoteError, Side, Stopped, Unavailable
+from connections.clients.errors import OutOfTime, RemoteError, Stopped, Throttled, TimedOut
 from sync.mapping.records import as_json, records
 from sync.mapping.versions import Slot
 from sync.submit.claim import Claimed
@@ -15,8 +15,6 @@ from sync.submit.claim import Claimed
 BATCH_RECORDS = 100
 # The engine takes 5 MiB.
 BATCH_BYTES = 2 * 1024 * 1024
-# A firewall or a fault in the engine gives these for one version, and also for all.
-MAYBE_AN_OUTAGE = ("status 403", "status 500")
 
 
 @dataclass(frozen=True)
@@ -29,30 +27,36 @@ class Sent:
     """The survivor of each guest that its records merged away."""
 
     @property
+    def reason(self) -> str:
+        return f"The engine refused it ({self.refusal})"
+
+    @property
     def answers(self) -> dict[Slot, Result]:
         slots = [person.slot for person in self.claimed.version.people]
         return dict(zip(slots, self.results, strict=False))
 
 
-def batches(versions: Sequence[Claimed]) -> Iterator[list[Claimed]]:
-    """A version's records always travel in one request."""
-    batch: list[Claimed] = []
+def batches(versions: Sequence[Claimed]) -> list[list[Claimed]]:
+    """A version's records travel in one request. A suspect goes alone, after the others."""
+    found: list[list[Claimed]] = []
     count = 0
-    for claimed in versions:
-        if batch and count + len(claimed.version.people) > BATCH_RECORDS:
-            yield batch
-            batch, count = [], 0
-        batch.append(claimed)
+    for claimed in (one for one in versions if not one.is_suspect):
         count += len(claimed.version.people)
-    if batch:
-        yield batch
+        if not found or count > BATCH_RECORDS:
+            found.append([])
+            count = len(claimed.version.people)
+        found[-1].append(claimed)
+    return found + [[one] for one in versions if one.is_suspect]
 
 
 def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+    """Raises if the trouble is the engine's. A version's own comes back as its refusal."""
     sent = post(engine, batch)
-    if len(sent) > 1 and all(one.refusal in MAYBE_AN_OUTAGE for one in sent):
-        raise Unavailable(Side.ENGINE, f"answers every request of records with {sent[0].refusal}")
-    if any(one.refusal == "invalid-record" for one in sent) and engine.register_source_system():
+    refusals = {one.refusal for one in sent}
+    if "internal-error" in refusals:
+        # An engine without its database still answers 200.
+        engine.probe()
+    if "invalid-record" in refusals and engine.register_source_system():
         # A tenant that has lost the source system was emptied. The next attempt checks it first.
         raise Stopped
     return [replace(one, merges=merges(engine, one)) if survivors(one) else one for one in sent]
@@ -68,7 +72,7 @@ def merges(engine: Engine, sent: Sent) -> dict[str, str]:
     return {absorbed: one for one in survivors(sent) for absorbed in engine.absorbed_by(one)}
 
 
-def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+def post(engine: Engine, batch: Sequence[Claimed], again: bool = True) -> list[Sent]:
     system, comments = settings.ENGINE_SOURCE_SYSTEM, engine.config.send_comments
     try:
         posted = [r for one in batch for r in records(one.version, system, one.withheld, comments)]
@@ -77,17 +81,20 @@ def post(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
         return single_out(engine, batch, "nested too deeply")
     if len(body) > BATCH_BYTES and len(batch) > 1:
         return single_out(engine, batch, "too large")
+    once = replace(engine, retry=engine.retry.without_retries())
     try:
-        results = iter(engine.ingest(body, len(posted)))
+        results = iter(once.ingest(body, len(posted)))
+    except (Throttled, OutOfTime):
+        raise
     except RemoteError as error:
-        refusal = f"status {error.status}"
-        if error.status in (400, 413):
-            return single_out(engine, batch, refusal)
-        if refusal not in MAYBE_AN_OUTAGE:
+        timed_out = isinstance(error, TimedOut)
+        if timed_out and len(batch) > 1:
+            # Halving would cost a timeout each time. At the next attempt these go alone.
             raise
-        once = replace(engine, retry=engine.retry.without_retries())
-        once.ping()
-        return single_out(once, batch, refusal)
+        engine.probe()
+        if len(batch) == 1 and again and not timed_out:
+            return post(engine, batch, again=False)
+        return single_out(engine, batch, f"status {error.status}" if error.status else "no answer")
     sent = []
     for claimed in batch:
         own = list(islice(results, len(claimed.version.people)))

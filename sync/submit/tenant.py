@@ -1,16 +1,14 @@
 """Checks, by record id, that the tenant is the one that holds what was submitted."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NoReturn
 
 from django.conf import settings
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.engine import PARALLEL_READS
 from connections.clients.errors import WrongTenant
-from connections.clients.threads import in_parallel
 from connections.config import Config
 from connections.models import Connection
 from sync import fetch
@@ -47,7 +45,7 @@ def check(clients: Clients, thorough: bool = False) -> None:
         state.store(bindings=bindings, source_system=settings.ENGINE_SOURCE_SYSTEM)
     if thorough:
         # What has left Apaleo cannot be sent again, so it is nothing to warn of.
-        read, _ = fetch.fetch(clients.apaleo, [slot.object.key for slot in lost])
+        read = fetch.fetch(clients.apaleo, [slot.object.key for slot in lost])
         state.store(lacks_objects=any(one.version and one.version.people for one in read))
 
 
@@ -64,16 +62,14 @@ def sample(connection: Connection, size: int) -> list[HeldGuestId]:
     return list({slot.object_id: slot for slot in (*found, newest) if slot}.values())
 
 
-def lacking(clients: Clients, slots: Iterable[HeldGuestId]) -> list[HeldGuestId]:
+def lacking(clients: Clients, slots: Sequence[HeldGuestId]) -> list[HeldGuestId]:
     """By record id, since another tenant may know the same object."""
-
-    def is_lost(slot: HeldGuestId) -> bool:
-        roster = clients.engine.roster(*slot.object.key)
-        return roster is None or roster.entry(slot.source_record_id) is None
-
-    slots = list(slots)
-    lost = in_parallel(is_lost, slots, PARALLEL_READS)
-    return [slot for slot, is_gone in zip(slots, lost, strict=True) if is_gone]
+    rosters = clients.engine.rosters([slot.object.key for slot in slots])
+    return [
+        slot
+        for slot in slots
+        if not ((roster := rosters[slot.object.key]) and roster.entry(slot.source_record_id))
+    ]
 
 
 def cause_to_stop(
@@ -118,5 +114,5 @@ def bind_unused(connection: Connection, config: Config) -> None:
         return
     ApaleoObject.objects.filter(connection=connection).exclude(claim=None).update(claim=None)
     if state.bindings:
-        connection.owe_full_sync("the tenant or the account changed")
+        connection.sync_state.request_full_sync("the tenant or the account changed")
     state.bind(config)

@@ -3,7 +3,8 @@ from django.core.exceptions import ImproperlyConfigured
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connections import file
+from connections.config import reader
+from connections.config.reader import Reader
 
 CLEAN = """\
 connections:
@@ -25,7 +26,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "connections.yaml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return file.read(path)
+        return reader.read(path)
 
     return read
 
@@ -125,7 +126,7 @@ def test_every_fault_is_listed(read):
 
 def test_an_unreadable_file_is_named_in_quotes(tmp_path):
     with pytest.raises(ImproperlyConfigured, match=f'"{tmp_path}/absent.yaml": No such file'):
-        file.read(tmp_path / "absent.yaml")
+        reader.read(tmp_path / "absent.yaml")
 
 
 SCRAPS = st.sampled_from([*"\n\t :-#&*![]{}?|>'\"%,\0", "<<: ", "&a ", "*a", '"\\ud800"', "!!int "])
@@ -138,7 +139,7 @@ def test_any_mangled_file_is_read_or_refused(edits):
     text = CLEAN
     for at, dropped, inserted in edits:
         text = text[:at] + inserted + text[at + dropped :]
-    reader = file.Reader()
+    reader = Reader()
 
     configs = reader.parse(text.encode())
 

@@ -1,12 +1,9 @@
 import itertools
-import math
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
-
-from connections.clients.retry import RetryPolicy
 
 
 @pytest.fixture
@@ -17,10 +14,9 @@ def stopped_world(world, monkeypatch):
     clock.advance(1.25 - clock.time() % 1)
 
     def now(tz):
-        # Never twice the same: the connector orders reads and debts by this clock.
+        # Never twice the same: the connector orders reads and requests for them by this clock.
         return clock.now() + timedelta(microseconds=next(ticks))
 
     # `timezone.now` itself is bound early, as the default of several fields.
     monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=now))
-    monkeypatch.setattr(RetryPolicy, "wait", lambda _, wait: clock.advance(max(math.ceil(wait), 0)))
     return world

@@ -54,7 +54,7 @@ class History(RuleBasedStateMachine):
         elif fate == "stalls":
             self.submissions.append(submission)
 
-    def advance_walk(self, kind, should_end=lambda: False):
+    def advance_walk(self, kind, pauses=False):
         """Goes on with the open walk if there is one."""
         if not self.open_walk:
             revisions = self.desk.revisions.items()
@@ -63,8 +63,11 @@ class History(RuleBasedStateMachine):
             }
             self.open_walk = lifecycle.start(self.world.connection(), kind, by="a test")
         run = self.open_walk
-        lifecycle.advance(run, should_end)
-        run.refresh_from_db()
+        if pauses:
+            lifecycle.advance(run, should_end=lambda: True)
+            run.refresh_from_db()
+        else:
+            self.world.see_through(run)
         if run.finished_at:
             assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Refused records")
             self.desk.tell(self.walk_will_tell)

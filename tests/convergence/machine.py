@@ -148,7 +148,7 @@ class Hotel(History):
                 stack.enter_context(
                     mishaps.overtaken_after(at, lambda: (self.apply(rival), self.world.drain()))
                 )
-            self.advance_walk(kind, should_end=lambda: fate == "pauses")
+            self.advance_walk(kind, pauses=fate == "pauses")
 
     @rule(
         one=indexes,

@@ -9,8 +9,7 @@ from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.runs.rebuild import make_ready
-from sync.submit import record, send
-from sync.submit.claim import claim
+from sync.submit.path import Submission
 
 FAULTS = ("refuses all", "refuses some", "stores and times out", "engine 503", "Apaleo 503")
 TRANSACTION_CONTROL = ("BEGIN", "SAVEPOINT", "RELEASE", "ROLLBACK")
@@ -79,15 +78,15 @@ def slow_submission(desk, clients, key):
     """Read, claim, send and record, one step for each `next`. Dropping it is a crash."""
     make_ready(clients)
     revision = desk.revisions[key]
-    read = [fetch.fetch_one(clients.apaleo, key)]
+    read = fetch.fetch(clients.apaleo, [key])
     yield
-    made = claim(clients, read, {})
+    submission = Submission(clients, read, comparisons={})
     desk.tell({key: revision})
     yield
-    sent = [send.send(clients.engine, batch) for batch in send.batches(made.versions)]
+    sent = [submission.send(batch) for batch in submission.batches]
     yield
     for batch in sent:
-        record.record(clients.connection, made, batch, None)
+        submission.record(batch)
 
 
 class BetweenPages:

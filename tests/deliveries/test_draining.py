@@ -2,7 +2,7 @@ import pytest
 from django import db
 
 from connections.leases import lease
-from deliveries.models import Delivery, Inbox, Tally
+from deliveries.models import Delivery, HourlyCount, Inbox
 from deliveries.process import due_inboxes
 from tests.api.answers import status_of
 
@@ -49,7 +49,7 @@ def test_each_object_is_read_once_for_all_its_deliveries(world):
     assert {reads(world, stay) for stay in stays} == {1}
     assert world.apaleo.count("GET", "/bookings/") == 60
     assert states() == ["PROCESSED"] * 180
-    assert sum(Tally.objects.values_list("processed", flat=True)) == 180
+    assert sum(HourlyCount.objects.values_list("processed", flat=True)) == 180
     world.assert_converged()
 
 

@@ -1,6 +1,7 @@
 """The real command, in processes of its own."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -87,12 +88,10 @@ class Served(Process):
             return False
 
     def child(self, role):
-        """The leader of `web`, `deliveries` or `runs`; None while it is being replaced."""
-        for child in running(psutil.Process(self.popen.pid).children()):
-            with suppress(psutil.Error):
-                if role in child.cmdline() or role in child.environ().get("Q_CLUSTER_NAME", ""):
-                    return child
-        return None
+        """The newest leader of `web`, `tick` or a cluster; None while it is being replaced."""
+        pids = re.findall(rf"the {role}\b.* runs as process (\d+)", self.stderr)
+        children = running(psutil.Process(self.popen.pid).children())
+        return next((child for child in children if str(child.pid) in pids[-1:]), None)
 
     def api(self, method, path, **options):
         headers = {"Authorization": f"Bearer {OPS_TOKEN}"}
@@ -103,7 +102,7 @@ class Served(Process):
         return next(entry for entry in entries if entry["id"] == name)
 
     def settled(self, name="lakeview"):
-        """Wait until the connection is subscribed and synced, and both clusters beat."""
+        """Wait until the connection is subscribed and synced, and the clusters beat."""
 
         def is_well():
             status = self.status(name)

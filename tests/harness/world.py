@@ -1,17 +1,19 @@
 """A site whose connector also runs inside the test's own process."""
 
 import json
+import math
 from datetime import timedelta
 
 from django.conf import settings
 from django.test import Client, override_settings
 from django.utils import timezone
 
-from connections import access, file, startup
+from connections import startup
+from connections.config import configs, names_by_secret_hash
 from connections.models import Connection
-from deliveries.models import Delivery, Inbox
+from deliveries.models import Inbox
 from deliveries.process import drain
-from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
+from sync.models import ApaleoObject, HeldGuestId, Run, SyncState, WithheldContact
 from sync.runs import lifecycle
 from tests.harness.processes import OPS_TOKEN
 from tests.harness.site import Site
@@ -34,8 +36,7 @@ class World(Site):
     def write_file(self):
         """As after a restart."""
         self.write_draft()
-        for name, config in file.configs().items():
-            startup.enrol(name, config)
+        startup.enrol(list(configs()))
 
     def write_draft(self):
         """As for a command that is given another file than `serve` has."""
@@ -46,10 +47,21 @@ class World(Site):
         return Connection.objects.get(name=name)
 
     def run(self, kind, name="lakeview"):
-        run = lifecycle.start(self.connection(name), kind, by="a test")
-        assert lifecycle.advance(run)
-        run.refresh_from_db()
+        return self.see_through(lifecycle.start(self.connection(name), kind, by="a test"))
+
+    def see_through(self, run, most_waits=30):
+        """Each wait passes at once. A run that keeps waiting is given back open."""
+        for _ in range(most_waits):
+            lifecycle.advance(run)
+            run.refresh_from_db()
+            if run.finished_at:
+                break
+            if run.waits_until:
+                self.later(math.ceil((run.waits_until - timezone.now()).total_seconds()))
         return run
+
+    def sync_state(self, name="lakeview"):
+        return SyncState.objects.get(connection=name)
 
     def full_sync(self, name="lakeview"):
         return self.run(Run.Kind.FULL, name)
@@ -81,8 +93,8 @@ class World(Site):
         horizon = now + timedelta(seconds=seconds)
         for model, field in (
             (ApaleoObject, "due_at"),
-            (Delivery, "next_attempt_at"),
-            (Inbox, "paused_until"),
+            (Inbox, "waits_until"),
+            (Run, "waits_until"),
         ):
             waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
             waiting.update(**{field: now})
@@ -116,6 +128,5 @@ class World(Site):
 
 
 def forget_the_file():
-    file.configs.cache_clear()
-    file.names_by_secret_hash.cache_clear()
-    access.confirmed.clear()
+    configs.cache_clear()
+    names_by_secret_hash.cache_clear()

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from connections.models import Connection
-from deliveries.models import Delivery, Tally
+from deliveries.models import Delivery, HourlyCount
 from deliveries.process import due_inboxes
 from guestgraph_apaleo import pruning
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
@@ -60,7 +60,7 @@ def test_pruning_goes_in_bounded_batches(world):
 
 
 def rows(name):
-    models = (Delivery, Tally, Run, ApaleoObject, HeldGuestId, SyncPoint)
+    models = (Delivery, HourlyCount, Run, ApaleoObject, HeldGuestId, SyncPoint)
     return [model.objects.filter(connection=name).count() for model in models]
 
 

@@ -22,7 +22,7 @@ def test_a_connection_has_one_walk_and_one_refresh_at_a_time(world):
     start(world)
     refresh = start(world, Run.Kind.REFRESH)
 
-    with pytest.raises(lifecycle.WalkInProgress):
+    with pytest.raises(lifecycle.RunInProgress):
         start(world, Run.Kind.RECONCILE)
     assert start(world, Run.Kind.REFRESH) == refresh
 

@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from connections import file
+from connections.config import configs
 from deliveries.models import Delivery
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
@@ -166,7 +166,7 @@ def test_a_refill_with_a_key_that_does_not_work_drops_nothing(world):
 
 
 def test_a_process_that_missed_the_refill_records_nothing(world, stays, monkeypatch):
-    old_file, old_tenant = file.configs(), world.tenant
+    old_file, old_tenant = configs(), world.tenant
     paste_another_key(world, None)
     call_command("refill", "lakeview", "--yes", stdout=StringIO())
     sent = old_tenant.received

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from connections import subscriptions
-from connections.clients.errors import RemoteError
+from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen
 
 
@@ -26,6 +26,6 @@ class Command(BaseCommand):
                 outcome = f"removed the subscription to {endpoint}"
             else:
                 outcome = "there was no subscription, and none will be made until you restore it"
-        except RemoteError as error:
+        except (RemoteError, Stopped) as error:
             raise CommandError(f"{name}: {error}") from None
         self.stdout.write(f"{name}: {outcome}.")

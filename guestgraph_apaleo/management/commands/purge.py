@@ -3,10 +3,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from connections import file, startup
+from connections import startup
 from connections.commands import confirm
+from connections.config import configs
 from connections.models import Connection
-from guestgraph_apaleo.pruning import purge
+from guestgraph_apaleo.tasks import purge
 
 
 class Command(BaseCommand):
@@ -18,9 +19,9 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="do not ask first")
 
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
-        if name in file.configs():
+        if name in configs():
             raise CommandError(f"{name} is still in the connections file. Take it out first.")
-        startup.prepare()
+        startup.migrate()
         connection = Connection.objects.filter(name=name).first()
         if connection is None:
             raise CommandError(f"The database has no connection named {name}.")

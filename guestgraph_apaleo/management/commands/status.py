@@ -11,10 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from connections import startup
+from connections.config import configs
 from guestgraph_apaleo.api import serializers
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 from sync.management.progress import describe
-from sync.owing import older
+from sync.models.state import older
 
 COLOURS = {"OK": "green", "WARNING": "yellow", "FAILING": "red"}
 HEADINGS = ["Connection", "Health", "Subscription", "Pending", "Retry", "Splits", "Last activity"]
@@ -28,7 +29,8 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", help="as the ops API gives it")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        startup.prepare()
+        configs()
+        startup.migrate()
         current = statuses()
         if options["json"]:
             self.stdout.write(
@@ -52,7 +54,7 @@ def ago(at: datetime) -> str:
 
 
 def cells(status: ConnectionStatus) -> list[Text]:
-    connection, active_at = status.connection, status.connection.last_activity_at
+    connection, active_at = status.connection, status.sync.last_activity_at
     return [
         Text(connection.name),
         Text(status.health.state, COLOURS[status.health.state]),
@@ -67,7 +69,8 @@ def notes(status: ConnectionStatus) -> list[str]:
     found = [
         *status.health.reasons,
         *(
-            f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.rate)}."
+            f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.speed)}."
+            + (f" {run.waits_for}." if run.waits_for else "")
             for run in status.open_runs
         ),
     ]

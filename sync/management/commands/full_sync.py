@@ -3,5 +3,5 @@ from sync.models import Run
 
 
 class Command(RunCommand):
-    help = "Walk every booking and reservation, and submit those whose people changed."
+    help = "Read every booking and reservation, and submit those whose people changed."
     kind = Run.Kind.FULL

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from connections.access import Clients
-from connections.clients.retry import RetryPolicy
+from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync import verify
 from sync.management.progress import progress
 from sync.models import WithheldContact
 from sync.preview import Preview
-from sync.runs.lifecycle import RETRY_FOR
 
 REASONS = {
     "SHARED": "as another person's",
@@ -43,7 +42,7 @@ class Command(ConnectionsCommand):
                 self.stdout.write(json.dumps({"connections": self.reports}, indent=2))
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
-        clients = Clients.unchecked(connection, RetryPolicy(for_faults=RETRY_FOR))
+        clients = Clients.unchecked(connection, PATIENTLY)
         clients.check_account()
         preview, began, done = Preview(clients), time.monotonic(), 0
         total = sum(verify.counts(clients.apaleo).values())

@@ -3,5 +3,5 @@ from sync.models import Run
 
 
 class Command(RunCommand):
-    help = "Walk the reservations modified since the sync points, and submit what changed."
+    help = "Read the reservations modified since the sync points, and submit what changed."
     kind = Run.Kind.RECONCILE

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from connections.clients.errors import RemoteError
+from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
 from sync.models import HeldGuestId
 from sync.runs.refill import refill
@@ -30,7 +30,7 @@ class Command(BaseCommand):
             )
         try:
             refill(connection, by="the command line")
-        except RemoteError as error:
+        except (RemoteError, Stopped) as error:
             raise CommandError(f"{name}: {error}. Nothing was dropped.") from None
         self.stdout.write(
             f"{name}: the state is dropped, and a full sync is requested. "

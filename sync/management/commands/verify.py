@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from connections import startup
 from connections.access import Clients
-from connections.clients.retry import RetryPolicy
+from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync import verify
 from sync.management.progress import progress
-from sync.runs.lifecycle import RETRY_FOR
 from sync.runs.rebuild import make_ready
 from sync.submit import tenant
 
@@ -25,14 +25,22 @@ class Command(ConnectionsCommand):
         parser.add_argument("--sample", type=int, metavar="N", help="only N objects, at random")
         parser.add_argument("--repair", action="store_true", help="submit those that differ")
 
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.only_looks = not options["repair"]
+        super().handle(*args, **options)
+
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         size = options["sample"]
         if size is not None and size < 1:
             raise CommandError("--sample must be at least 1.")
-        clients = Clients.open(connection, RetryPolicy(for_faults=RETRY_FOR))
-        clients.engine.ping()
         if options["repair"]:
+            clients = Clients.open(connection, PATIENTLY)
             make_ready(clients)
+        else:
+            startup.migrate()
+            clients = Clients.unchecked(connection, PATIENTLY)
+            clients.check_account()
+        clients.engine.ping()
         total = size or sum(verify.counts(clients.apaleo).values())
         pages = verify.sample(clients.apaleo, size) if size else verify.everything(clients.apaleo)
         began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0

@@ -1,35 +1,19 @@
 """Reads the connections file. A refusal lists every fault and quotes no value."""
 
 import re
-from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 import yaml
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
 from connections.addresses import is_segment
-from connections.config import SEGMENT, Config, digest, path_segment
+from connections.config.entries import SEGMENT, Config, path_segment
 
 MAX_BYTES = 1024 * 1024
 NULLS = ("~", "null")
 PROPERTIES = "apaleoPropertyIds"
 EXPECTED = {field.alias: field.description for field in Config.model_fields.values()}
-
-
-@cache
-def configs() -> Mapping[str, Config]:
-    """The connections that this process serves, by name."""
-    if settings.CONNECTIONS_FILE is None:
-        raise ImproperlyConfigured("CONNECTOR_CONNECTIONS_FILE must name the connections file.")
-    return read(settings.CONNECTIONS_FILE)
-
-
-@cache
-def names_by_secret_hash() -> Mapping[str, str]:
-    return {digest(config.webhook_secret): name for name, config in configs().items()}
 
 
 def read(path: Path) -> dict[str, Config]:

@@ -1,0 +1,161 @@
+"""A job is a row that django-q2 tasks work on, one bounded slice each.
+
+The row says whether work is due, and its lease says who does it. So a task that is lost or comes
+twice does no harm.
+"""
+
+import logging
+import mmap
+from collections.abc import Callable
+from ctypes import c_double
+from datetime import datetime
+from functools import wraps
+from itertools import islice
+from typing import Any, ClassVar, Self, TypeVar
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django_q.brokers import get_broker
+from django_q.tasks import async_task
+
+from connections.clients.errors import Failure, OutOfTime, Throttled, TimedOut
+from connections.clients.retry import pause_after
+from connections.config import configs
+from connections.leases import Lease, unleased
+
+log = logging.getLogger(__name__)
+
+ENQUEUED_AT_ONCE = 100
+NOT_WAITING = {"failures": 0, "waits_until": None, "wait_kind": "", "wait_reason": ""}
+
+
+def shared_number() -> c_double:
+    """Every process that is forked later sees the same one."""
+    return c_double.from_buffer(mmap.mmap(-1, 8))
+
+
+# `serve` sets this when it is told to stop, so that tasks end their slices early.
+stopping = shared_number()
+
+
+class Cluster(models.TextChoices):
+    DELIVERIES = "deliveries"
+    RETRY = "retry", "Slow connections"
+    SYNC = "sync", "Runs"
+
+
+class JobQuerySet(models.QuerySet[Any]):
+    def due(self) -> Self:
+        raise NotImplementedError
+
+    def enqueue_due(self) -> None:
+        idle = self.due().filter(unleased(), queued_at=None)
+        for job in islice((job for job in idle if job.is_served), ENQUEUED_AT_ONCE):
+            broker, now = get_broker(job.queue), timezone.now()
+            # Whoever marks the row first enqueues, so the queue has one task for it at most.
+            if job.row.filter(queued_at=None).update(queued_at=now, queued_in=broker.list_key):
+                async_task(job.task, job.pk, now, broker=broker)
+
+
+class Job(models.Model):
+    task: ClassVar[str]
+    connection_id: str
+
+    lease_token = models.UUIDField(null=True, editable=False)
+    lease_until = models.DateTimeField(null=True, editable=False)
+    queued_at = models.DateTimeField(null=True, editable=False)
+    queued_in = models.CharField(max_length=100, default="", editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def queue(self) -> str:
+        """A cluster's name. What follows a slash ranks the task: lower is taken first."""
+        return Cluster.SYNC
+
+    @property
+    def row(self) -> Any:
+        return type(self)._default_manager.filter(pk=self.pk)
+
+    @property
+    def is_served(self) -> bool:
+        return self.connection_id in configs()
+
+    @property
+    def is_leased(self) -> bool:
+        return bool(self.lease_until and self.lease_until > timezone.now())
+
+
+class WaitingJob(Job):
+    """No worker waits out the other side's trouble. The row keeps why, and until when."""
+
+    class Wait(models.TextChoices):
+        FAULT = "FAULT"
+        THROTTLED = "THROTTLED"
+        SLOW = "SLOW"
+
+    failures = models.IntegerField(default=0, help_text="Since it last got ahead.")
+    waits_until = models.DateTimeField(null=True)
+    wait_kind = models.CharField(max_length=16, choices=Wait, default="")
+    wait_reason = models.TextField(default="")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_slow(self) -> bool:
+        return self.wait_kind == self.Wait.SLOW
+
+    @property
+    def is_failing(self) -> bool:
+        """For about half a minute, and so past any hiccup."""
+        return self.failures > 5
+
+    def wait_out(self, error: Exception, lease: Lease) -> bool:
+        """False where it is no error to report: a 429, or a first missed deadline."""
+        if isinstance(error, OutOfTime) and not self.is_slow:
+            lease.update(wait_kind=self.Wait.SLOW)
+            return False
+        kind = self.Wait.SLOW if isinstance(error, TimedOut) else self.Wait.FAULT
+        pause = pause_after(error, self.failures + 1)
+        if isinstance(error, Throttled):
+            kind = self.Wait.THROTTLED
+            seconds = pause.total_seconds()
+            log.warning("%s: %s; trying again in %.0f s", self.connection_id, error, seconds)
+        lease.update(
+            failures=self.failures + 1,
+            waits_until=timezone.now() + pause,
+            wait_kind=kind,
+            wait_reason=Failure.of(error).reason,
+        )
+        return kind != self.Wait.THROTTLED
+
+
+def done_waiting() -> Q:
+    return Q(waits_until=None) | Q(waits_until__lte=timezone.now())
+
+
+J = TypeVar("J", bound=Job)
+
+
+def task(model: type[J]) -> Callable[[Callable[[J], bool]], Callable[[Any, datetime], None]]:
+    """Makes a task of a function that works on a job, and tells whether it had the lease."""
+
+    def decorate(work: Callable[[J], bool]) -> Callable[[Any, datetime], None]:
+        @wraps(work)
+        def run(pk: Any, queued_at: datetime) -> None:
+            row: Any = model._default_manager.filter(pk=pk)
+            try:
+                row.filter(queued_at=queued_at).update(queued_at=None)
+                job = row.first()
+                if job and job.is_served and not stopping.value and work(job):
+                    row.enqueue_due()
+            except Exception:
+                # django-q2 would store and log the error's text, which can quote a row.
+                log.exception("%s: a task broke off, and will be queued again", pk)
+
+        return run
+
+    return decorate

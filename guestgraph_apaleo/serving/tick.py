@@ -1,0 +1,66 @@
+"""Enqueues what the rows say is due, and notices tasks that were lost. It spans connections."""
+
+import logging
+import time
+from collections.abc import Callable
+from ctypes import c_double
+from datetime import timedelta
+
+from django import db
+from django.db.models import Min, Q
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from connections.jobs import stopping
+from connections.models import Subscription
+from deliveries.models import Inbox
+from guestgraph_apaleo.serving.broker import key_prefix
+from sync.models import Run
+from sync.runs.schedule import start_due_runs
+
+log = logging.getLogger(__name__)
+
+LOST_AFTER = timedelta(seconds=5)
+
+
+def enqueue_inboxes() -> None:
+    Inbox.objects.all().enqueue_due()
+
+
+def enqueue_runs() -> None:
+    Subscription.objects.all().enqueue_due()
+    start_due_runs()
+    Run.objects.all().enqueue_due()
+
+
+def release_lost() -> None:
+    """A queue keeps its order, so a job that was queued before its oldest task has lost its own."""
+    now = timezone.now()
+    # Instances with another Django key may all be gone.
+    OrmQ.objects.exclude(key__startswith=key_prefix()).filter(lock__lt=now - LOST_AFTER).delete()
+    lost = Q(queued_at__lt=now - LOST_AFTER)
+    for key, oldest in OrmQ.objects.filter(lock__lte=now).values_list("key").annotate(Min("lock")):
+        lost &= ~Q(queued_in=key, queued_at__gte=oldest - LOST_AFTER)
+    for jobs in (Inbox.objects.all(), Subscription.objects.all(), Run.objects.all().open()):
+        jobs.filter(lost).update(queued_at=None)
+
+
+EVERY: dict[Callable[[], None], float] = {enqueue_inboxes: 0.25, enqueue_runs: 1, release_lost: 3}
+
+
+def run(pulse: c_double) -> None:
+    next_at, quiet_until = dict.fromkeys(EVERY, 0.0), 0.0
+    while not stopping.value:
+        for step, seconds in EVERY.items():
+            pulse.value = now = time.monotonic()
+            if now < next_at[step]:
+                continue
+            next_at[step] = now + seconds
+            try:
+                step()
+            except Exception:
+                if now > quiet_until:
+                    quiet_until = now + 30
+                    log.exception("cannot look for due work; is the database up?")
+                db.connection.close()
+        time.sleep(min(EVERY.values()))

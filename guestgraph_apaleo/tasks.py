@@ -1,0 +1,65 @@
+"""Deletes what is finished and older than RETENTION, and the rows of a connection that has left."""
+
+import logging
+import math
+import time
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_q.models import Task
+
+from connections.config import configs
+from connections.models import Connection
+from deliveries.models import Delivery, HourlyCount
+from guestgraph_apaleo.models import Heartbeat
+from sync.models import ApaleoObject, Contact, HeldGuestId, Merge, Run, WithheldContact
+
+log = logging.getLogger(__name__)
+
+BATCH = 900
+PRUNE_FOR = 20
+
+
+def prune() -> None:
+    """A scheduled task. It spans connections."""
+    try:
+        for rows in expired():
+            delete(rows, until=time.monotonic() + PRUNE_FOR)
+        call_command("clearsessions")
+    except Exception:
+        log.exception("pruning broke off")
+
+
+def expired() -> list[QuerySet[Any]]:
+    """A pending or dismissed delivery has no `finished_at`, so it stays."""
+    now, served = timezone.now(), list(configs())
+    old, yesterday = now - settings.RETENTION, now - timedelta(days=1)
+    return [
+        Delivery.objects.filter(connection__in=served, finished_at__lt=old),
+        Run.objects.filter(connection__in=served, finished_at__lt=old),
+        HourlyCount.objects.filter(connection__in=served, hour__lt=now - timedelta(days=2)),
+        Merge.objects.filter(connection__in=served, at__lt=yesterday),
+        # Left by processes that were killed.
+        Task.objects.filter(stopped__lt=yesterday),
+        Heartbeat.objects.filter(beat_at__lt=yesterday),
+    ]
+
+
+def purge(connection: Connection) -> int:
+    models = (HeldGuestId, WithheldContact, Contact, ApaleoObject, Delivery, Run)
+    deleted = sum(delete(model.objects.filter(connection=connection)) for model in models)
+    return deleted + connection.delete()[0]
+
+
+def delete(rows: QuerySet[Any], until: float = math.inf) -> int:
+    """In short transactions, so that the webhook never waits long for a lock."""
+    deleted = 0
+    while count := rows.model._default_manager.filter(pk__in=rows.values("pk")[:BATCH]).delete()[0]:
+        deleted += count
+        if time.monotonic() > until:
+            break
+    return deleted

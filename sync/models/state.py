@@ -1,0 +1,164 @@
+"""When a connection's runs last ended, and which is next."""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef
+from django.dispatch import receiver
+from django.utils import timezone
+
+from connections import signals
+from connections.clients.retry import backoff
+from connections.models import Connection, SharedRow, Subscription
+from sync.models.runs import Run
+
+log = logging.getLogger(__name__)
+
+NEVER_SYNCED = "the connection has never completed one"
+PROPERTIES_CHANGED = "the property list changed"
+GAP = "nothing was processed for longer than RESYNC_AFTER_GAP"
+
+
+def older(at: datetime | None, age: timedelta) -> bool:
+    return at is not None and timezone.now() - at > age
+
+
+class SyncStateQuerySet(models.QuerySet["SyncState"]):
+    def due(self) -> Self:
+        """Those whose next full sync or reconciliation can start."""
+        ours = {"connection": OuterRef("connection")}
+        # A subscription that is about to be made would request the full sync a second time.
+        subscribing = Subscription.objects.filter(**ours, due_at__isnull=False, attempts=0)
+        running = Run.objects.filter(**ours).open().walks()
+        due = self.filter(~Exists(running), ~Exists(subscribing), next_run_at__lte=timezone.now())
+        return due if settings.SYNC_ON_BOOT else due.exclude(last_ended_at=None)
+
+
+class SyncState(SharedRow):
+    connection = models.OneToOneField(
+        Connection, models.CASCADE, primary_key=True, related_name="sync_state"
+    )
+    synced_property_ids = models.JSONField(default=list)
+    full_sync_requested_at = models.DateTimeField(null=True)
+    full_sync_reason = models.TextField(default="")
+
+    # These four are of full syncs and reconciliations, which take turns.
+    next_run_at = models.DateTimeField(default=timezone.now)
+    last_ended_at = models.DateTimeField(null=True)
+    last_failure = models.TextField(default="")
+    failures = models.IntegerField(default=0)
+
+    last_full_sync_at = models.DateTimeField(null=True)
+    last_reconcile_at = models.DateTimeField(null=True)
+    last_activity_at = models.DateTimeField(null=True)
+    # Reconciliations in a row that submitted a change which no delivery had announced.
+    unannounced_streak = models.IntegerField(default=0)
+
+    refresh_scheduled_at = models.DateTimeField(default=timezone.now)
+    last_refresh_at = models.DateTimeField(null=True)
+    last_refresh_error = models.TextField(default="")
+
+    objects = SyncStateQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Sync state of {self.connection_id}"
+
+    @classmethod
+    def lock(cls, name: str) -> Self:
+        return cls.objects.select_for_update(no_key=True).get(connection=name)
+
+    def request_full_sync(self, reason: str) -> None:
+        now = timezone.now()
+        self.store(full_sync_requested_at=now, full_sync_reason=reason, next_run_at=now)
+        log.info("%s: a full sync is requested: %s", self.connection_id, reason)
+
+    def next_run(self) -> tuple[Run.Kind, str]:
+        """Its kind, and why it runs."""
+        self.note_age()
+        if self.full_sync_requested_at:
+            return Run.Kind.FULL, self.full_sync_reason if self.last_full_sync_at else NEVER_SYNCED
+        if older(self.last_ended_at, settings.RECONCILE_INTERVAL):
+            return Run.Kind.RECONCILE, "RECONCILE_INTERVAL has passed"
+        why = "the last run failed" if self.failures else "the configuration is new"
+        return Run.Kind.RECONCILE, why
+
+    def note_age(self) -> None:
+        """Call it before a run moves `last_activity_at`."""
+        if self.full_sync_requested_at:
+            return
+        if older(self.last_activity_at, settings.RESYNC_AFTER_GAP):
+            self.request_full_sync(GAP)
+        elif older(self.last_full_sync_at, settings.FULL_SYNC_INTERVAL):
+            self.request_full_sync("the last one is older than FULL_SYNC_INTERVAL")
+
+    def note_properties(self) -> bool:
+        """Whether this process has another property list than the last one had."""
+        listed = self.connection.config.apaleo_property_ids
+        if changed := set(listed) != set(self.synced_property_ids):
+            self.request_full_sync(PROPERTIES_CHANGED)
+            self.store(synced_property_ids=list(listed))
+        return changed
+
+    @classmethod
+    def note_delivery(cls, connection: Connection) -> None:
+        """A delivery after a long gap must not hide that gap."""
+        now, row = timezone.now(), cls.objects.filter(connection=connection)
+        in_time = row.exclude(last_activity_at__lt=now - settings.RESYNC_AFTER_GAP)
+        in_time.update(last_activity_at=now)
+
+    def note_completed(self, run: Run) -> None:
+        now = timezone.now()
+        if run.kind == Run.Kind.RECONCILE:
+            streak = self.unannounced_streak + 1 if run.unannounced else 0
+            self.store(last_reconcile_at=now, unannounced_streak=streak)
+        else:
+            self.store(last_full_sync_at=now)
+            # A request that came during the run may concern a part that it had passed.
+            if (self.full_sync_requested_at or now) <= (run.began_at or now):
+                self.store(full_sync_requested_at=None, full_sync_reason="")
+        self.store(last_activity_at=now, last_ended_at=now, last_failure="", failures=0)
+        self.store(next_run_at=self.regular_turn())
+
+    def note_failed(self, run: Run, reason: str) -> None:
+        if run.kind == Run.Kind.FULL and not self.full_sync_requested_at:
+            self.request_full_sync("the last one failed")
+        now, interval = timezone.now(), settings.RECONCILE_INTERVAL.total_seconds()
+        self.store(
+            last_ended_at=now,
+            last_failure=reason,
+            failures=self.failures + 1,
+            next_run_at=now + backoff(self.failures + 1, first=30, longest=interval),
+        )
+
+    def note_cancelled(self, run: Run) -> None:
+        """A cancelled full sync is not started again at once, even if one is requested."""
+        now = timezone.now()
+        self.store(last_ended_at=now)
+        if run.kind == Run.Kind.FULL or not self.full_sync_requested_at:
+            self.store(next_run_at=now + settings.RECONCILE_INTERVAL)
+
+    def regular_turn(self) -> datetime:
+        if self.full_sync_requested_at or not (self.last_ended_at and self.last_full_sync_at):
+            return timezone.now()
+        return min(
+            self.last_ended_at + settings.RECONCILE_INTERVAL,
+            self.last_full_sync_at + settings.FULL_SYNC_INTERVAL,
+            (self.last_activity_at or self.last_ended_at) + settings.RESYNC_AFTER_GAP,
+        )
+
+
+@receiver(signals.enrolled)
+def follow_the_file(connection: Connection, **signal: Any) -> None:
+    first = {"synced_property_ids": connection.property_ids}
+    state, added = SyncState.objects.get_or_create(connection=connection, defaults=first)
+    if added:
+        state.request_full_sync(NEVER_SYNCED)
+    state.note_properties()
+
+
+@receiver(signals.events_missed)
+def catch_up(connection: Connection, reason: str, **signal: Any) -> None:
+    connection.sync_state.request_full_sync(reason)
