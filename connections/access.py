@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from django.utils import timezone
+
 from connections.clients.apaleo import Apaleo
 from connections.clients.engine import Engine
 from connections.clients.errors import Side, WrongAccount
@@ -29,7 +31,10 @@ class Clients:
         taken = connection.properties_taken
         # A property that was left out is asked about again, as it may have gone live.
         known = None if taken is None else {one: True for one in taken if taken[one]}
-        return cls(connection, Apaleo(config, retry, known), Engine(config, retry))
+        apaleo = Apaleo(config, retry, known)
+        if connection.throttled_at:
+            apaleo.pace.slow_down(abs(timezone.now() - connection.throttled_at).total_seconds())
+        return cls(connection, apaleo, Engine(config, retry))
 
     @classmethod
     def open(

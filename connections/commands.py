@@ -32,8 +32,16 @@ def chosen(names: Sequence[str], only_looks: bool = False) -> list[Connection]:
     return list(Connection.objects.filter(name__in=names))
 
 
+def stored(name: str) -> Connection:
+    """For a command that needs only the rows, also those of a connection that has left the file."""
+    startup.migrate()
+    if connection := Connection.objects.filter(name=name).first():
+        return connection
+    raise CommandError(f"The database has no connection named {name}.")
+
+
 def confirm(out: OutputWrapper, name: str, effect: str) -> None:
-    out.write(f"{effect} Type its name to go on:")
+    out.write(f"{effect} Type {name} to go on:")
     out.flush()
     if sys.stdin.readline().strip() != name:
         raise CommandError("That is not its name. Nothing was deleted.")

@@ -19,7 +19,8 @@ from django.utils import timezone
 from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
-from connections.clients.errors import Failure, OutOfTime, Throttled, TimedOut
+from connections import config
+from connections.clients.errors import Failure, OutOfTime, Side, Throttled, TimedOut
 from connections.clients.retry import pause_after
 from connections.config import configs
 from connections.leases import Lease, unleased
@@ -35,8 +36,13 @@ def shared_number() -> c_double:
     return c_double.from_buffer(mmap.mmap(-1, 8))
 
 
-# `serve` sets this when it is told to stop, so that tasks end their slices early.
+# `serve` sets this when it is told to stop.
 stopping = shared_number()
+
+
+def is_interrupted() -> bool:
+    """Whether a task should end its slice now, because `serve` stops or has reloaded."""
+    return bool(stopping.value) or config.snapshot.has_news()
 
 
 class Cluster(models.TextChoices):
@@ -50,7 +56,7 @@ class JobQuerySet(models.QuerySet[Any]):
         raise NotImplementedError
 
     def enqueue_due(self) -> None:
-        idle = self.due().filter(unleased(), queued_at=None)
+        idle = self.due().filter(unleased(), queued_at=None, connection__paused_at=None)
         for job in islice((job for job in idle if job.is_served), ENQUEUED_AT_ONCE):
             broker, now = get_broker(job.queue), timezone.now()
             # Whoever marks the row first enqueues, so the queue has one task for it at most.
@@ -60,6 +66,7 @@ class JobQuerySet(models.QuerySet[Any]):
 
 class Job(models.Model):
     task: ClassVar[str]
+    connection: Any
     connection_id: str
 
     lease_token = models.UUIDField(null=True, editable=False)
@@ -122,6 +129,8 @@ class WaitingJob(Job):
         pause = pause_after(error, self.failures + 1)
         if isinstance(error, Throttled):
             kind = self.Wait.THROTTLED
+            if error.side == Side.APALEO:
+                self.connection.store(throttled_at=timezone.now())
             seconds = pause.total_seconds()
             log.warning("%s: %s; trying again in %.0f s", self.connection_id, error, seconds)
         lease.update(
@@ -148,6 +157,7 @@ def task(model: type[J]) -> Callable[[Callable[[J], bool]], Callable[[Any, datet
         def run(pk: Any, queued_at: datetime) -> None:
             row: Any = model._default_manager.filter(pk=pk)
             try:
+                config.catch_up()
                 row.filter(queued_at=queued_at).update(queued_at=None)
                 job = row.first()
                 if job and job.is_served and not stopping.value and work(job):

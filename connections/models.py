@@ -12,6 +12,11 @@ from connections.jobs import Job, JobQuerySet
 
 log = logging.getLogger(__name__)
 
+LEFT_SUBSCRIBED = (
+    "It has left the file, and Apaleo may still hold its subscription. Run `subscription remove` "
+    "with a file that has it, or remove it in Apaleo and run `purge --leave-subscription`."
+)
+
 
 class Counters(models.Model):
     versions_submitted = models.BigIntegerField(default=0)
@@ -46,6 +51,10 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
         """Those in the file. The others keep their rows and are left alone."""
         return self.filter(name__in=list(configs()))
 
+    def left_subscribed(self) -> Self:
+        """Those that have left the file while Apaleo may still post to them."""
+        return self.exclude(name__in=list(configs())).exclude(subscription__hook_ids=[])
+
 
 class Connection(SharedRow, Counters):
     class AccountCheck(models.TextChoices):
@@ -60,6 +69,9 @@ class Connection(SharedRow, Counters):
     property_ids = models.JSONField(default=list)
     webhook_secret_hash = models.CharField(max_length=64)
 
+    paused_at = models.DateTimeField(null=True)
+    paused_by = models.TextField(default="")
+
     account_check = models.CharField(
         max_length=16, choices=AccountCheck, default=AccountCheck.UNCHECKED
     )
@@ -69,6 +81,8 @@ class Connection(SharedRow, Counters):
     # Whether each property was taken at the last run; null if the client may not list them.
     properties_taken = models.JSONField(null=True, default=dict)
 
+    # Apaleo's last 429, after which every process paces its requests.
+    throttled_at = models.DateTimeField(null=True)
     last_error_at = models.DateTimeField(null=True)
     last_error_where = models.CharField(max_length=16, default="")
     last_error_reason = models.TextField(default="")
@@ -89,6 +103,9 @@ class Connection(SharedRow, Counters):
     def left_out_property_ids(self) -> list[str]:
         taken = {} if self.property_ids else self.properties_taken or {}
         return [one for one, is_taken in taken.items() if not is_taken]
+
+    def is_paused_now(self) -> bool:
+        return Connection.objects.filter(name=self.name, paused_at__isnull=False).exists()
 
     def as_configured(self) -> dict[str, Any]:
         config = self.config
@@ -131,6 +148,8 @@ class Subscription(Job):
     # Apaleo's ids, by which the subscription is found again after its endpoint has changed.
     hook_ids = models.JSONField(default=list)
     event_types = models.JSONField(default=list)
+    # What Apaleo would not store, or was not allowed to subscribe to.
+    missing_event_types = models.JSONField(default=list)
     checked_at = models.DateTimeField(null=True)
     # Set when it should be confirmed: at start, by a reconciliation, and after a failure.
     due_at = models.DateTimeField(null=True)
@@ -144,6 +163,10 @@ class Subscription(Job):
     @property
     def active(self) -> bool:
         return self.state == self.State.ACTIVE
+
+    @property
+    def lacks_booking_events(self) -> bool:
+        return any(event.startswith("booking/") for event in self.missing_event_types)
 
     @property
     def hook_id(self) -> str:

@@ -3,18 +3,17 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from urllib.parse import quote, unquote
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
+from connections import hooks
 from connections.access import Clients
 from connections.clients.apaleo import Apaleo, Hook
 from connections.clients.errors import Failure, Outdated, RemoteError, Side, Stopped, Unavailable
 from connections.clients.retry import BRIEFLY, RetryPolicy, backoff
-from connections.config import Config, digest, names_by_secret_hash
 from connections.leases import TERM, Lease, lease
 from connections.models import Connection, Subscription
 from connections.signals import events_missed, subscription_changing
@@ -39,7 +38,13 @@ def confirm(connection: Connection) -> bool:
 
 def restore(connection: Connection) -> Subscription:
     with turn(connection) as (taken, subscription):
-        subscribe(connection, taken, subscription, BRIEFLY)
+        # An operator may have given the client what it lacked.
+        subscription.missing_event_types = []
+        try:
+            subscribe(connection, taken, subscription, BRIEFLY)
+        except Unavailable:
+            # It may have worked all the same, and the list tells.
+            subscribe(connection, taken, taken.row.get(), BRIEFLY)
     return Subscription.objects.get(connection=connection)
 
 
@@ -47,7 +52,7 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
     """Also gives the endpoint that was removed, with its secret masked; None if there was none."""
     with turn(connection) as (taken, subscription):
         apaleo = Clients.open(connection, BRIEFLY).apaleo
-        ours = own_hooks(connection, subscription, apaleo)
+        ours = hooks.own(apaleo, subscription.hook_ids)
         deleted: dict[str, Hook] = {}
         try:
             for hook_id, hook in ours.items():
@@ -64,11 +69,12 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
             reason="",
             hook_ids=[],
             event_types=[],
+            missing_event_types=[],
             checked_at=timezone.now(),
             due_at=None,
         )
     log.info("%s: the subscription is removed", connection)
-    masked = (f"{hook.endpoint.rpartition('/')[0]}/***" for hook in ours.values())
+    masked = (f"{h.endpoint.rpartition('/')[0]}/***" for h in ours.values() if h.endpoint)
     return Subscription.objects.get(connection=connection), next(masked, None)
 
 
@@ -77,7 +83,7 @@ def put_back(
 ) -> None:
     """Half a subscription would look alive and miss events, so a half removal is undone."""
     taken.update(state=State.MISSING)
-    restored = [apaleo.create_hook(hook) for hook in deleted.values()]
+    restored = [apaleo.create_hook(hook) for hook in deleted.values() if hook.endpoint]
     events_missed.send(Connection, connection=connection, reason="the subscription was interrupted")
     taken.update(state=State.ACTIVE, hook_ids=restored + kept)
 
@@ -85,104 +91,75 @@ def put_back(
 def subscribe(
     connection: Connection, taken: Lease, subscription: Subscription, retry: RetryPolicy
 ) -> None:
-    state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
-    wanted = wanted_hooks(connection)
+    wanted, was_removed = hooks.wanted(connection.config), subscription.state == State.REMOVED
     try:
         apaleo = Clients.open(connection, retry).apaleo
-        ours = own_hooks(connection, subscription, apaleo)
-        if not set(wanted) <= set(ours.values()):
-            # On the row first, so that the full sync is still requested if this process dies.
-            state = State.MISSING
-            taken.update(state=state, event_types=[], checked_at=timezone.now())
-        hook_ids = align(taken, apaleo, ours, wanted)
+        ours = hooks.own(apaleo, subscription.hook_ids)
+        stored, refusal = align(taken, apaleo, subscription, ours, wanted)
     except Exception as error:
         # Whatever the fault, it is counted: the first full sync waits for the first attempt.
-        attempts = subscription.attempts + 1
+        attempts, is_passing = subscription.attempts + 1, isinstance(error, Unavailable)
+        state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
         # A proxy may need a moment to find the endpoint. A lasting fault waits for reconciliation.
-        again = isinstance(error, Unavailable) or attempts < 4
+        again = is_passing or attempts < 4
         taken.update(
-            state=State.REMOVED if subscription.state == State.REMOVED else state,
+            state=State.REMOVED if was_removed and not is_passing else state,
             reason=Failure.of(error).reason,
             attempts=attempts,
             due_at=timezone.now() + backoff(attempts, longest=40) if again else None,
         )
         raise
-    was_there_throughout = subscription.hook_ids and set(subscription.hook_ids) <= ours.keys()
-    if state == State.MISSING or not was_there_throughout:
+    was_there_throughout = set(subscription.hook_ids) == set(stored)
+    if subscription.state == State.MISSING or not was_there_throughout:
         # Apaleo never sends what happened before a subscription.
         reason = "the subscription had to be created or replaced"
         events_missed.send(Connection, connection=connection, reason=reason)
+    received = {event for hook in stored.values() for event in hook.events}
     taken.update(
         state=State.ACTIVE,
-        reason="",
-        hook_ids=hook_ids,
-        event_types=settings.APALEO_EVENT_TYPES,
+        reason=refusal,
+        hook_ids=list(stored),
+        event_types=[one for one in settings.APALEO_EVENT_TYPES if one in received],
+        missing_event_types=[one for one in settings.APALEO_EVENT_TYPES if one not in received],
         checked_at=timezone.now(),
         due_at=None,
         attempts=0,
     )
 
 
-def align(taken: Lease, apaleo: Apaleo, ours: dict[str, Hook], wanted: list[Hook]) -> list[str]:
-    placed = {hook: hook_id for hook_id, hook in ours.items() if hook in wanted}
+def align(
+    taken: Lease,
+    apaleo: Apaleo,
+    subscription: Subscription,
+    ours: dict[str, Hook],
+    wanted: list[Hook],
+) -> tuple[dict[str, Hook], str]:
+    """Gives the hooks as Apaleo stores them, and why it refused the one for bookings."""
+    missing, refusal = frozenset(subscription.missing_event_types), ""
+    placed = {
+        hook: hook_id
+        for hook in wanted
+        for hook_id, stored in ours.items()
+        if stored in (hook, replace(hook, events=hook.events - missing))
+    }
     spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
-    with ExitStack() as undo:
-        for hook in wanted:
-            if hook in placed:
-                continue
-            if spare:
-                placed[hook] = spare.pop(0)
-                apaleo.replace_hook(placed[hook], hook)
-            else:
-                placed[hook] = apaleo.create_hook(hook)
-                # The two are made as one: if the second fails, the first does not stay.
-                undo.callback(take_back, apaleo, placed[hook])
-            taken.update(hook_ids=[*placed.values(), *spare])
-        undo.pop_all()
+    absent = [hook for hook in wanted if hook not in placed]
+    if any(hook.events - missing for hook in absent):
+        # On the row first, so that the full sync is still requested if this process dies.
+        subscription.state = State.MISSING
+        taken.update(state=State.MISSING, event_types=[], checked_at=timezone.now())
+    for hook in absent:
+        try:
+            placed[hook] = hooks.place(apaleo, hook, spare)
+        except RemoteError as error:
+            if hook == wanted[0] or isinstance(error, Unavailable):
+                raise
+            refusal = str(error)
+        taken.update(hook_ids=[*placed.values(), *spare])
     for hook_id in spare:
         apaleo.delete_hook(hook_id)
-    return [placed[hook] for hook in wanted]
-
-
-def take_back(apaleo: Apaleo, hook_id: str) -> None:
-    """If this fails too, the next attempt finds the hook by its endpoint."""
-    with suppress(RemoteError):
-        apaleo.delete_hook(hook_id)
-
-
-def wanted_hooks(connection: Connection) -> list[Hook]:
-    """Apaleo sends no booking events under a property filter, so those get a hook of their own."""
-    url, events = endpoint(connection), frozenset(settings.APALEO_EVENT_TYPES)
-    properties = frozenset(connection.config.apaleo_property_ids)
-    unfiltered = frozenset(e for e in events if e.startswith("booking/") or not properties)
-    hooks = [Hook(url, events - unfiltered, properties), Hook(url, unfiltered, frozenset())]
-    return [hook for hook in hooks if hook.events]
-
-
-def own_hooks(
-    connection: Connection, subscription: Subscription, apaleo: Apaleo
-) -> dict[str, Hook]:
-    """Ours by its secret under any public URL, or by its remembered id under an older secret."""
-
-    def is_in_use(hook: Hook) -> bool:
-        return digest(unquote(hook.endpoint.rpartition("/")[2])) in names_by_secret_hash()
-
-    return {
-        hook_id: hook
-        for hook_id, hook in apaleo.hooks().items()
-        if hook.endpoint.endswith(webhook_path(connection.config))
-        or (hook_id in subscription.hook_ids and not is_in_use(hook))
-    }
-
-
-def webhook_path(config: Config) -> str:
-    return "/apaleo/events/" + quote(config.webhook_secret, safe="!$&'()*+,;=:@")
-
-
-def endpoint(connection: Connection) -> str:
-    if not settings.PUBLIC_URL:
-        raise ImproperlyConfigured("CONNECTOR_PUBLIC_URL must be set to subscribe.")
-    return settings.PUBLIC_URL + webhook_path(connection.config)
+    listed = apaleo.hooks() if placed.keys() & absent else ours
+    return {placed[h]: listed.get(placed[h], h) for h in wanted if h in placed}, refusal
 
 
 @contextmanager

@@ -5,4 +5,5 @@ from connections.models import Subscription
 
 @task(Subscription)
 def confirm_subscription(subscription: Subscription) -> bool:
-    return subscriptions.confirm(subscription.connection)
+    connection = subscription.connection
+    return not connection.paused_at and subscriptions.confirm(connection)

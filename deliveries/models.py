@@ -196,7 +196,9 @@ class HourlyCount(models.Model):
         hour = timezone.now().astimezone(UTC).replace(minute=0, second=0, microsecond=0)
         row = cls.objects.filter(connection=connection, hour=hour)
         while number and not row.update(**{field: F(field) + number}):
-            row.bulk_create([HourlyCount(connection=connection, hour=hour)], ignore_conflicts=True)
+            HourlyCount.objects.bulk_create(
+                [HourlyCount(connection=connection, hour=hour)], ignore_conflicts=True
+            )
 
 
 @receiver(enrolled)

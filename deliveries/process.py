@@ -25,7 +25,8 @@ from sync.submit.path import submit_taken, take_due
 
 log = logging.getLogger(__name__)
 
-OBJECTS_PER_ROUND = 20
+# So few that a round fits the short deadline.
+OBJECTS_PER_ROUND, PACED_ROUND = 20, 8
 
 
 def drain(
@@ -47,6 +48,8 @@ def drain(
 def one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
     """False when nothing was due, or when the connection has to wait."""
     deliveries, inbox = Delivery.objects.filter(connection=connection), connection.inbox
+    if connection.paused_at:
+        return False
     deliveries.hand_over()
     is_due = ApaleoObject.objects.filter(connection=connection).due().exists()
     try:
@@ -74,7 +77,8 @@ def one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
 def submit(clients: Clients) -> None:
     """Logs a line for each object that was submitted, or whose deliveries needed no submission."""
     connection = clients.connection
-    keys = take_due(connection, OBJECTS_PER_ROUND, timezone.now())
+    most = PACED_ROUND if clients.apaleo.pace.is_slow else OBJECTS_PER_ROUND
+    keys = take_due(connection, most, timezone.now())
     waiting = Delivery.objects.filter(connection=connection).unfinished().about(*keys)
     deliveries = Counter(Key(*key) for key in waiting.values_list("object_type", "object_id"))
     done = submit_taken(clients, keys)

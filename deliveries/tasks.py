@@ -1,6 +1,6 @@
 import time
 
-from connections.jobs import stopping, task
+from connections.jobs import is_interrupted, task
 from deliveries.models import Inbox
 from deliveries.process import drain
 
@@ -14,6 +14,6 @@ def drain_inbox(inbox: Inbox) -> bool:
     ends = time.monotonic() + SLICE
     return drain(
         inbox.connection_id,
-        should_end=lambda: bool(stopping.value) or time.monotonic() > ends,
+        should_end=lambda: is_interrupted() or time.monotonic() > ends,
         within=FULL_DEADLINE if inbox.is_slow else SHORT_DEADLINE,
     )

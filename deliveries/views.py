@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
-from connections.config import configs, digest, names_by_secret_hash
+from connections.config import configs, loaded
 from deliveries import events
 from deliveries.models import Delivery, Inbox
 from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
@@ -24,7 +24,7 @@ woken_at: dict[str, float] = {}
 
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
-    name = names_by_secret_hash().get(digest(secret))
+    name = loaded().name_for(secret)
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":

@@ -26,6 +26,11 @@ Brings the people on Apaleo reservations and bookings into the GuestGraph engine
   refresh          follow merges and splits of held guest ids
   verify           compare Apaleo with the engine, and repair
 
+  export           write a connection's held guest ids
+  erase            list a guest's records, and never send them again
+
+  reload           have every instance read the connections file again
+  pause, resume    stop and restart a connection's calls
   subscription     remove or restore a webhook subscription
   refill           drop a stopped connection's state, and fill its tenant
   purge            delete the rows of a connection that left the file

@@ -1,13 +1,12 @@
 """The environment variables: their defaults, and what a valid value of each looks like."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from croniter import croniter
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_state_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -15,6 +14,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from connections.addresses import base_url, host_url
 from connections.config import SHORTEST_SECRET
+from sync.runs.cron import slots
 
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 DURATION = "a duration between 1s and 3650d, such as 90s, 15m, 1h, 2d or PT15M"
@@ -39,7 +39,7 @@ def duration(text: str | timedelta) -> str | timedelta:
 def cron(text: str) -> str:
     if len(text.split()) > 6:
         raise ValueError
-    croniter(text, second_at_beginning=True).get_next(datetime)
+    slots(text, datetime.now(UTC)).get_next(datetime)
     return text
 
 

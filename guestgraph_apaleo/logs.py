@@ -1,8 +1,10 @@
 """One line per event, with no webhook secret and no text from a foreign exception."""
 
+import io
 import logging
 import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from traceback import extract_tb
@@ -28,4 +30,12 @@ class Stderr(logging.Handler):
     """Looks standard error up for each line, since a progress bar replaces it while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        sys.stderr.write(self.format(record) + "\n")
+        # A full disk or a closed pipe costs the line, and not the work that it tells of.
+        with suppress(OSError):
+            sys.stderr.write(self.format(record) + "\n")
+
+
+def unbuffer() -> None:
+    """A buffer keeps what it could not write, and fails on it again at each fork and exit."""
+    raw = io.FileIO(2, "w", closefd=False)
+    sys.stderr = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)

@@ -30,7 +30,7 @@ def label(database: dict[str, Any], schema: str) -> str:
 
 def sqlite(env: Environment) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "guestgraph_apaleo.backends.sqlite",
         "NAME": private_file(env, "connector.sqlite3", ""),
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30},
     }
@@ -57,9 +57,8 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
     if unknown := options.keys() - libpq_options():
         named = "".join(f"; take out {name}" for name in sorted(unknown) if name.isalpha())
         raise ImproperlyConfigured(f"DATABASE_URL must have only libpq's parameters{named}.")
-    options["options"] = f"{options.get('options', '')} -c search_path={env.database_schema}"
     return {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "guestgraph_apaleo.backends.postgresql",
         "HOST": host,
         "PORT": port,
         "NAME": name,

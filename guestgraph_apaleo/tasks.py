@@ -12,23 +12,34 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import Task
 
+from connections.batches import in_batches
 from connections.config import configs
 from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount
-from guestgraph_apaleo.models import Heartbeat
-from sync.models import ApaleoObject, Contact, HeldGuestId, Merge, Run, WithheldContact
+from guestgraph_apaleo.models import Heartbeat, Instance
+from sync import feed
+from sync.models import (
+    ApaleoObject,
+    Change,
+    Contact,
+    HeldGuestId,
+    LeftGuestId,
+    Merge,
+    Run,
+    WithheldContact,
+)
 
 log = logging.getLogger(__name__)
 
-BATCH = 900
-PRUNE_FOR = 20
+PRUNE_FOR = 60
 
 
 def prune() -> None:
     """A scheduled task. It spans connections."""
     try:
+        until = time.monotonic() + PRUNE_FOR
         for rows in expired():
-            delete(rows, until=time.monotonic() + PRUNE_FOR)
+            delete(rows, until)
         call_command("clearsessions")
     except Exception:
         log.exception("pruning broke off")
@@ -42,24 +53,34 @@ def expired() -> list[QuerySet[Any]]:
         Delivery.objects.filter(connection__in=served, finished_at__lt=old),
         Run.objects.filter(connection__in=served, finished_at__lt=old),
         HourlyCount.objects.filter(connection__in=served, hour__lt=now - timedelta(days=2)),
-        Merge.objects.filter(connection__in=served, at__lt=yesterday),
+        *(feed.expire(connection, old) for connection in Connection.objects.served()),
         # Left by processes that were killed.
         Task.objects.filter(stopped__lt=yesterday),
         Heartbeat.objects.filter(beat_at__lt=yesterday),
+        Instance.objects.filter(seen_at__lt=yesterday),
     ]
 
 
 def purge(connection: Connection) -> int:
-    models = (HeldGuestId, WithheldContact, Contact, ApaleoObject, Delivery, Run)
+    models = (
+        HeldGuestId,
+        LeftGuestId,
+        WithheldContact,
+        Contact,
+        Change,
+        Merge,
+        Delivery,
+        ApaleoObject,
+        Run,
+    )
     deleted = sum(delete(model.objects.filter(connection=connection)) for model in models)
     return deleted + connection.delete()[0]
 
 
 def delete(rows: QuerySet[Any], until: float = math.inf) -> int:
-    """In short transactions, so that the webhook never waits long for a lock."""
     deleted = 0
-    while count := rows.model._default_manager.filter(pk__in=rows.values("pk")[:BATCH]).delete()[0]:
-        deleted += count
+    for some in in_batches(rows):
+        deleted += some.delete()[0]
         if time.monotonic() > until:
             break
     return deleted

@@ -7,6 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from deliveries.views import receive
 from guestgraph_apaleo.admin import errors
+from guestgraph_apaleo.api import fleet, guests
 from guestgraph_apaleo.api import views as api
 from guestgraph_apaleo.web import views
 
@@ -32,12 +33,21 @@ of_a_connection = [
     path("deliveries", api.Deliveries.as_view()),
     path("deliveries/retry", api.RetryDeliveries.as_view()),
     path("splits", api.Splits.as_view()),
+    path("pause", fleet.Pause.as_view()),
+    path("resume", fleet.Resume.as_view()),
+    path("changes", guests.Changes.as_view()),
+    path("held-ids", guests.HeldIds.as_view()),
+    path("export", guests.Export.as_view()),
+    path("guests/<str:guestId>/records", guests.Records.as_view()),
+    path("guests/<str:guestId>/erase", guests.Erase.as_view()),
+    path("left-in-engine", guests.LeftInEngine.as_view()),
 ]
 
 urlpatterns = [
     path("apaleo/events/<str:secret>", receive),
     path("actuator/health", views.health),
     path("status", api.Status.as_view()),
+    path("reload", fleet.Reload.as_view()),
     path("metrics", api.Metrics.as_view()),
     path("connections/<str:connectionId>/", include(of_a_connection)),
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),

@@ -31,14 +31,19 @@ class Fetched:
     failure: str = ""
 
     @property
+    def ages(self) -> list[float]:
+        """Seconds since the edit, by Apaleo's `Date` header and by our clock. Either may be off."""
+        edited = self.version and self.version.instant
+        clocks = (self.asked.theirs, self.asked.ours)
+        return [(now - edited).total_seconds() if edited else math.inf for now in clocks]
+
+    @property
     def age(self) -> float:
-        if self.version is None or self.version.instant is None:
-            return math.inf
-        return (self.asked.theirs - self.version.instant).total_seconds()
+        return self.ages[0]
 
     @property
     def from_the_future(self) -> bool:
-        return self.age < -FAR_FUTURE
+        return max(self.ages) < -FAR_FUTURE
 
     @property
     def wait(self) -> timedelta | None:
@@ -47,9 +52,8 @@ class Fetched:
         The engine keeps the first record under a key, and a second edit in that second would
         share the key.
         """
-        if self.age >= SETTLED_AFTER or self.from_the_future:
-            return None
-        return timedelta(seconds=min(math.ceil(SETTLED_AFTER - self.age), 3))
+        left = SETTLED_AFTER - min(self.ages)
+        return timedelta(seconds=min(math.ceil(left), 2)) if left > 0 else None
 
 
 def of_documents(

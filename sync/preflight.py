@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
-from connections.clients.errors import RemoteError
+from connections.clients.errors import Denied, RemoteError
 from connections.config import configs
 from connections.models import Connection
 from sync import fetch
@@ -28,7 +28,12 @@ Step = Callable[[Clients], Iterator[Check]]
 def checks(clients: Clients) -> Iterator[Check]:
     """A side whose first step fails is not asked again."""
     sides: list[dict[str, Step]] = [
-        {"token and account": account, "properties": properties, "reading": people},
+        {
+            "token and account": account,
+            "properties": properties,
+            "reading": people,
+            "subscriptions": subscriptions,
+        },
         {"engine": key, "tenant": objects},
     ]
     for steps in sides:
@@ -69,7 +74,9 @@ def people(clients: Clients) -> Iterator[Check]:
     apaleo = clients.apaleo
     # The last full page, since old stays may have been anonymised.
     page = apaleo.reservations(number=max(apaleo.first_reservation().count // PAGE_SIZE, 1))
-    yield Check(OK, "reading", f"{page.count:,} reservations, {apaleo.bookings().count:,} bookings")
+    yield Check(
+        OK, "reading", f"{page.count:,} reservations, {apaleo.bookings(size=1).count:,} bookings"
+    )
     read = fetch.of_documents(RESERVATION, page.items, page.asked, apaleo)
     versions = [one.version for one in read if one.version]
     if not versions:
@@ -78,6 +85,19 @@ def people(clients: Clients) -> Iterator[Check]:
         yield Check(OK, "personal data", "it comes through; `preview` tells what would be sent")
     else:
         yield Check(FAILED, "personal data", "none comes through; set the client to Retrieve")
+
+
+def subscriptions(clients: Clients) -> Iterator[Check]:
+    try:
+        clients.apaleo.hooks()
+    except Denied as error:
+        yield Check(
+            FAILED,
+            "subscriptions",
+            f"the client may not list them, so no change would be delivered: {error}",
+        )
+    else:
+        yield Check(OK, "subscriptions", "the client may list them")
 
 
 def key(clients: Clients) -> Iterator[Check]:

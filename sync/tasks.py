@@ -1,6 +1,6 @@
 import time
 
-from connections.jobs import stopping, task
+from connections.jobs import is_interrupted, task
 from sync.models import Run
 from sync.runs import lifecycle
 
@@ -14,7 +14,7 @@ def advance_run(run: Run) -> bool:
 
     def should_end() -> bool:
         took = time.monotonic() - began
-        if stopping.value or took > LONGEST_SLICE:
+        if is_interrupted() or took > LONGEST_SLICE:
             return True
         return took > SHORTEST_SLICE and queued.exists()
 

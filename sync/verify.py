@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from django.db import transaction
+
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine, Entry
@@ -13,10 +15,11 @@ from connections.clients.threads import OneAhead
 from sync import fetch
 from sync.fetch import Fetched
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot, Version
-from sync.models import ApaleoObject, HeldGuestId
+from sync.models import ApaleoObject, Change, HeldGuestId, TenantState
 from sync.runs import listing
 from sync.runs.rebuild import make_ready
-from sync.runs.refresh import refresh_guests
+from sync.runs.refresh import choice_stands, refresh_guests
+from sync.submit import hold
 from sync.submit.compare import Comparison, compare_all
 from sync.submit.path import Submission
 
@@ -44,7 +47,7 @@ def everything(apaleo: Apaleo) -> Iterator[list[Fetched]]:
 
 
 def counts(apaleo: Apaleo) -> dict[str, int]:
-    return {BOOKING: apaleo.bookings().count, RESERVATION: apaleo.first_reservation().count}
+    return {BOOKING: apaleo.bookings(size=1).count, RESERVATION: apaleo.first_reservation().count}
 
 
 def sample(apaleo: Apaleo, size: int) -> Iterator[list[Fetched]]:
@@ -80,7 +83,7 @@ def comparable(read: Sequence[Fetched]) -> list[Version]:
 
 def examine(clients: Clients, read: Sequence[Fetched]) -> list[Finding]:
     """One finding for each version that can have a roster, whether or not it differs."""
-    comparisons = compare_all(clients.engine, comparable(read))
+    comparisons = compare_all(clients, comparable(read))
     held: dict[Key, dict[Slot, HeldGuestId]] = defaultdict(dict)
     rows = ApaleoObject.objects.named(clients.connection, comparisons)
     keys = {pk: Key(*key) for pk, *key in rows.values_list("pk", "object_type", "object_id")}
@@ -120,8 +123,9 @@ def held_differences(
 def held_difference(engine: Engine, slot: HeldGuestId | None, entry: Entry) -> str:
     if slot is None or slot.source_record_id != entry.source_record_id:
         return NOT_HELD
-    # A split is in an operator's hands, before the decision and after it.
-    if slot.guest_id == entry.guest_id or slot.decided_at or slot.status != slot.Status.ACTIVE:
+    # A split that is known is in an operator's hands.
+    is_known = slot.guest_id == entry.guest_id or slot.status != slot.Status.ACTIVE
+    if is_known or choice_stands(engine, slot, entry.guest_id):
         return ""
     guest = engine.guest(slot.guest_id)
     merged = guest and guest.status == "MERGED" and guest.current_guest_ids == [entry.guest_id]
@@ -146,7 +150,10 @@ def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
             known.add(slot.guest_id)
         elif entry.guest_id:
             row = HeldGuestId.objects.filter(connection=clients.connection, pk=slot.pk)
-            row.update(guest_id=entry.guest_id, guest_updated_at="")
+            with transaction.atomic():
+                TenantState.lock(clients.connection)
+                owner = {"guest_id": entry.guest_id, "guest_updated_at": ""}
+                hold.change(clients.connection, row, Change.Cause.ADOPTED, **owner)
     # A split is marked for a person, not decided here.
     refresh_guests(clients, sorted(known))
     return submission

@@ -1,6 +1,5 @@
 """The ModelAdmin of the console: rows are never edited, only acted on with buttons."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -12,13 +11,12 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 
+from connections import activity
 from connections.admin.changelist import UncountedList, column
 from connections.clients.errors import Failure, RemoteError, Stopped
 from connections.config import configs
 from connections.models import Connection
 from connections.templatetags.console import connection_link
-
-log = logging.getLogger(__name__)
 
 VIEW, OPERATE = "guestgraph_apaleo.view_console", "guestgraph_apaleo.operate"
 
@@ -110,11 +108,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         return {}
 
     def record(self, request: HttpRequest, connection: str, what: str, note: str = "") -> None:
-        """Into the history of the connection, which outlives its pruned rows."""
-        # The note is free text, so it stays out of the log.
-        log.info("%s: %s %s", connection, request.user.get_username(), what)
-        message = what[0].upper() + what[1:] + (f": {note}" if note else "")
-        self.log_change(request, Connection(name=connection), message)
+        activity.record(connection, request.user.get_username(), what, note)
 
 
 def is_served(row: Any) -> bool:

@@ -8,17 +8,27 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from threading import Lock
 from typing import Any
+from urllib.parse import quote_plus
 
 from django.conf import settings
 from django.utils import timezone
 
 from connections.addresses import segment
-from connections.clients.errors import Denied, NotFound, RemoteError, Side, Unavailable
+from connections.clients.errors import (
+    Denied,
+    NotFound,
+    RemoteError,
+    Side,
+    Throttled,
+    TimedOut,
+    Unavailable,
+)
 from connections.clients.http import Answer, Host, RequestTime
+from connections.clients.pace import Pace, pace_of
 from connections.clients.retry import RetryPolicy
 from connections.config import Config
 
-PAGE_SIZE = 200
+PAGE_SIZE, SMALLEST_PAGE = 200, 25
 TIMEOUT = 30
 Document = dict[str, Any]
 
@@ -29,6 +39,9 @@ class Page:
     count: int
     """The length of the whole list; 0 on a page past its end."""
     asked: RequestTime
+    number: int
+    size: int
+    """Smaller than was asked for if Apaleo cannot make such a page in time. It begins the same."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,8 @@ class Token:
     """One client's access token, shared by the threads of a process."""
 
     def __init__(self, client_id: str, client_secret: str) -> None:
-        self.login = (client_id.encode(), client_secret.encode())
+        # OAuth has both form-encoded inside Basic.
+        self.login = (quote_plus(client_id), quote_plus(client_secret))
         self.lock = Lock()
         self.value, self.good_until = "", 0.0
 
@@ -78,6 +92,10 @@ class Apaleo:
     def api(self) -> Host:
         return self.host(settings.APALEO_API_URL)
 
+    @property
+    def pace(self) -> Pace:
+        return pace_of(self.config.apaleo_client_id)
+
     def host(self, url: str) -> Host:
         return Host(Side.APALEO, url, TIMEOUT, self.retry.deadline)
 
@@ -104,8 +122,9 @@ class Apaleo:
         statuses: dict[str, object] = {}
         try:
             for number in range(1, 100):
-                query = {"includeArchived": "true", "pageNumber": number}
-                page = self.page("/inventory/v1/properties", query)
+                page = self.one_page(
+                    "/inventory/v1/properties", {"includeArchived": "true"}, number, PAGE_SIZE
+                )
                 statuses |= {item["id"]: item.get("status") for item in page.items}
                 if not page.items or len(statuses) >= page.count:
                     break
@@ -133,23 +152,27 @@ class Apaleo:
         return sorted(one for one in taken if not taken[one])
 
     def reservations(
-        self, since: datetime | None = None, until: datetime | None = None, number: int = 1
+        self,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        number: int = 1,
+        size: int = PAGE_SIZE,
     ) -> Page:
         """By modification from `since`; or by id, when `until` closes the span."""
         sort = "id:asc" if until else "updated:asc"
-        query = {"sort": sort, "expand": "booker", "pageNumber": number}
+        query = {"sort": sort, "expand": "booker"}
         if since:
             query |= {"dateFilter": "Modification", "from": whole_second(since)}
         if until:
             query["to"] = whole_second(until)
-        return self.page("/booking/v1/reservations", query | self.property_filter())
+        return self.page("/booking/v1/reservations", query | self.property_filter(), number, size)
 
     def first_reservation(self) -> Page:
         """The cheapest way to learn the count, Apaleo's time, and whether it answers at all."""
-        return self.page("/booking/v1/reservations", {"pageSize": 1} | self.property_filter())
+        return self.page("/booking/v1/reservations", self.property_filter(), 1, 1)
 
-    def bookings(self, number: int = 1) -> Page:
-        return self.page("/booking/v1/bookings", {"expand": "reservations", "pageNumber": number})
+    def bookings(self, number: int = 1, size: int = PAGE_SIZE) -> Page:
+        return self.page("/booking/v1/bookings", {"expand": "reservations"}, number, size)
 
     def read(self, object_type: str, object_id: str) -> Answer:
         """One reservation or booking. The answer has no body if Apaleo no longer has it."""
@@ -185,7 +208,7 @@ class Apaleo:
 
     def create_hook(self, hook: Hook) -> str:
         doing = "asked to create the subscription"
-        created = self.webhooks("POST", "", doing, json=hook.document())
+        created = self.webhooks("POST", "", doing, repeatable=False, json=hook.document())
         if not has_id(created):
             raise self.api.garbled(doing)
         return str(created["id"])
@@ -195,8 +218,15 @@ class Apaleo:
         self.webhooks("PUT", f"/{segment(hook_id)}", doing, json=hook.document())
 
     def delete_hook(self, hook_id: str) -> None:
+        """Asks twice where the first answer leaves open whether it worked."""
+        delete = partial(
+            self.webhooks, "DELETE", f"/{segment(hook_id)}", "asked to delete the subscription"
+        )
         with suppress(NotFound):
-            self.webhooks("DELETE", f"/{segment(hook_id)}", "asked to delete the subscription")
+            with suppress(Unavailable):
+                delete()
+                return
+            delete()
 
     def webhooks(self, method: str, path: str, doing: str, **content: Any) -> Any:
         host = self.host(settings.APALEO_WEBHOOK_URL)
@@ -206,31 +236,53 @@ class Apaleo:
         listed = self.config.apaleo_property_ids
         return {"propertyIds": ",".join(listed)} if listed else {}
 
-    def page(self, path: str, query: Mapping[str, object]) -> Page:
+    def page(self, path: str, query: Mapping[str, object], number: int, size: int) -> Page:
+        if size > SMALLEST_PAGE:
+            try:
+                return self.without_retries().one_page(path, query, number, size)
+            except Unavailable as error:
+                if error.status == 504 or type(error) is TimedOut:
+                    return self.page(path, query, 2 * number - 1, size // 2)
+                if not self.retry.for_faults:
+                    raise
+        return self.one_page(path, query, number, size)
+
+    def one_page(self, path: str, query: Mapping[str, object], number: int, size: int) -> Page:
         name = path.rpartition("/")[2]
         doing = f"asked for a page of {name}"
-        answer = self.call(self.api, "GET", path, doing, params={"pageSize": PAGE_SIZE, **query})
+        answer = self.call(
+            self.api, "GET", path, doing, params={"pageNumber": number, "pageSize": size, **query}
+        )
         match answer.body:
             case None:
-                return Page([], 0, answer.asked)
+                return Page([], 0, answer.asked, number, size)
             case {"count": int(count), **rest} if isinstance(items := rest.get(name), list):
                 if all(map(has_id, items)):
-                    return Page(items, count, answer.asked)
+                    return Page(items, count, answer.asked, number, size)
         raise self.api.garbled(doing)
 
     def call(self, host: Host, method: str, path: str, doing: str, **content: Any) -> Answer:
         identity = self.host(settings.APALEO_IDENTITY_URL)
         token = shared_token(self.config.apaleo_client_id, self.config.apaleo_client_secret)
-        ask = partial(host.ask, method, path, doing, **content)
+
+        def ask(bearer: str) -> Answer:
+            self.pace.take_turn()
+            try:
+                return host.ask(
+                    method, path, doing, headers={"Authorization": f"Bearer {bearer}"}, **content
+                )
+            except Throttled:
+                self.pace.slow_down()
+                raise
 
         def authorised() -> Answer:
             bearer = token.get(identity)
             try:
-                return ask(headers={"Authorization": f"Bearer {bearer}"})
+                return ask(bearer)
             except Denied as error:
                 if error.status != 401:
                     raise
-            return ask(headers={"Authorization": f"Bearer {token.get(identity, bearer)}"})
+            return ask(token.get(identity, refused=bearer))
 
         return self.retry.call(authorised)
 

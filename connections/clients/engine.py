@@ -65,6 +65,8 @@ class Entry(Shape):
 
 class Roster(Shape):
     current_version: str | None = None
+    business_start: str | None = None
+    business_end: str | None = None
     roster: list[Entry]
     observations: list[Entry]
 

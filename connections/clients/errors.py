@@ -36,6 +36,10 @@ class Unavailable(RemoteError):
     """A passing fault: no answer, a 5xx, or an answer that is not what the API sends."""
 
 
+class Dropped(Unavailable):
+    """The socket was refused or closed."""
+
+
 class TimedOut(Unavailable):
     """No whole answer came within a request's full time."""
 
@@ -81,6 +85,11 @@ class Outdated(Stopped):
             "The connection has moved on to another tenant or webhook secret since this process "
             "read its configuration, so it does nothing for it. Restart it with the current file"
         )
+
+
+class Paused(Stopped):
+    def __str__(self) -> str:
+        return "The connection is paused. Resume it first"
 
 
 class Failure(NamedTuple):

@@ -1,22 +1,20 @@
-"""One HTTP exchange: it has a timeout, follows no redirect, and fails as a typed error."""
+"""One HTTP exchange: it has a deadline, follows no redirect, and fails as a typed error."""
 
 import json
 import math
-import os
 import re
 import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
-from functools import cache
 from typing import Any
 
 import requests
 from django.utils import timezone
-from requests.adapters import HTTPAdapter
 
 from connections.clients.errors import (
     Denied,
+    Dropped,
     NotFound,
     OutOfTime,
     RemoteError,
@@ -25,9 +23,18 @@ from connections.clients.errors import (
     TimedOut,
     Unavailable,
 )
+from connections.clients.transport import adapter, network
 
 CONNECT_TIMEOUT = 5
-ERRORS = {401: Denied, 403: Denied, 404: NotFound, 408: Unavailable, 429: Throttled}
+LARGEST_ANSWER = 64 * 2**20
+ERRORS = {
+    401: Denied,
+    403: Denied,
+    404: NotFound,
+    408: Unavailable,
+    429: Throttled,
+    499: Unavailable,
+}
 # The only parts of an error's body that are kept. The rest can repeat whole guests.
 SAFE_CODE = re.compile(
     rb'"(invalid_client|unauthorized_client|HealthcheckFailed|EnabledForAnotherEndpoint'
@@ -59,28 +66,22 @@ class Host:
     deadline: float = math.inf
     """By the monotonic clock."""
 
-    def ask(self, method: str, path: str, doing: str, **content: Any) -> Answer:
+    def ask(
+        self, method: str, path: str, doing: str, repeatable: bool = True, **content: Any
+    ) -> Answer:
         """`doing` names the call in errors, in place of a URL that might hold a secret."""
         began, clock = timezone.now(), time.monotonic()
         request = requests.Request(method, self.url + path, **content).prepare()
         request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
-        limit = min(self.timeout, self.deadline - clock)
         try:
-            if limit <= 0:
-                raise requests.Timeout
-            response = adapter(self.url).send(
-                request, timeout=(min(CONNECT_TIMEOUT, limit), limit), **network(self.url)
-            )
-            text = response.content
-        except requests.RequestException as fault:
-            if time.monotonic() >= self.deadline:
-                raise OutOfTime(self.side, f"was slow to answer when {doing}") from None
-            kind = TimedOut if isinstance(fault, requests.Timeout) else Unavailable
-            raise kind(self.side, f"did not answer when {doing} ({type(fault).__name__})") from None
-        except OSError:
-            raise RemoteError(self.side, "cannot be called: check REQUESTS_CA_BUNDLE") from None
+            response, text = self.exchange(request, doing)
+        except Dropped:
+            # The other side may close a kept-alive socket just as it is used again.
+            if not repeatable:
+                raise
+            response, text = self.exchange(request, doing)
         if response.status_code >= 300:
-            raise self.refusal(response, doing)
+            raise self.refusal(response, text, doing)
         try:
             took = timedelta(seconds=time.monotonic() - clock)
             theirs = parsedate_to_datetime(response.headers["Date"]).astimezone() - took
@@ -92,12 +93,37 @@ class Host:
         except ValueError:
             raise self.garbled(doing) from None
 
+    def exchange(
+        self, request: requests.PreparedRequest, doing: str
+    ) -> tuple[requests.Response, bytes]:
+        limit = min(self.timeout, self.deadline - time.monotonic())
+        ends, text = time.monotonic() + limit, bytearray()
+        try:
+            if limit <= 0:
+                raise requests.Timeout
+            timeout = (min(CONNECT_TIMEOUT, limit), limit)
+            with adapter(self.url).send(request, timeout=timeout, **network(self.url)) as response:
+                for part in response.iter_content(2**18):
+                    text += part
+                    if len(text) > LARGEST_ANSWER:
+                        raise Unavailable(self.side, f"gave an answer of over 64 MiB when {doing}")
+        except requests.RequestException as fault:
+            if time.monotonic() >= self.deadline:
+                raise OutOfTime(self.side, f"was slow to answer when {doing}") from None
+            if time.monotonic() >= ends or isinstance(fault, requests.Timeout):
+                raise TimedOut(self.side, f"did not answer in time when {doing}") from None
+            kind = type(fault).__name__
+            raise Dropped(self.side, f"did not answer when {doing} ({kind})") from None
+        except OSError:
+            raise RemoteError(self.side, "cannot be called: check REQUESTS_CA_BUNDLE") from None
+        return response, bytes(text)
+
     def garbled(self, doing: str) -> Unavailable:
         return Unavailable(self.side, f"gave an answer that cannot be read when {doing}")
 
-    def refusal(self, response: requests.Response, doing: str) -> RemoteError:
+    def refusal(self, response: requests.Response, text: bytes, doing: str) -> RemoteError:
         status = response.status_code
-        found = SAFE_CODE.search(response.content)
+        found = SAFE_CODE.search(text)
         code = found[1].decode() if found else ""
         tracking_id = re.sub(r"[^\w:.|-]", "", response.headers.get("Apaleo-Tracking-Id", ""))[:80]
         what = f"answered {f'{status} {code}'.strip()} when {doing}"
@@ -113,18 +139,3 @@ class Host:
             wait = response.headers.get("Retry-After", "")
             error.retry_after = min(int(wait), 3600) if re.fullmatch(r"[0-9]{1,6}", wait) else None
         return error
-
-
-@cache
-def adapter(url: str) -> HTTPAdapter:
-    """Sockets are shared by all connections to a host. A session would share cookies too."""
-    return HTTPAdapter(pool_maxsize=32)
-
-
-os.register_at_fork(after_in_child=adapter.cache_clear)
-
-
-@cache
-def network(url: str) -> dict[str, Any]:
-    """The proxy and CA settings of the environment, which are slow to look up for each call."""
-    return dict(requests.Session().merge_environment_settings(url, {}, None, None, None))

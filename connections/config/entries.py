@@ -63,6 +63,13 @@ class Config(BaseModel):
         min_length=SHORTEST_SECRET,
         description=f"at least {SHORTEST_SECRET} characters, and {SEGMENT}",
     )
+    read_token: str | None = Field(
+        None,
+        repr=False,
+        min_length=SHORTEST_SECRET,
+        pattern=r"^[!-~]+$",
+        description=f"at least {SHORTEST_SECRET} ASCII characters, with no space",
+    )
     send_comments: bool = Field(False, description="true or false")
     _read_at: datetime = PrivateAttr(default_factory=timezone.now)
 

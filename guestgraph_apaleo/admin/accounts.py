@@ -33,7 +33,8 @@ class Users(UserAdmin[User]):
     list_filter = search_fields = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return super().get_queryset(request).prefetch_related("groups")
+        people = super().get_queryset(request).exclude(username__contains=" ")
+        return people.prefetch_related("groups")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": self.heading})

@@ -125,7 +125,6 @@ class ConnectionAdmin(ReadOnlyAdmin):
             )
         with telling_faults(request, "Nothing was dropped."):
             run = refill(connection, request.user.get_username())
-            self.record(request, connection.name, "dropped the state, to refill the tenant")
             messages.success(request, f"The state is dropped, and the {run} is under way.")
             return redirect(admin_url(run))
         return None

@@ -5,8 +5,10 @@ from typing import Any, cast
 from django.http import Http404, HttpResponse
 from rest_framework.exceptions import APIException, MethodNotAllowed, ValidationError
 
-from connections.clients.errors import Outdated, RemoteError, Side
+from connections.clients.errors import Failure, Outdated, Paused, RemoteError, Side, Stopped
 from deliveries.problems import NOT_FOUND, problem
+from sync.erasure.find import NoOneGuest
+from sync.feed import BadCursor, CursorExpired
 from sync.runs.lifecycle import RunInProgress
 
 
@@ -19,6 +21,16 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
             return problem(409, str(error), runId=error.run.id)
         case Outdated():
             return problem(409, f"{error}.", ("outdated-configuration", "Outdated configuration"))
+        case Paused():
+            return problem(409, f"{error}.", ("connection-paused", "Connection paused"))
+        case NoOneGuest():
+            return problem(404, f"{error}.")
+        case Stopped():
+            return problem(409, f"{Failure.of(error).reason}.", ("conflict", "Conflict"))
+        case BadCursor():
+            return problem(400, "cursor: It is not one of this list.")
+        case CursorExpired():
+            return problem(410, f"{error}.", ("cursor-expired", "Cursor expired"))
         case RemoteError(side=Side.ENGINE):
             return problem(502, str(error), ("engine-unreachable", "Engine unreachable"))
         case RemoteError():

@@ -34,6 +34,11 @@ class OpsTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped
         return {"type": "http", "scheme": "bearer"}
 
 
+class ReadTokenScheme(OpsTokenScheme):  # type: ignore[no-untyped-call]
+    target_class = "guestgraph_apaleo.api.token.OpsOrReadToken"
+    name = "OpsOrReadToken"
+
+
 def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
     """The webhook and the health probe bypass DRF, for speed, so it does not find them."""
     text = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
@@ -68,11 +73,11 @@ def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
     result["paths"]["/actuator/health"] = {
         "get": {
             "operationId": "getHealth",
-            "summary": "Whether this process reaches its database",
+            "summary": "Whether this process can store a delivery",
             "tags": ["Operations"],
             "responses": {
-                "200": {"description": "It does", "content": state},
-                "503": {"description": "It does not", "content": state},
+                "200": {"description": "It can", "content": state},
+                "503": {"description": "It cannot", "content": state},
             },
         }
     }

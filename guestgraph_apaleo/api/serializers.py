@@ -18,8 +18,9 @@ from rest_framework.fields import (
 from rest_framework.serializers import Serializer
 
 from connections.clients.errors import Side
-from connections.models import Subscription
+from connections.models import Connection, Subscription
 from deliveries import models as deliveries
+from guestgraph_apaleo import models
 from guestgraph_apaleo.monitoring import health, status
 from sync import models as sync
 
@@ -65,6 +66,7 @@ class SubscriptionState(Shape):
     active = BooleanField()
     id = TextOrNull(source="hook_id")
     eventTypes = texts(source="event_types")
+    missingEventTypes = texts(source="missing_event_types", help_text="Wanted, and not stored.")
     checkedAt = instant("checked_at")
 
 
@@ -104,6 +106,7 @@ class ConnectionStatus(Shape):
     properties = texts(source="connection.property_ids", help_text="Empty for every property.")
     propertiesLeftOut = texts(source="connection.left_out_property_ids", help_text="In Test.")
     health = Health()
+    pausedAt = instant("connection.paused_at")
     subscription = SubscriptionState(source="connection.subscription")
     syncPoints = SyncPoint(source="sync_points", many=True)
     counters = Counters(source="connection")
@@ -112,6 +115,7 @@ class ConnectionStatus(Shape):
     oldestPendingAt = instant("oldest_pending_at")
     objectsAwaitingRetry = IntegerField(source="awaiting_retry")
     objectsWithoutPeople = IntegerField(source="without_people")
+    objectsClashed = IntegerField(source="clashed")
     splitsAwaitingPerson = IntegerField(source="splits")
     fullSyncOwed = SerializerMethodField("is_requested", help_text="A full sync is requested.")
     lastActivityAt = instant("sync.last_activity_at")
@@ -126,8 +130,28 @@ class ConnectionStatus(Shape):
         return LastError(entry.connection).data if entry.connection.last_error_at else None
 
 
+class Instance(Shape):
+    id = CharField()
+    host = CharField()
+    file = CharField(source="fingerprint", help_text="The same wherever the same values were read.")
+    readAt = instant("read_at", null=False)
+    reloadPending = BooleanField(source="reload_requested")
+    refusal = TextOrNull(help_text="Why its last reload changed nothing.")
+
+
 class Status(Shape):
     connections = ConnectionStatus(many=True)
+    instances = Instance(many=True)
+    subscriptionsLeftBehind = texts(help_text="Connections that left the file still subscribed.")
+
+
+def fleet(connections: list[status.ConnectionStatus]) -> dict[str, Any]:
+    """What `Status` takes."""
+    return {
+        "connections": connections,
+        "instances": models.Instance.objects.running(),
+        "subscriptionsLeftBehind": [one.name for one in Connection.objects.left_subscribed()],
+    }
 
 
 class RunStarted(Shape):

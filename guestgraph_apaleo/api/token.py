@@ -1,4 +1,4 @@
-"""The bearer token of the ops API."""
+"""The bearer tokens of the ops API."""
 
 from django.conf import settings
 from django.utils.crypto import constant_time_compare
@@ -6,14 +6,29 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 
+from connections.config import configs
+
 
 class OpsToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, None]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        known = settings.OPS_TOKEN and constant_time_compare(token.strip(), settings.OPS_TOKEN)
+        known = any(
+            one and constant_time_compare(token.strip(), one) for one in self.tokens(request)
+        )
         if scheme.lower() != "bearer" or not known:
             raise NotAuthenticated("Send the ops token as `Authorization: Bearer <token>`.")
         return None, None
 
+    def tokens(self, request: Request) -> list[str | None]:
+        return [settings.OPS_TOKEN]
+
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class OpsOrReadToken(OpsToken):
+    """Also takes the `readToken` of the connection in the path."""
+
+    def tokens(self, request: Request) -> list[str | None]:
+        config = configs().get((request.parser_context or {})["kwargs"]["connectionId"])
+        return [*super().tokens(request), config.read_token if config else None]

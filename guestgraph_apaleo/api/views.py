@@ -11,12 +11,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from connections import subscriptions
+from connections.activity import BY_API
 from connections.config import configs
 from connections.models import Connection
 from deliveries.models import Delivery
 from guestgraph_apaleo.api import serializers
 from guestgraph_apaleo.api.paging import DeliveryQuery, PageQuery, Pages, page_of
 from guestgraph_apaleo.api.schema import operation
+from guestgraph_apaleo.api.token import OpsOrReadToken
 from guestgraph_apaleo.monitoring import metrics
 from guestgraph_apaleo.monitoring.status import statuses
 from sync.mapping.versions import Key
@@ -24,13 +26,11 @@ from sync.models import ApaleoObject, HeldGuestId, Run
 from sync.runs import lifecycle
 from sync.runs.refill import refill
 
-BY = "the ops API"
-
 
 class Status(APIView):
     @operation("getStatus", "The status of every connection", {200: serializers.Status})
     def get(self, request: Request) -> Response:
-        return Response(serializers.Status({"connections": statuses()}).data)
+        return Response(serializers.Status(serializers.fleet(statuses())).data)
 
 
 class Metrics(APIView):
@@ -46,14 +46,14 @@ class OfConnection(APIView):
             raise Http404
         self.connection = get_object_or_404(Connection, name=path["connectionId"])
 
-    def query(self, shape: type[PageQuery]) -> dict[str, Any]:
+    def query(self, shape: type[serializers.Shape]) -> dict[str, Any]:
         given = shape(data=self.request.query_params)
         given.is_valid(raise_exception=True)
         return dict(given.validated_data)
 
     def start(self, kind: Run.Kind) -> Response:
         return Response(
-            serializers.RunStarted(lifecycle.start(self.connection, kind, BY)).data, status=202
+            serializers.RunStarted(lifecycle.start(self.connection, kind, BY_API)).data, status=202
         )
 
     def run(self) -> Run:
@@ -76,7 +76,11 @@ class Reconcile(OfConnection):
 
 class Refresh(OfConnection):
     @operation(
-        "startRefresh", "Start a refresh, or name the open one", {202: serializers.RunStarted}, 404
+        "startRefresh",
+        "Start a refresh, or name the open one",
+        {202: serializers.RunStarted},
+        404,
+        409,
     )
     def post(self, request: Request, **path: Any) -> Response:
         return self.start(Run.Kind.REFRESH)
@@ -92,7 +96,7 @@ class Refill(OfConnection):
         502,
     )
     def post(self, request: Request, **path: Any) -> Response:
-        return Response(serializers.RunStarted(refill(self.connection, BY)).data, status=202)
+        return Response(serializers.RunStarted(refill(self.connection, BY_API)).data, status=202)
 
 
 class Runs(OfConnection):
@@ -115,7 +119,7 @@ class CancelRun(OfConnection):
     )
     def post(self, request: Request, **path: Any) -> Response:
         run = self.run()
-        lifecycle.cancel(run, BY)
+        lifecycle.cancel(run, BY_API)
         return Response(serializers.Run(run).data)
 
 
@@ -125,6 +129,7 @@ class Subscription(OfConnection):
         "Remove the subscription",
         {200: serializers.SubscriptionRemoved},
         404,
+        409,
         502,
     )
     def delete(self, request: Request, **path: Any) -> Response:
@@ -138,6 +143,7 @@ class Subscription(OfConnection):
         "Restore the subscription",
         {200: serializers.SubscriptionState},
         404,
+        409,
         502,
     )
     def put(self, request: Request, **path: Any) -> Response:
@@ -145,6 +151,8 @@ class Subscription(OfConnection):
 
 
 class OneObject(OfConnection):
+    authentication_classes = [OpsOrReadToken]
+
     @operation(
         "getObject", "A reservation or booking, with its held ids", {200: serializers.Object}, 404
     )

@@ -24,6 +24,7 @@ class Facts:
     without_people: int
     lacks_personal_data: bool
     """Most of its objects have nobody on them."""
+    clashed: int
     splits: int
     open_runs: list[Run]
     silent_clusters: list[str]
@@ -66,9 +67,10 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
     somebody = ApaleoObject.objects.filter(connection__in=in_doubt).exclude(hash="")
     with_people = count(somebody.exclude(state=ApaleoObject.State.NOBODY))
     mostly_nobody = {name for name in in_doubt if nobody[name] > with_people.get(name, 0)}
+    clashed = count(ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
     splits = count(HeldGuestId.objects.awaiting_person())
     open_runs = defaultdict(list)
-    for run in Run.objects.filter(connection__in=connections).open():
+    for run in Run.objects.filter(connection__in=connections).open().select_related("connection"):
         open_runs[run.connection_id].append(run)
     silent = [cluster for cluster, beat_at in last_beats().items() if is_silent(beat_at)]
     return [
@@ -78,6 +80,7 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
             awaiting_retry=retries.get(connection.name, 0),
             without_people=nobody.get(connection.name, 0),
             lacks_personal_data=connection.name in mostly_nobody,
+            clashed=clashed.get(connection.name, 0),
             splits=splits.get(connection.name, 0),
             open_runs=open_runs[connection.name],
             silent_clusters=silent,

@@ -11,7 +11,7 @@ from connections.jobs import Cluster
 from connections.models import Connection, Subscription
 from guestgraph_apaleo.monitoring.facts import Facts
 from sync.models import Run
-from sync.models.state import older
+from sync.models.state import UNANNOUNCED_STREAK, older
 
 STATES = OK, WARNING, FAILING = "OK", "WARNING", "FAILING"
 Findings = Iterator[tuple[str, str]]
@@ -28,6 +28,11 @@ class Health:
 
 
 def judge(facts: Facts) -> Health:
+    if facts.connection.paused_at:
+        paused = (
+            f"Paused by {facts.connection.paused_by}. Deliveries are stored until you resume it."
+        )
+        return Health(WARNING, [paused])
     parts = (of_setup, of_tenant, of_subscription, of_workers, of_deliveries, of_runs, of_objects)
     found = [finding for part in parts for finding in part(facts)]
     found.sort(key=lambda finding: -STATES.index(finding[0]))
@@ -97,6 +102,12 @@ def of_subscription(facts: Facts) -> Findings:
             )
         case Subscription.State.UNKNOWN:
             yield warning(f"The subscription is not confirmed{cause}. Restore it to check it now.")
+        case _ if subscription.missing_event_types:
+            often = " Full syncs run more often meanwhile." * subscription.lacks_booking_events
+            yield warning(
+                f"The subscription lacks {', '.join(subscription.missing_event_types)}{cause}."
+                f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
+            )
 
 
 def of_workers(facts: Facts) -> Findings:
@@ -140,7 +151,7 @@ def of_runs(facts: Facts) -> Findings:
             yield warning(reason, failing_if=run.wait_kind != Run.Wait.THROTTLED)
         elif older(run.progressed_at or run.started_at, longest):
             yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
-    if state.unannounced_streak >= 3:
+    if state.unannounced_streak >= UNANNOUNCED_STREAK:
         yield warning(
             f"The last {state.unannounced_streak} reconciliations found changes that no "
             "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
@@ -148,7 +159,7 @@ def of_runs(facts: Facts) -> Findings:
     if state.last_refresh_error:
         yield warning(
             f"The last refresh failed: {state.last_refresh_error}. Start one again; "
-            "`verify --repair` mends unknown guest ids."
+            "a full sync and `verify --repair` mend unknown guest ids."
         )
 
 
@@ -157,6 +168,11 @@ def of_objects(facts: Facts) -> Findings:
         yield warning(
             f"{refused} object{pluralize(refused, ' awaits,s await')} a retry. "
             "Read the reason, then retry or dismiss."
+        )
+    if clashed := facts.clashed:
+        yield warning(
+            f"The engine has other people than Apaleo on {clashed} object{pluralize(clashed)}, "
+            "under the same version. Make any edit to each in Apaleo; `verify` lists them."
         )
     if facts.lacks_personal_data:
         yield warning(

@@ -8,6 +8,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from connections.models import Connection
 from guestgraph_apaleo.models import last_beats
 from guestgraph_apaleo.monitoring.health import STATES
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
@@ -42,11 +43,13 @@ COUNTERS: Measures = {
 }
 GAUGES: Measures = {
     "health": ("0 is OK, 1 WARNING, 2 FAILING.", lambda s: STATES.index(s.health.state)),
+    "paused": ("1 while it is paused.", lambda s: bool(s.connection.paused_at)),
     "subscription_active": ("1 if it is ACTIVE.", lambda s: s.connection.subscription.active),
     "pending_deliveries": ("Deliveries not yet processed.", lambda s: s.pending),
     "oldest_pending_age_seconds": ("0 if none is pending.", lambda s: age(s.oldest_pending_at)),
     "objects_awaiting_retry": ("Refused or unreadable objects.", lambda s: s.awaiting_retry),
     "objects_without_people": ("Objects with nobody on them.", lambda s: s.without_people),
+    "objects_clashed": ("Objects whose people changed under one version.", lambda s: s.clashed),
     "splits_awaiting_person": ("Held guest ids to be decided.", lambda s: s.splits),
     "full_sync_owed": ("1 while one is requested.", lambda s: bool(s.sync.full_sync_requested_at)),
     "last_walk_timestamp_seconds": (
@@ -81,6 +84,12 @@ class StatusCollector(Collector):
         for cluster, beat_at in last_beats().items():
             beats.add_metric([cluster], epoch(beat_at))
         yield beats
+        left = GaugeMetricFamily(
+            PREFIX + "subscriptions_left_behind",
+            "Connections that have left the file with their subscription still at Apaleo.",
+        )
+        left.add_metric([], Connection.objects.left_subscribed().count())
+        yield left
 
 
 def exposition() -> str:

@@ -28,7 +28,7 @@ class Broker(ORM):  # type: ignore[misc]
         return OrmQ.objects
 
     def note_poll(self) -> None:
-        """A cluster asks for a task only while it has room for one."""
+        """Called whenever the cluster has room for a task."""
 
     def dequeue(self) -> list[tuple[int, str]]:
         """By rank, then oldest first. django-q2's has no order, and rests 10 s after an error."""

@@ -8,6 +8,7 @@ from ctypes import c_double
 from multiprocessing import Value
 from typing import Any
 
+from django import db
 from django.conf import settings
 from django.utils import timezone
 from django_q.cluster import Cluster
@@ -32,6 +33,7 @@ class BeatingBroker(Broker):
     def note_poll(self) -> None:
         self.pulse.value = now = time.monotonic()
         if now > self.next_beat:
+            db.close_old_connections()
             self.heartbeat.beat_at = timezone.now()
             self.heartbeat.save()
             self.next_beat = now + BEAT_EVERY

@@ -11,10 +11,12 @@ from django.db.models import Min, Q
 from django.utils import timezone
 from django_q.models import OrmQ
 
+from connections import config
 from connections.jobs import stopping
 from connections.models import Subscription
 from deliveries.models import Inbox
 from guestgraph_apaleo.serving.broker import key_prefix
+from guestgraph_apaleo.serving.clock import rewind
 from sync.models import Run
 from sync.runs.schedule import start_due_runs
 
@@ -45,7 +47,12 @@ def release_lost() -> None:
         jobs.filter(lost).update(queued_at=None)
 
 
-EVERY: dict[Callable[[], None], float] = {enqueue_inboxes: 0.25, enqueue_runs: 1, release_lost: 3}
+EVERY: dict[Callable[[], None], float] = {
+    rewind: 10,
+    enqueue_inboxes: 0.25,
+    enqueue_runs: 1,
+    release_lost: 3,
+}
 
 
 def run(pulse: c_double) -> None:
@@ -57,6 +64,8 @@ def run(pulse: c_double) -> None:
                 continue
             next_at[step] = now + seconds
             try:
+                config.catch_up()
+                db.close_old_connections()
                 step()
             except Exception:
                 if now > quiet_until:

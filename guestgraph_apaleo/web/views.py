@@ -4,9 +4,11 @@ import sys
 
 from django import db
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
 from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
+from guestgraph_apaleo.models import Heartbeat
 
 
 @csrf_exempt
@@ -14,8 +16,8 @@ def health(request: HttpRequest) -> HttpResponse:
     if request.method not in ("GET", "HEAD"):
         return not_allowed("GET, HEAD")
     try:
-        with db.connection.cursor() as cursor:
-            cursor.execute("select 1")
+        # A write, since the question is whether a delivery could be stored.
+        Heartbeat(queue="web", beat_at=timezone.now()).save()
     except db.Error:
         return JsonResponse({"status": "DOWN"}, status=503)
     return JsonResponse({"status": "UP"})

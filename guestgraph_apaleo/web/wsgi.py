@@ -8,9 +8,12 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import is_valid_path
 
+from connections import config
+
 
 class Application(WSGIHandler):
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:  # type: ignore[override]
+        config.catch_up()
         drop_public_path(environ)
         return super().__call__(environ, start_response)
 

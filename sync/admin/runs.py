@@ -35,6 +35,7 @@ class RunAdmin(ReadOnlyAdmin):
     list_display = ["status", "run", "of_connection", "started", "by", "progress", "errors"]
     list_filter = [filters.ByConnection, ByState, ByKind]
     ordering = ["-started_at"]
+    list_select_related = ["connection"]
     buttons = ["cancel"]
 
     started = column("started", lambda run: ago(run.started_at))

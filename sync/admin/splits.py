@@ -14,6 +14,7 @@ from connections.admin.base import ReadOnlyAdmin, is_served, telling_faults
 from connections.admin.changelist import column
 from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
+from sync import splits
 from sync.models.held import AWAITING_PERSON, HeldGuestId
 from sync.templatetags.objects import object_link
 
@@ -74,11 +75,12 @@ class SplitAdmin(ReadOnlyAdmin):
 
     def decide(self, request: HttpRequest, held: HeldGuestId) -> HttpResponse | None:
         pick, slot = request.POST.get("guest_id", ""), f"{held.slot} of {held.object}"
-        if pick not in self.page(request, held)["choices"]:
+        page = self.page(request, held)
+        if pick not in page["choices"]:
             messages.error(request, "Nothing was stored. Choose one of the guests below.")
             return None
         with transaction.atomic():
-            if not held.decide(pick, request.user.get_username()):
+            if not splits.decide(held, pick, request.user.get_username(), page["owner"]):
                 raise Http404
             what = f"chose {pick} for {slot}, in place of {held.guest_id}"
             self.record(request, held.connection_id, what)

@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from connections.access import Clients
-from connections.clients.errors import Stopped
+from connections.activity import BY_COMMAND
+from connections.clients.errors import Paused, Stopped
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
@@ -34,7 +35,7 @@ class RunCommand(ConnectionsCommand):
     def open_run(self, connection: Connection) -> Run:
         while True:
             try:
-                return lifecycle.start(connection, self.kind, by="the command line")
+                return lifecycle.start(connection, self.kind, BY_COMMAND)
             except lifecycle.RunInProgress as busy:
                 if busy.run.kind == self.kind:
                     self.stdout.write(f"{connection}: going on with the open {self.kind.label}.")
@@ -64,6 +65,8 @@ class RunCommand(ConnectionsCommand):
                     if not (run.row.due().exists() and lifecycle.advance(run, show=show_run)):
                         state = TenantState.objects.get(connection=run.connection_id)
                         state.require_current(state.connection.config)
+                        if state.connection.paused_at:
+                            raise Paused
                         time.sleep(0.25)
                     run.refresh_from_db()
         except KeyboardInterrupt:

@@ -1,6 +1,7 @@
 """From versions to the engine's records, and from a stored payload back to its person."""
 
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,7 @@ from sync.mapping.documents import (
 )
 from sync.mapping.ledger import Request, Withheld
 from sync.mapping.likeness import Digests
-from sync.mapping.versions import Identity, Key, Person, Slot, Version
+from sync.mapping.versions import BOOKING, RESERVATION, Identity, Key, Person, Slot, Version
 
 ENTRY_NAMES = {
     "PRIMARY_GUEST": "primaryGuest",
@@ -136,3 +137,15 @@ def stored_withholdings(key: Key, payloads: Mapping[Slot, Document], digests: Di
 def members(document: Document, name: str) -> Document:
     found = document.get(name)
     return found if isinstance(found, dict) else {}
+
+
+def parse_key(external_key: str) -> tuple[Key, Slot, str] | None:
+    """The object, slot and version that a record's key names."""
+    pattern = r"(.+?):(booker|primaryGuest|additionalGuests\[(\d+)\]):(.*)"
+    if not (parts := re.fullmatch(pattern, external_key)):
+        return None
+    object_id, entry, position, modified = parts.groups()
+    if entry == "booker":
+        return Key(BOOKING, object_id), Slot("BOOKER"), modified
+    slot = Slot("ADDITIONAL_GUEST", int(position)) if position else Slot("PRIMARY_GUEST")
+    return Key(RESERVATION, object_id), slot, modified

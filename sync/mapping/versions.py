@@ -8,6 +8,8 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from sync.mapping import names
+
 RESERVATION, BOOKING = "reservation", "booking"
 
 
@@ -65,6 +67,13 @@ class Version:
     booking_id: str = ""
     booker: Person | None = None
     """A reservation's copy of its booker, who claims contacts first. It is never sent."""
+    everyone: tuple[Person, ...] = ()
+    """Set where `people` leaves out someone who is erased. The hash still covers them."""
+    erased_records: frozenset[str] = frozenset()
+
+    @cached_property
+    def placeholders(self) -> set[Slot]:
+        return {one.slot for one in self.people if not names.readings(*one.identity[:2])}
 
     @cached_property
     def instant(self) -> datetime | None:
@@ -72,8 +81,20 @@ class Version:
 
     @cached_property
     def hash(self) -> str:
-        dates = [instant(self.start), instant(self.end)] if self.key.type == BOOKING else []
-        people = [(person.slot, person.identity) for person in self.people]
+        return self.hash_with(
+            [instant(self.start), instant(self.end)] if self.key.type == BOOKING else []
+        )
+
+    @property
+    def people_hash(self) -> str:
+        return self.hash_with([]) if self.key.type == BOOKING else self.hash
+
+    def is_dated(self, modified: str) -> bool:
+        """The engine spells an instant in its own way."""
+        return self.modified == modified or bool(self.instant and self.instant == instant(modified))
+
+    def hash_with(self, dates: list[datetime | None]) -> str:
+        people = [(person.slot, person.identity) for person in self.everyone or self.people]
         return blake2b(
             json.dumps([people, dates], default=str).encode(), digest_size=16
         ).hexdigest()

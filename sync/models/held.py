@@ -32,6 +32,7 @@ class HeldGuestId(models.Model):
     position = models.IntegerField(null=True)
     guest_id = models.TextField()
     source_record_id = models.TextField()
+    is_placeholder = models.BooleanField(default=False)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
     current_guest_ids = models.JSONField(null=True)
@@ -39,6 +40,8 @@ class HeldGuestId(models.Model):
     guest_updated_at = models.TextField(default="")
     decided_by = models.TextField(default="")
     decided_at = models.DateTimeField(null=True)
+    # Who owned the record when an operator chose; empty if that is not known.
+    owner_at_decision = models.TextField(default="")
 
     objects = HeldQuerySet.as_manager()
 
@@ -61,30 +64,45 @@ class HeldGuestId(models.Model):
     def candidates(self) -> list[str]:
         return list(self.current_guest_ids or [])
 
-    def decide(self, guest_id: str, by: str) -> bool:
-        """Store an operator's choice. False if the slot was submitted or decided meanwhile."""
-        row = HeldGuestId.objects.filter(connection=self.connection_id, pk=self.pk)
-        return bool(
-            row.awaiting_person().update(
-                guest_id=guest_id,
-                status=self.Status.ACTIVE,
-                current_guest_ids=None,
-                decided_by=by,
-                decided_at=timezone.now(),
-            )
-        )
+
+class MergeQuerySet(models.QuerySet["Merge"]):
+    def survivor_of(self, guest_id: str) -> str:
+        """The id itself, if it was never merged away."""
+        seen = set()
+        while guest_id not in seen:
+            seen.add(guest_id)
+            merge = self.filter(absorbed=guest_id).first()
+            guest_id = merge.survivor if merge else guest_id
+        return guest_id
+
+    def absorbed_by(self, guest_id: str) -> set[str]:
+        found: set[str] = set()
+        last = {guest_id}
+        while (
+            last := set(self.filter(survivor__in=last).values_list("absorbed", flat=True)) - found
+        ):
+            found |= last
+        return found
 
 
 class Merge(models.Model):
-    """A merge that a submission caused, kept for the workers whose answers are still on the way."""
+    """A guest id that was merged away. Other systems and late answers may still name it."""
 
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     absorbed = models.TextField()
     survivor = models.TextField()
     at = models.DateTimeField(default=timezone.now)
 
+    objects = MergeQuerySet.as_manager()
+
     class Meta:
-        indexes = [models.Index(fields=["connection", "at"], name="merge_by_time")]
+        constraints = [
+            models.UniqueConstraint(fields=["connection", "absorbed"], name="merged_once")
+        ]
+        indexes = [
+            models.Index(fields=["connection", "at"], name="merge_by_time"),
+            models.Index(fields=["connection", "survivor"], name="merge_by_survivor"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.absorbed} into {self.survivor}"

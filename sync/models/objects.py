@@ -90,8 +90,10 @@ class ApaleoObject(models.Model):
         SUBMITTED = "SUBMITTED", "Submitted"
         ADOPTED = "ADOPTED", "The engine already held these people"
         UNCHANGED = "UNCHANGED", "Its newest version changed no person"
-        CLASHED = "CLASHED", "Changed without a new version; the next version carries it"
+        REDATED = "REDATED", "Its dates moved without a new version; the next version carries them"
+        CLASHED = "CLASHED", "The engine has other people under this version; edit it in Apaleo"
         NOBODY = "NOBODY", "Nobody is on it"
+        ERASED = "ERASED", "Everyone on it is erased, so it is not sent"
         REFUSED = "REFUSED", "The engine refused it"
         UNREADABLE = "UNREADABLE", "Apaleo failed to give it"
         GONE = "GONE", "Apaleo does not have it"
@@ -107,10 +109,16 @@ class ApaleoObject(models.Model):
     seen_at = models.DateTimeField(null=True)
     newest_modified = models.DateTimeField(null=True)
 
+    # A version that was too fresh to send, and when it had first been read.
+    fresh_version = models.TextField(default="")
+    fresh_at = models.DateTimeField(null=True)
+
     # The open claim, if there is one. Only its holder may record.
     claim = models.UUIDField(null=True)
     claimed_version = models.TextField(default="")
     claimed_hash = models.CharField(max_length=32, default="")
+    # The same without a booking's dates.
+    claimed_people = models.CharField(max_length=32, default="")
     # Empty unless the engine is known to hold these people.
     hash = models.CharField(max_length=32, default="")
     submitted_version = models.TextField(default="")
@@ -141,6 +149,9 @@ class ApaleoObject(models.Model):
             ),
             models.Index(
                 fields=["connection", "state"], condition=Q(state="NOBODY"), name="object_nobody"
+            ),
+            models.Index(
+                fields=["connection", "state"], condition=Q(state="CLASHED"), name="object_clashed"
             ),
         ]
 

@@ -100,6 +100,8 @@ class Run(WaitingJob, Counters):
         """Empty while it gets ahead, and once it has ended."""
         if self.finished_at:
             return ""
+        if self.connection.paused_at:
+            return "The connection is paused"
         if self.failures:
             return self.wait_reason
         if not self.is_leased:

@@ -12,11 +12,13 @@ from django.utils import timezone
 
 from connections import signals
 from connections.clients.retry import backoff
+from connections.config import configs
 from connections.models import Connection, SharedRow, Subscription
 from sync.models.runs import Run
 
 log = logging.getLogger(__name__)
 
+UNANNOUNCED_STREAK = 3
 NEVER_SYNCED = "the connection has never completed one"
 PROPERTIES_CHANGED = "the property list changed"
 GAP = "nothing was processed for longer than RESYNC_AFTER_GAP"
@@ -56,6 +58,8 @@ class SyncState(SharedRow):
     last_activity_at = models.DateTimeField(null=True)
     # Reconciliations in a row that submitted a change which no delivery had announced.
     unannounced_streak = models.IntegerField(default=0)
+    # The last change that RETENTION has taken from the feed.
+    changes_pruned_through = models.BigIntegerField(default=0)
 
     refresh_scheduled_at = models.DateTimeField(default=timezone.now)
     last_refresh_at = models.DateTimeField(null=True)
@@ -69,6 +73,12 @@ class SyncState(SharedRow):
     @classmethod
     def lock(cls, name: str) -> Self:
         return cls.objects.select_for_update(no_key=True).get(connection=name)
+
+    @property
+    def full_sync_interval(self) -> timedelta:
+        """Without booking events, only a full sync finds a booker's edit."""
+        lacking = self.connection.subscription.lacks_booking_events
+        return settings.FULL_SYNC_INTERVAL / (7 if lacking else 1)
 
     def request_full_sync(self, reason: str) -> None:
         now = timezone.now()
@@ -91,7 +101,7 @@ class SyncState(SharedRow):
             return
         if older(self.last_activity_at, settings.RESYNC_AFTER_GAP):
             self.request_full_sync(GAP)
-        elif older(self.last_full_sync_at, settings.FULL_SYNC_INTERVAL):
+        elif older(self.last_full_sync_at, self.full_sync_interval):
             self.request_full_sync("the last one is older than FULL_SYNC_INTERVAL")
 
     def note_properties(self) -> bool:
@@ -114,6 +124,9 @@ class SyncState(SharedRow):
         if run.kind == Run.Kind.RECONCILE:
             streak = self.unannounced_streak + 1 if run.unannounced else 0
             self.store(last_reconcile_at=now, unannounced_streak=streak)
+            # Bookers' edits are then missed too. At the default interval, this is every six hours.
+            if streak % 24 == UNANNOUNCED_STREAK:
+                self.request_full_sync("reconciliations keep finding what no delivery announced")
         else:
             self.store(last_full_sync_at=now)
             # A request that came during the run may concern a part that it had passed.
@@ -145,7 +158,7 @@ class SyncState(SharedRow):
             return timezone.now()
         return min(
             self.last_ended_at + settings.RECONCILE_INTERVAL,
-            self.last_full_sync_at + settings.FULL_SYNC_INTERVAL,
+            self.last_full_sync_at + self.full_sync_interval,
             (self.last_activity_at or self.last_ended_at) + settings.RESYNC_AFTER_GAP,
         )
 
@@ -156,7 +169,8 @@ def follow_the_file(connection: Connection, **signal: Any) -> None:
     state, added = SyncState.objects.get_or_create(connection=connection, defaults=first)
     if added:
         state.request_full_sync(NEVER_SYNCED)
-    state.note_properties()
+    if connection.name in configs():
+        state.note_properties()
 
 
 @receiver(signals.events_missed)

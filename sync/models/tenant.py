@@ -46,6 +46,11 @@ class TenantState(models.Model):
     # Null once the digests are complete.
     rebuild_cursor = models.JSONField(null=True)
 
+    # While a refill drops the old objects, the id of the last one.
+    dropped_through = models.TextField(null=True)  # noqa: DJ001
+    # See `sync.submit.erasure_key`.
+    erasure_key = models.JSONField(default=dict)
+
     review_threshold = models.IntegerField(null=True)
     reviews_since = models.DateTimeField(null=True)
     recent_reviews = models.BigIntegerField(default=0)
@@ -102,7 +107,8 @@ class TenantState(models.Model):
     def require_ready(self, config: Config) -> None:
         """Guards a claim against a change since the process last checked."""
         self.require_current(config)
-        if not (self.is_bound_to(config) and self.is_keyed_by(config)) or self.is_rebuilding:
+        is_checked = self.is_bound_to(config) and self.is_keyed_by(config)
+        if not is_checked or self.is_rebuilding or self.dropped_through is not None:
             raise Stopped
 
     def reason_to_stop(self, config: Config) -> str:

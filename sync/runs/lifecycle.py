@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import Stopped, Unavailable, WrongTenant
+from connections.clients.errors import Paused, Stopped, Unavailable, WrongTenant
 from connections.clients.retry import RetryPolicy
 from connections.config import configs
 from connections.jobs import NOT_WAITING
@@ -34,6 +34,8 @@ class RunInProgress(Exception):
 
 def start(connection: Connection, kind: str, by: str, why: str = "") -> Run:
     """Put a run on its row for any process to take. An open refresh serves for a new one."""
+    if connection.is_paused_now():
+        raise Paused
     while True:
         try:
             with transaction.atomic():
@@ -60,8 +62,12 @@ def advance(
 ) -> bool:
     """Work on the run until it ends, has to wait, or `should_end`. False if it is not to be had."""
     connection = Connection.objects.select_related("tenant").get(name=run.connection_id)
-    if connection.tenant.outdates(connection.config):
+    if connection.paused_at or connection.tenant.outdates(connection.config):
         return False
+
+    def has_to_end() -> bool:
+        return should_end() or connection.is_paused_now()
+
     with lease(run.row) as taken, suppress(Stopped):
         if not (taken and run.row.due().exists()):
             return False
@@ -73,7 +79,7 @@ def advance(
             else:
                 work, clients = walk, Clients.open(connection, retry, recheck=not run.began_at)
             clients = clients.sharing_engine(others_on_its_engine(run))
-            if work(RunSlice(run, clients, taken, should_end, show)):
+            if work(RunSlice(run, clients, taken, has_to_end, show)):
                 complete(connection, run, taken)
         except (Stopped, db.OperationalError, db.InterfaceError):
             # The run stays as it is, for whoever can work on it.

@@ -1,14 +1,15 @@
 """Reads Apaleo's two lists to their ends. Its pages are offsets, which shift under an edit."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
-from connections.clients.apaleo import Apaleo, Document, Page
-from connections.clients.errors import RemoteError, Side
+from connections.clients.apaleo import PAGE_SIZE, Apaleo, Document, Page
+from connections.clients.errors import RemoteError, Side, Unavailable
 from connections.clients.http import RequestTime
 from sync.mapping import documents
-from sync.mapping.versions import BOOKING, RESERVATION
+from sync.mapping.versions import BOOKING, RESERVATION, instant
 
 SECOND = timedelta(seconds=1)
 FRUITLESS_PASSES = 5
@@ -18,11 +19,14 @@ FRUITLESS_PASSES = 5
 class Cursor:
     """Where a run goes on: a page of bookings, else a second of reservations, else the end."""
 
+    page_size: int = PAGE_SIZE
     booking_page: int | None = None
     bookings_listed: int = 0
     since: str | None = None
     given: Sequence[str] = ()
     """The reservations of that second that have been listed."""
+    before: tuple[str | None, int] | None = None
+    """If more were counted: the `since` of the last page, and how many of its list were read."""
     listed_all: bool = False
     awaited: Sequence[int] = ()
     """After the lists: the objects that were too fresh to send, and how often it waited."""
@@ -43,37 +47,37 @@ class Step:
 def steps(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
     """Bookings come first, so that each reservation can tell whether the listing missed its own."""
     if cursor.booking_page:
-        yield from bookings(apaleo, cursor.booking_page, cursor.bookings_listed)
+        yield from bookings(apaleo, cursor.booking_page, cursor.page_size, cursor.bookings_listed)
+        cursor = Cursor()
     if not cursor.listed_all:
-        since = datetime.fromisoformat(cursor.since) if cursor.since else None
-        yield from reservations(apaleo, since, cursor.given)
+        yield from reservations(apaleo, cursor)
 
 
-def bookings(apaleo: Apaleo, number: int, listed: int) -> Iterator[Step]:
-    count = 0
+def insisting(ask: Callable[[], Page]) -> Page:
+    """Apaleo's 204 means the end of a list, but may also come in its middle."""
+    page = ask()
+    return page if page.items else ask()
+
+
+def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[Step]:
     previous: list[str] = []
-    while (page := apaleo.bookings(number)).items:
+    while (page := insisting(partial(apaleo.bookings, number, size))).items:
         if ids(page) == previous:
             raise broken("repeats a page of bookings")
-        number, listed, count, previous = (
-            number + 1,
-            listed + len(page.items),
-            page.count,
-            ids(page),
-        )
-        left = max(count - listed, 0)
-        yield Step(
-            BOOKING, page.items, page.asked, left, Cursor(number, listed) if left else Cursor()
-        )
+        number, size, previous = page.number + 1, page.size, ids(page)
+        listed += len(page.items)
+        left = max(page.count - listed, 0)
+        cursor = Cursor(size, number, listed) if left else Cursor()
+        yield Step(BOOKING, page.items, page.asked, left, cursor)
         if not left:
             return
-    check_end("bookings", max(count, page.count) - listed)
+    check_end("bookings", apaleo.bookings(size=1).count - listed)
 
 
-def reservations(apaleo: Apaleo, since: datetime | None, listed: Sequence[str]) -> Iterator[Step]:
+def reservations(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
     """Walk by key: always page 1, from the last second seen. An edit only moves a row ahead."""
-    left = 0
-    given = {(one, since) for one in listed}
+    since = instant(cursor.since)
+    given = {(one, since) for one in cursor.given}
 
     def news(page: Page) -> list[Document]:
         """Pages overlap by a second, and a crowded second is read more than once."""
@@ -81,28 +85,29 @@ def reservations(apaleo: Apaleo, since: datetime | None, listed: Sequence[str]) 
         given.update((item["id"], documents.modified(item)) for item in fresh)
         return fresh
 
-    while (page := apaleo.reservations(since)).items:
-        left = max(page.count - len(page.items), 0)
-        if not left:
+    while (page := insisting(partial(apaleo.reservations, since, size=cursor.page_size))).items:
+        if page.count <= len(page.items):
             yield Step(RESERVATION, news(page), page.asked, 0, Cursor(listed_all=True))
             return
-        last = last_second(page, since)
+        last, read, fresh = last_second(page, since), len(page.items), []
         if last == since:
-            for tied in crowded_second(apaleo, last):
-                fresh = news(tied)
-                left = max(left - len(fresh), 0)
-                yield Step(RESERVATION, fresh, tied.asked, left, None)
-            since, left = last + SECOND, 0
-            yield Step(RESERVATION, [], page.asked, left, Cursor(since=since.isoformat()))
+            left = page.count
+            for tied in crowded_second(apaleo, last, page.size):
+                read, left = tied.count, max(left - len(tied.items), 0)
+                yield Step(RESERVATION, news(tied), tied.asked, left, None)
+            since = last + SECOND
         else:
             since, fresh = last, news(page)
-            cursor = Cursor(since=since.isoformat(), given=[i for i, at in given if at == since])
-            yield Step(RESERVATION, fresh, page.asked, left, cursor)
         given.difference_update([seen for seen in given if not seen[1] or seen[1] < since])
-    check_end("reservations", max(left, page.count))
+        cursor = Cursor(page.size, since=since.isoformat(), before=(cursor.since, read))
+        cursor = replace(cursor, given=[one for one, at in given if at == since])
+        yield Step(RESERVATION, fresh, page.asked, max(page.count - read, 0), cursor)
+    if cursor.before or not since:
+        earlier, read = cursor.before or (None, 0)
+        check_end("reservations", apaleo.reservations(instant(earlier), size=1).count - read)
 
 
-def crowded_second(apaleo: Apaleo, second: datetime) -> Iterator[Page]:
+def crowded_second(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page]:
     """Page through one second by id, again and again until no edit disturbed a pass."""
     fewest, fruitless = None, 0
     while fruitless < FRUITLESS_PASSES:
@@ -110,8 +115,10 @@ def crowded_second(apaleo: Apaleo, second: datetime) -> Iterator[Page]:
         distinct: set[str] = set()
         number = listed = 0
         while not counts or listed < min(counts):
-            number += 1
-            page = apaleo.reservations(second, second + SECOND, number)
+            page = insisting(
+                partial(apaleo.reservations, second, second + SECOND, number + 1, size)
+            )
+            number, size = page.number, page.size
             counts.add(page.count)
             distinct.update(ids(page))
             listed += len(page.items)
@@ -136,9 +143,9 @@ def last_second(page: Page, since: datetime | None) -> datetime:
 
 
 def check_end(name: str, missing: int) -> None:
-    """A few may be deleted between two pages. Many mean that the list broke off."""
-    if missing > 20:
-        raise broken(f"ended its list of {name} {missing} short of its count")
+    """Takes a fresh count, since only deletions explain a list that ends early."""
+    if missing > 0:
+        raise Unavailable(Side.APALEO, f"ended its list of {name} {missing} short of its count")
 
 
 def ids(page: Page) -> list[str]:

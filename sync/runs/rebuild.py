@@ -15,15 +15,15 @@ from django.utils import timezone
 
 from connections.access import Clients
 from connections.clients.engine import Engine, Roster, StoredRecord
-from connections.clients.errors import Stopped
+from connections.clients.errors import Paused, Stopped
 from connections.config import digest
 from sync.mapping import documents
 from sync.mapping.likeness import Digests
 from sync.mapping.records import stored_requests, stored_withholdings
 from sync.mapping.versions import Key, instant
-from sync.models import ApaleoObject, Contact, TenantState, WithheldContact
+from sync.models import ApaleoObject, Contact, Erasure, TenantState, WithheldContact
 from sync.runs import listing
-from sync.submit import tenant
+from sync.submit import drop, erasure_key, tenant
 from sync.submit.compare import payloads_by_slot
 from sync.submit.contacts import ledger_for, note_withheld
 
@@ -47,8 +47,13 @@ def make_ready(
 
     False if `should_end` came first. Any worker goes on from there.
     """
-    tenant.check(clients, thorough)
     connection = clients.connection
+    if connection.paused_at:
+        raise Paused
+    if not drop.go_on(connection, should_end):
+        return False
+    tenant.check(clients, thorough)
+    erasure_key.wrap_anew(connection)
     marker = Contact.objects.filter(connection=connection, digest=MARKER)
     if not (connection.tenant.is_keyed_by(clients.config) and marker.exists()):
         restart(clients)
@@ -135,6 +140,10 @@ def learn(
     if not lock(clients).is_rebuilding:
         return False
     ours = [one for one in records.values() if one.source_system == settings.ENGINE_SOURCE_SYSTEM]
+    named = {one.external_key.partition(":")[0] for one in ours}
+    erasures = Erasure.objects.filter(connection=connection, object_id__in=named)
+    erased = {one for erasure in erasures for one in erasure.source_record_ids}
+    ours = [one for one in ours if one.id not in erased]
     ours.sort(key=lambda record: instant(record.received_at) or timezone.now())
     pairs = [stored_requests(record.external_key, record.payload, digests) for record in ours]
     with ledger_for(connection, [request for pair in pairs for request in pair]) as ledger:

@@ -1,45 +1,43 @@
 """An operator's way out of a stop: forget what was sent, and fill the configured tenant."""
 
-import logging
+import time
 
 from django.db import transaction
 
+from connections import activity
 from connections.access import Clients
+from connections.clients.errors import Paused
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint, TenantState, WithheldContact
+from sync.models import Merge, Run, SyncPoint, TenantState
 from sync.runs import lifecycle
-from sync.submit.edit import FIELDS
-
-log = logging.getLogger(__name__)
+from sync.submit import drop
 
 WHY = "the connection was refilled"
+# Seconds. The full sync drops what is left by then.
+DROP_FOR = 3
 
 
 def refill(connection: Connection, by: str) -> Run:
     """Gives the full sync. Deliveries stay, and nothing changes in the engine until it runs."""
+    if connection.paused_at:
+        raise Paused
     # A mistyped key or account must not cost the state.
     clients = Clients.open(connection, BRIEFLY)
     clients.engine.ping()
     with transaction.atomic():
-        state = TenantState.lock(connection)
+        state = connection.tenant = TenantState.lock(connection)
         state.require_current(clients.config)
         for run in Run.objects.filter(connection=connection).open():
             lifecycle.cancel(run, by)
-        for model in (HeldGuestId, WithheldContact, SyncPoint):
+        for model in (Merge, SyncPoint):
             model.objects.filter(connection=connection).delete()
-        objects = ApaleoObject.objects.filter(connection=connection)
-        objects.filter(announced_at=None).delete()
-        # Deliveries wait for the others, which start afresh.
-        ApaleoObject.objects.bulk_update([afresh(row) for row in objects], FIELDS)
+        state.store(dropped_through="")
         state.bind(clients.config)
         connection.sync_state.request_full_sync(WHY)
         connection.sync_state.store(last_refresh_error="")
-        log.warning("%s: %s dropped all hashes and held guest ids, to refill it", connection, by)
-        return lifecycle.start(connection, Run.Kind.FULL, by, WHY)
-
-
-def afresh(row: ApaleoObject) -> ApaleoObject:
-    new = ApaleoObject(pk=row.pk, announced_at=row.announced_at)
-    new.request_read()
-    return new
+        activity.record(connection.name, by, "dropped the state, to refill the tenant")
+        full_sync = lifecycle.start(connection, Run.Kind.FULL, by, WHY)
+    ends = time.monotonic() + DROP_FOR
+    drop.go_on(connection, should_end=lambda: time.monotonic() > ends)
+    return full_sync

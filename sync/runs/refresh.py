@@ -1,29 +1,32 @@
 """A refresh: follow merges of held guest ids, and mark the splits that need a person."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
 from connections.access import Clients
 from connections.clients.engine import Engine, Guest
 from connections.clients.errors import Side
-from sync.mapping.versions import Key
-from sync.models import HeldGuestId, Run
+from connections.models import Connection
+from sync.models import Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
-from sync.submit import record, tenant
+from sync.submit import drop, hold, record, tenant
 
 log = logging.getLogger(__name__)
 Status = HeldGuestId.Status
 
+OUT_OF_REACH = ("GONE", "NOBODY", "ELSEWHERE", "ERASED")
 GUESTS_PER_STEP = 200
-FIELDS = ["guest_id", "status", "current_guest_ids", "guest_updated_at"]
+FIELDS = ["guest_id", "status", "current_guest_ids", "guest_updated_at", "owner_at_decision"]
 
 
 def refresh(run_slice: RunSlice) -> bool:
     """True once every held id is read; False if the slice ended first."""
     run, clients = run_slice.run, run_slice.clients
+    if not drop.go_on(clients.connection, run_slice.should_end):
+        return False
     tenant.check(clients)
     held = HeldGuestId.objects.filter(connection=clients.connection)
     guest_ids = held.order_by("guest_id").values_list("guest_id", flat=True).distinct()
@@ -42,45 +45,59 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     connection, engine = clients.connection, clients.engine
     held = HeldGuestId.objects.filter(connection=connection)
     # Read before the engine is, so that no answer is older than the slot it is applied to.
-    slots = list(held.filter(guest_id__in=guest_ids))
+    slots = list(held.filter(guest_id__in=guest_ids).select_related("object"))
     guests = engine.each(engine.guest, guest_ids)
-    answered = [(slot, guest) for slot in slots if (guest := guests[slot.guest_id])]
-    owners = record_owners(
-        clients, [slot for slot, guest in answered if may_have_moved(slot, guest)]
-    )
+    rosters = engine.rosters({s.object.key for s in slots if may_have_moved(s, guests[s.guest_id])})
 
-    changed = {}
-    for slot, guest in answered:
-        before = Holding.of(slot)
-        after = follow(engine, slot, guest, owners.get(slot.source_record_id))
-        if after != before:
-            changed[slot.pk] = (slot, after)
-    with transaction.atomic():
-        # A slot that was submitted since has a new row, and one decided since is left alone.
-        rows = held.filter(guest_id__in=guest_ids, pk__in=list(changed)).select_for_update()
-        current = [
-            changed[pk]
-            for pk, decided_at in rows.order_by("pk").values_list("pk", "decided_at")
-            if decided_at == changed[pk][0].decided_at
-        ]
-        for slot, after in current:
-            if after.guest_id != slot.guest_id:
-                log.info(
-                    "%s: guest %s was merged into %s", connection, slot.guest_id, after.guest_id
-                )
-            after.apply(slot)
-        HeldGuestId.objects.bulk_create(
-            [slot for slot, _ in current],
-            update_conflicts=True,
-            unique_fields=["id"],
-            update_fields=FIELDS,
-        )
-    unknown = [guest_id for guest_id, guest in guests.items() if guest is None]
+    changed: dict[int, tuple[HeldGuestId, Holding | None]] = {}
+    unknown = set()
+    for slot in slots:
+        guest, roster = guests[slot.guest_id], rosters.get(slot.object.key)
+        owner = roster.owner(slot.source_record_id) if roster else None
+        if guest:
+            after = follow(engine, slot, guest, owner if may_have_moved(slot, guest) else None)
+            if after != Holding.of(slot):
+                changed[slot.pk] = (slot, after)
+        elif slot.object.state in OUT_OF_REACH:
+            # No repair can send it again, so the slot follows its record, or goes with it.
+            changed[slot.pk] = (slot, Holding(owner) if owner else None)
+        else:
+            unknown.add(slot.guest_id)
+    if changed:
+        store(connection, changed)
     for guest_id in unknown:
         log.warning("%s: the engine does not know the held guest id %s", connection, guest_id)
     if unknown:
         record.count(connection, run, {"errors": len(unknown)})
-        connection.note_error(Side.ENGINE, f"The engine does not know the guest id {unknown[-1]}")
+        connection.note_error(Side.ENGINE, f"The engine does not know the guest id {max(unknown)}")
+
+
+@transaction.atomic
+def store(
+    connection: Connection, changed: Mapping[int, tuple[HeldGuestId, "Holding | None"]]
+) -> None:
+    """A slot that was submitted since has a new row. One that was changed since is left alone."""
+    TenantState.lock(connection)
+    held, merges, quiet = HeldGuestId.objects.filter(connection=connection), {}, []
+    for now in held.filter(pk__in=list(changed)):
+        slot, after = changed[now.pk]
+        row = held.filter(pk=now.pk)
+        if (now.guest_id, now.decided_at) != (slot.guest_id, slot.decided_at):
+            continue
+        if after is None:
+            hold.release(connection, row, Change.Cause.REFRESHED)
+        elif after.guest_id != slot.guest_id:
+            merges[slot.guest_id] = after.guest_id
+            hold.change(connection, row, Change.Cause.MERGED, **asdict(after))
+        elif after.status != slot.status:
+            hold.change(connection, row, Change.Cause.REFRESHED, **asdict(after))
+        else:
+            after.apply(now)
+            quiet.append(now)
+    held.bulk_create(quiet, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS)
+    hold.note_merges(connection, merges)
+    for absorbed, survivor in merges.items():
+        log.info("%s: guest %s was merged into %s", connection, absorbed, survivor)
 
 
 @dataclass(frozen=True)
@@ -91,6 +108,7 @@ class Holding:
     status: str = Status.ACTIVE
     current_guest_ids: list[str] | None = None
     guest_updated_at: str = ""
+    owner_at_decision: str = ""
 
     @classmethod
     def of(cls, slot: HeldGuestId) -> "Holding":
@@ -101,41 +119,44 @@ class Holding:
             setattr(slot, name, getattr(self, name))
 
 
-def may_have_moved(slot: HeldGuestId, guest: Guest) -> bool:
+def may_have_moved(slot: HeldGuestId, guest: Guest | None) -> bool:
     """A partial unmerge leaves the id alive, and shows only in the guest's `updatedAt`."""
-    if slot.decided_at and slot.status == Status.ACTIVE:
-        return False
+    if guest is None:
+        return slot.object.state in OUT_OF_REACH
+    if slot.decided_at and slot.owner_at_decision != slot.guest_id:
+        # The record is with another guest than the chosen one, who tells nothing of it.
+        return True
     if guest.status == "ACTIVE":
         return guest.updated_at != slot.guest_updated_at or slot.status != Status.ACTIVE
     return guest.status == "MERGED"
 
 
-def record_owners(clients: Clients, slots: Sequence[HeldGuestId]) -> dict[str, str | None]:
-    """Who owns each slot's record now, by source record id."""
-    rows = HeldGuestId.objects.filter(
-        connection=clients.connection, object__in={slot.object_id for slot in slots}
-    )
-    named = rows.values_list("object_id", "object__object_type", "object__object_id").distinct()
-    keys = {pk: Key(*key) for pk, *key in named}
-    rosters = clients.engine.rosters(keys.values())
-    return {
-        slot.source_record_id: roster.owner(slot.source_record_id)
-        for slot in slots
-        if (roster := slot.object_id in keys and rosters[keys[slot.object_id]])
-    }
-
-
 def follow(engine: Engine, slot: HeldGuestId, guest: Guest, owner: str | None) -> Holding:
     """Never chooses among several guests."""
+    before = Holding.of(slot)
     successors = [slot.guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids
     if guest.status in ("SPLIT", "RETIRED") or len(successors) != 1:
-        return Holding(slot.guest_id, Status.SPLIT if successors else Status.RETIRED, successors)
+        status = Status.SPLIT if successors else Status.RETIRED
+        return replace(before, status=status, current_guest_ids=successors, guest_updated_at="")
     [current] = successors
-    if owner in (None, current):
-        return Holding(
-            current, guest_updated_at=guest.updated_at if current == slot.guest_id else ""
-        )
+    if owner in (None, current) or choice_stands(engine, slot, owner):
+        seen = guest.updated_at if current == slot.guest_id else ""
+        decided_on = (owner or slot.owner_at_decision) if slot.decided_at else ""
+        return Holding(current, guest_updated_at=seen, owner_at_decision=decided_on)
     if engine.guest(slot.guest_id) != guest:
         # It changed between the two reads, so the other owner may be a merge. Next time will tell.
-        return Holding.of(slot)
-    return Holding(slot.guest_id, Status.SPLIT, [current, owner or ""], guest.updated_at)
+        return before
+    candidates = [current, owner or ""]
+    return replace(
+        before, status=Status.SPLIT, current_guest_ids=candidates, guest_updated_at=guest.updated_at
+    )
+
+
+def choice_stands(engine: Engine, slot: HeldGuestId, owner: str | None) -> bool:
+    """An operator's choice holds until the record leaves the guest who owned it then."""
+    if not slot.decided_at or slot.status != Status.ACTIVE:
+        return False
+    if slot.owner_at_decision in ("", owner):
+        return True
+    then = engine.guest(slot.owner_at_decision)
+    return bool(then and then.status == "MERGED" and then.current_guest_ids == [owner])

@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-from croniter import croniter
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,7 +13,7 @@ from django.utils import timezone
 from connections.config import configs
 from connections.models import Connection
 from sync.models import Run, SyncState, TenantState
-from sync.runs import lifecycle
+from sync.runs import cron, lifecycle
 
 BY = "the schedule"
 STARTED_AT_ONCE = 100
@@ -38,6 +37,7 @@ def start_due_runs() -> None:
 
 
 def for_each(due: QuerySet[SyncState], start: Callable[[SyncState], None]) -> None:
+    due = due.filter(connection__paused_at=None)
     tenants = TenantState.objects.filter(connection__in=due.values("connection"))
     ours = (t.pk for t in tenants if t.pk in configs() and not t.outdates(configs()[t.pk]))
     for name in islice(ours, STARTED_AT_ONCE):
@@ -48,9 +48,9 @@ def for_each(due: QuerySet[SyncState], start: Callable[[SyncState], None]) -> No
                 start(state)
 
 
-def begin_afresh() -> None:
-    """At the start of `serve`. The file may have been corrected, so no failure is waited out."""
-    for connection in Connection.objects.served().select_related("sync_state", "tenant"):
+def begin_afresh(connections: QuerySet[Connection]) -> None:
+    """After `serve` has read the file. It may have been corrected, so no failure is waited out."""
+    for connection in connections.select_related("sync_state", "tenant", "subscription"):
         state, tenant, config = connection.sync_state, connection.tenant, connection.config
         is_checked = tenant.is_bound_to(config) and tenant.is_keyed_by(config)
         turn = state.regular_turn() if is_checked and not state.failures else timezone.now()
@@ -59,5 +59,4 @@ def begin_afresh() -> None:
 
 
 def last_refresh_slot() -> datetime:
-    cron = croniter(settings.REFRESH_CRON, timezone.localtime(), second_at_beginning=True)
-    return cron.get_prev(datetime)
+    return cron.slots(settings.REFRESH_CRON, timezone.localtime()).get_prev(datetime)

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from connections import subscriptions
+from connections.batches import in_batches
 from sync.mapping import documents
 from sync.mapping.versions import BOOKING, RESERVATION
 from sync.models import ApaleoObject, Run
@@ -46,6 +47,8 @@ def walk(run_slice: RunSlice) -> bool:
         if not submit_steps(clients, run, steps, recorded, run_slice.should_end):
             return False
         run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
+    if run.kind == Run.Kind.FULL:
+        request_unmet(run)
     return read_due(run_slice, cursor)
 
 
@@ -95,6 +98,14 @@ def checkpoint(run_slice: RunSlice, reservation_count: int, seen: Counter[str], 
         values["property_ids"] = sorted(filter(apaleo.covers, named))
     left = step.left + (reservation_count if step.type == BOOKING else 0)
     run_slice.checkpoint(len(step.documents), left, **values)
+
+
+def request_unmet(run: Run) -> None:
+    """An object that neither list had may be gone, which only reading it tells."""
+    rows = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
+    present = rows.exclude(state__in=[ApaleoObject.State.GONE, ApaleoObject.State.ELSEWHERE])
+    for some in in_batches(present.filter(seen_at__lt=run.began_at)):
+        some.update(read_after=timezone.now(), due_at=timezone.now())
 
 
 def read_due(run_slice: RunSlice, cursor: Cursor) -> bool:

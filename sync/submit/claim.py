@@ -20,11 +20,12 @@ from sync.mapping.likeness import Digests
 from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject, TenantState
 from sync.signals import objects_settled
-from sync.submit import hold
+from sync.submit import hold, left
 from sync.submit.compare import Comparison
 from sync.submit.contacts import ledger_for
-from sync.submit.decide import Decision, decide
+from sync.submit.decide import READABLE_AFTER, Decision, decide
 from sync.submit.edit import editing
+from sync.submit.screen import without_erased
 
 State = ApaleoObject.State
 
@@ -41,6 +42,8 @@ class Claimed:
     fetched: Fetched
     is_suspect: bool
     """Its last request failed or got no answer."""
+    clashes: bool
+    """The engine has other people under this version, and keeps them."""
     withheld: Withheld = field(default_factory=dict)
 
 
@@ -56,7 +59,9 @@ class Claim:
 
     def add(self, row: ApaleoObject, fetched: Fetched, found: Comparison | None) -> None:
         # A comparison is out of date once anything was sent since it began.
-        if found and (row.claim or (row.submitted_at or found.asked_at) > found.asked_at):
+        if found and (
+            row.claim or found.asked_at < (row.submitted_at or found.asked_at) <= self.at
+        ):
             found = None
         decision, version, began = decide(row, fetched, found), fetched.version, fetched.asked.ours
         if decision == Decision.FAIL:
@@ -64,27 +69,33 @@ class Claim:
             self.unreadable.append(row)
         if decision in (Decision.FAIL, Decision.IGNORE):
             return
+        if decision == Decision.READ_AGAIN and row.announced_at:
+            row.due_at = row.announced_at + READABLE_AFTER
+            self.deferred.add(row.key)
+            return
         if version:
             row.booking_id = version.booking_id
             if version.instant and not fetched.from_the_future:
                 row.newest_modified = version.instant
-        if decision == Decision.DEFER:
+        if decision == Decision.DEFER and version:
+            if not version.is_dated(row.fresh_version) or (row.fresh_at or self.at) > self.at:
+                row.fresh_version, row.fresh_at = version.modified, self.at
             row.state, row.read_after = State.DEFERRED, timezone.now()
             row.due_at = row.read_after + (fetched.wait or timedelta())
             self.deferred.add(row.key)
         elif decision == Decision.SEND and version:
-            self.send(row, fetched, version, trusted=not (found and found.clashes))
+            self.send(row, fetched, version, clashes=bool(found and found.clashes))
         else:
             self.keep(row, decision, found, began)
 
-    def send(self, row: ApaleoObject, fetched: Fetched, version: Version, trusted: bool) -> None:
-        self.versions.append(Claimed(row, version, fetched, is_suspect=row.claim is not None))
-        if not trusted or not version.instant:
+    def send(self, row: ApaleoObject, fetched: Fetched, version: Version, clashes: bool) -> None:
+        self.versions.append(Claimed(row, version, fetched, row.claim is not None, clashes))
+        if clashes or not version.instant:
             # These people will not be the roster, so their hash must not suppress the next version.
             row.claimed_hash = ""
-        elif version.modified != row.claimed_version:
+        elif not version.is_dated(row.claimed_version):
             # A version keeps the hash of its first claim, since the engine keeps its first records.
-            row.claimed_hash = version.hash
+            row.claimed_hash, row.claimed_people = version.hash, version.people_hash
         row.claim, row.claimed_version, row.hash = self.token, version.modified, ""
         row.state, row.dismissed_by, row.dismissal_reason = State.SENDING, "", ""
         row.due_at = self.at + CLAIM_TERM
@@ -97,7 +108,8 @@ class Claim:
         if found:
             self.agreeing.append((row, found))
         if found and decision == Decision.ADOPT:
-            row.hash = row.claimed_hash = found.version.hash
+            row.hash = row.claimed_hash = found.as_stored.hash
+            row.claimed_people = found.version.people_hash
             row.submitted_version = row.claimed_version = found.engine_version
             row.submitted_at = self.at
         if row.needs_read_after(began):
@@ -120,17 +132,21 @@ def claim(
     """
     connection, digests = clients.connection, Digests(clients.config.webhook_secret)
     TenantState.lock(connection).require_ready(clients.config)
+    read = without_erased(connection, read)
     made, bookings = Claim(), bookings_of(connection, read, bookings_listed_since)
     with editing(connection, {*(one.key for one in read), *bookings.values()}) as rows:
         announced = [row for row in rows.values() if row.announced_at]
         known = [rows[one.key].pk for one in read if rows[one.key].pk and not one.failure]
-        brought_along = set()
+        brought_along, moved = set(), []
         for fetched in read:
             row = rows[fetched.key]
             if row.pk is None and not fetched.failure:
                 row.seen_at = fetched.asked.ours
             was_new = row.submitted_at is None and row.state in NEVER_SETTLED
+            was = row.state
             made.add(row, fetched, comparisons.get(fetched.key))
+            if row.submitted_at and row.pk and row.state != was:
+                moved.append((row, was, fetched.version))
             is_news = row.claim == made.token or (was_new and row.key not in made.deferred)
             if row.key in bookings and (bookings_listed_since or is_news):
                 brought_along.add(bookings[row.key])
@@ -142,6 +158,7 @@ def claim(
         ApaleoObject.objects.filter(pk__in=known).update(seen_at=seen_at)
     if pks := [row.pk for row in announced if not row.announced_at]:
         objects_settled.send(ApaleoObject, connection=connection, pks=pks)
+    left.note_states(connection, moved)
     hold.adopt(connection, made.agreeing, digests)
     made.versions = with_contacts_settled(connection, made.versions, digests)
     return made

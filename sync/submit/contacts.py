@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from connections.batches import insert
 from connections.models import Connection
 from sync.mapping.ledger import Entry, Ledger, Request, Withheld
 from sync.mapping.likeness import Likeness
@@ -39,18 +40,9 @@ def ledger_for(connection: Connection, requests: Iterable[Request]) -> Iterator[
     changed = []
     for digest in ledger.changed_entries:
         entry = ledger.entries[digest]
-        keeper, likeness = as_stored(entry.keeper)
-        changed.append(
-            Contact(
-                connection_id=connection.name,
-                digest=digest,
-                keeper=keeper,
-                likeness=likeness,
-                first_on=entry.first_on,
-                rivals="\n".join(map(str, entry.rivals)),
-            )
-        )
-    Contact.objects.bulk_create(changed)
+        rivals = "\n".join(map(str, entry.rivals))
+        changed.append((connection.name, digest, *as_stored(entry.keeper), entry.first_on, rivals))
+    insert(Contact, " ".join(["connection", *FIELDS]), changed)
 
 
 def note_withheld(

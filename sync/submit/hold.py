@@ -1,73 +1,137 @@
-"""Writes what objects hold in the engine. The caller has locked the tenant's state and the rows."""
+"""Every write of a held guest id, with its item in the feed. The caller has locked the tenant."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from django import db
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from connections.batches import insert
 from connections.clients.engine import Entry, Result
 from connections.models import Connection
 from sync.mapping.ledger import Withheld
 from sync.mapping.likeness import Digests
 from sync.mapping.records import stored_withholdings
-from sync.mapping.versions import Slot
-from sync.models import ApaleoObject, HeldGuestId, Merge
+from sync.mapping.versions import Key, Slot, Version
+from sync.models import ApaleoObject, Change, HeldGuestId, Merge
+from sync.submit import left
 from sync.submit.compare import Comparison
 from sync.submit.contacts import note_withheld
 
 log = logging.getLogger(__name__)
+Cause, ACTIVE = Change.Cause, HeldGuestId.Status.ACTIVE.value
+Held = tuple[str, str]
+"""A guest id and its status."""
+NOTHING: Held = ("", "")
 
 
 class Stored(NamedTuple):
     row: ApaleoObject
+    version: Version
     answers: Mapping[Slot, Result | Entry]
     withheld: Withheld
+
+
+def tell(connection: Connection, cause: str, moves: Iterable[tuple[Key, Slot, Held, Held]]) -> None:
+    """Takes each slot with what it held before and what it holds now."""
+    name, now = connection.name, db.connection.ops.adapt_datetimefield_value(timezone.now())
+    insert(
+        Change,
+        "connection object_type object_id role position previous_guest_id guest_id status cause at",
+        [
+            (name, *key, *slot, old[0], *new, str(cause), now)
+            for key, slot, old, new in moves
+            if old != new
+        ],
+    )
 
 
 def hold(
     connection: Connection,
     objects: Sequence[Stored],
+    cause: str,
     asked_at: datetime,
     merges: Mapping[str, str] | None = None,
 ) -> None:
     """Replace all slots of these objects; a slot that is gone is released."""
-    held_before = [row.pk for row, _, _ in objects if row.submitted_at]
-    HeldGuestId.objects.filter(connection=connection, object__in=held_before).delete()
-    HeldGuestId.objects.bulk_create(
-        HeldGuestId(
-            connection_id=connection.name,
-            object_id=row.pk,
-            role=slot.role,
-            position=slot.position,
-            guest_id=answer.guest_id or "",
-            source_record_id=answer.source_record_id or "",
-        )
-        for row, answers, _ in objects
-        for slot, answer in answers.items()
+    held_before = [one.row.pk for one in objects if one.row.submitted_at]
+    old_rows = HeldGuestId.objects.filter(connection=connection, object__in=held_before)
+    old = by_object(old_rows)
+    old_rows.delete()
+    new, moves = [], []
+    for row, version, answers, _ in objects:
+        before = {slot: (one.guest_id, one.status) for slot, one in old[row.pk].items()}
+        for slot, answer in answers.items():
+            guest_id, record_id = answer.guest_id or "", answer.source_record_id or ""
+            is_placeholder = slot in version.placeholders
+            new.append((connection.name, row.pk, *slot, guest_id, record_id, is_placeholder))
+            moves.append((version.key, slot, before.pop(slot, NOTHING), (guest_id, ACTIVE)))
+        moves += [(version.key, slot, was, NOTHING) for slot, was in before.items()]
+    insert(
+        HeldGuestId, "connection object role position guest_id source_record_id is_placeholder", new
     )
-    note_withheld(connection, {row.pk: withheld for row, _, withheld in objects}, held_before)
+    tell(connection, cause, moves)
+    left.note_replaced(
+        connection, [(one.version, old[one.row.pk]) for one in objects if old[one.row.pk]]
+    )
+    note_withheld(connection, {one.row.pk: one.withheld for one in objects}, held_before)
     answered = {answer.guest_id or "" for one in objects for answer in one.answers.values()}
     follow_merges(connection, merges or {}, answered, asked_at)
+
+
+def by_object(slots: Iterable[HeldGuestId]) -> dict[int, dict[Slot, HeldGuestId]]:
+    found: dict[int, dict[Slot, HeldGuestId]] = defaultdict(dict)
+    for slot in slots:
+        found[slot.object_id][slot.slot] = slot
+    return found
+
+
+def change(connection: Connection, slots: QuerySet[HeldGuestId], cause: str, **values: Any) -> int:
+    moves = [
+        (key, slot, old, (values.get("guest_id", old[0]), values.get("status", old[1])))
+        for key, slot, old in holdings(slots)
+    ]
+    tell(connection, cause, moves)
+    return slots.update(**values)
+
+
+def release(connection: Connection, slots: QuerySet[HeldGuestId], cause: str) -> int:
+    tell(connection, cause, [(*one, NOTHING) for one in holdings(slots)])
+    return slots.delete()[0]
+
+
+def holdings(slots: QuerySet[HeldGuestId]) -> list[tuple[Key, Slot, Held]]:
+    fields = ("object__object_type", "object__object_id", "role", "position", "guest_id", "status")
+    return [(Key(*v[:2]), Slot(*v[2:4]), v[4:]) for v in slots.order_by("pk").values_list(*fields)]
+
+
+def note_merges(connection: Connection, merges: Mapping[str, str]) -> None:
+    Merge.objects.bulk_create(
+        [Merge(connection=connection, absorbed=one, survivor=merges[one]) for one in merges],
+        update_conflicts=True,
+        unique_fields=["connection", "absorbed"],
+        update_fields=["survivor", "at"],
+    )
 
 
 def follow_merges(
     connection: Connection, merges: Mapping[str, str], answered: set[str], asked_at: datetime
 ) -> None:
     """An answered id may have been absorbed since, in the same request or by another worker's."""
-    Merge.objects.bulk_create(
-        Merge(connection=connection, absorbed=absorbed, survivor=survivor)
-        for absorbed, survivor in merges.items()
-    )
-    recent = Merge.objects.filter(connection=connection, at__gte=asked_at).order_by("pk")
-    survivors = dict(recent.values_list("absorbed", "survivor"))
-    active = HeldGuestId.objects.filter(connection=connection, status=HeldGuestId.Status.ACTIVE)
-    absorbed = active.filter(guest_id__in=survivors.keys() & {*merges, *answered})
+    note_merges(connection, merges)
+    known = Merge.objects.filter(connection=connection)
+    recent = set(known.filter(at__gte=asked_at).values_list("absorbed", flat=True))
+    active = HeldGuestId.objects.filter(connection=connection, status=ACTIVE)
+    absorbed = active.filter(guest_id__in=recent & {*merges, *answered})
     for guest_id in set(absorbed.values_list("guest_id", flat=True)):
-        survivor = guest_id
-        for _ in survivors:
-            survivor = survivors.get(survivor, survivor)
+        survivor = known.survivor_of(guest_id)
         log.info("%s: guest %s was merged into %s", connection, guest_id, survivor)
-        active.filter(guest_id=guest_id).update(guest_id=survivor, guest_updated_at="")
+        slots = active.filter(guest_id=guest_id)
+        change(connection, slots, Cause.MERGED, guest_id=survivor, guest_updated_at="")
 
 
 def adopt(
@@ -76,12 +140,15 @@ def adopt(
     """Take the ids of rosters. An object that holds those records already keeps its decisions."""
     if not adopted:
         return
-    held: dict[int, dict[Slot, str]] = {row.pk: {} for row, _ in adopted}
-    for slot in HeldGuestId.objects.filter(connection=connection, object__in=list(held)):
-        held[slot.object_id][slot.slot] = slot.source_record_id
+    rows = [row for row, _ in adopted]
+    held = by_object(HeldGuestId.objects.filter(connection=connection, object__in=rows))
+
+    def records(slots: Mapping[Slot, HeldGuestId | Entry]) -> dict[Slot, str]:
+        return {slot: one.source_record_id for slot, one in slots.items()}
+
     objects = [
-        Stored(row, found.entries, stored_withholdings(row.key, found.payloads, digests))
-        for row, found in adopted
-        if held[row.pk] != {slot: e.source_record_id for slot, e in found.entries.items()}
+        Stored(row, one.version, one.entries, stored_withholdings(row.key, one.payloads, digests))
+        for row, one in adopted
+        if records(held[row.pk]) != records(one.entries)
     ]
-    hold(connection, objects, min(found.asked_at for _, found in adopted))
+    hold(connection, objects, Cause.ADOPTED, min(found.asked_at for _, found in adopted))

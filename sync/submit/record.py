@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from connections.clients.errors import Side
+from connections.clients.errors import Side, Stopped
 from connections.models import Connection
-from sync.models import ApaleoObject, Run, TenantState
+from sync.models import ApaleoObject, Change, Run, TenantState
 from sync.models.objects import SETTLED
 from sync.signals import objects_settled
 from sync.submit import hold
@@ -35,6 +35,8 @@ COUNTERS = {
 def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run | None) -> None:
     """Skips each object that a later claim has taken."""
     state = TenantState.lock(connection)
+    if state.dropped_through is not None:
+        raise Stopped
     by_pk = {sent.claimed.row.pk: sent for sent in batch}
     rows = ApaleoObject.objects.filter(connection=connection, pk__in=by_pk, claim=made.token)
     current = list(rows.locked().values_list("pk", "read_after", "announced_at"))
@@ -61,12 +63,19 @@ def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run 
             "announced_at": F("announced_at"),
         }
         rows.filter(pk__in=overtaken).update(**values | still_due)
+    if clashed := [s.claimed.row.pk for s in ours if s.claimed.clashes and not s.refusal]:
+        ApaleoObject.objects.filter(pk__in=clashed).update(state=State.CLASHED)
     if announced:
         objects_settled.send(ApaleoObject, connection=connection, pks=announced)
 
     hold.hold(
         connection,
-        [hold.Stored(s.claimed.row, s.answers, s.claimed.withheld) for s in ours if not s.refusal],
+        [
+            hold.Stored(s.claimed.row, s.claimed.version, s.answers, s.claimed.withheld)
+            for s in ours
+            if not s.refusal
+        ],
+        Change.Cause.SUBMITTED,
         made.at,
         {absorbed: survivor for sent in batch for absorbed, survivor in sent.merges.items()},
     )

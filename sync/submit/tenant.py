@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.errors import WrongTenant
+from connections.clients.errors import Stopped, WrongTenant
 from connections.config import Config
 from connections.models import Connection
 from sync import fetch
@@ -30,6 +30,8 @@ def check(clients: Clients, thorough: bool = False) -> None:
     connection, config = clients.connection, clients.config
     state = connection.tenant = TenantState.objects.get(connection=connection)
     state.require_current(config)
+    if state.dropped_through is not None:
+        raise Stopped
     witnesses = sample(connection, SAMPLE if thorough else 1)
     if not witnesses:
         if not state.is_bound_to(config):

@@ -93,7 +93,9 @@ def test_an_operator_does_every_job(page, world):
 
 
 def wait_for_runs(world):
-    eventually(lambda: not (world.connection().full_sync_owed_at or Run.objects.open().exists()))
+    eventually(
+        lambda: not (world.sync_state().full_sync_requested_at or Run.objects.open().exists())
+    )
 
 
 def sees_whether_everything_is_fine(operator):

@@ -49,8 +49,8 @@ def test_a_long_429_pauses_the_connection_for_that_long_and_says_so(world, stays
     world.drain()
 
     inbox = Inbox.objects.get()
-    assert "429" in inbox.pause_reason
-    assert inbox.paused_until > timezone.now() + timedelta(seconds=300)
+    assert "429" in inbox.wait_reason
+    assert inbox.waits_until > timezone.now() + timedelta(seconds=300)
     Delivery.objects.retry_now()
     world.drain()
     world.assert_converged()

@@ -89,7 +89,7 @@ def test_in_an_outage_the_connection_backs_off_as_one(world, stays, outage):
     begin(world)
 
     for wait in (10, 20, 30, 30):
-        least, most = wait_set_by_a_drain(world, lambda: Inbox.objects.get().paused_until)
+        least, most = wait_set_by_a_drain(world, lambda: Inbox.objects.get().waits_until)
         assert least <= wait <= most / 0.8
         calls = len(world.engine.requests)
         world.drain()
@@ -115,7 +115,7 @@ def test_an_engine_that_refuses_everything_but_answers_otherwise_is_not_down(wor
     world.drain()
 
     assert {delivery(stay).attempts for stay in stays} == {1}
-    assert Inbox.objects.get().paused_until is None
+    assert Inbox.objects.get().waits_until is None
 
 
 def test_a_retry_ends_the_pause_at_once(world, stays):

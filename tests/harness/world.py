@@ -5,11 +5,12 @@ import math
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import F
 from django.test import Client, override_settings
 from django.utils import timezone
 
-from connections import startup
-from connections.config import configs, names_by_secret_hash
+from connections import config, startup
+from connections.config import configs
 from connections.models import Connection
 from deliveries.models import Inbox
 from deliveries.process import drain
@@ -24,6 +25,8 @@ class World(Site):
 
     def __init__(self, folder):
         super().__init__(folder)
+        # `later` moves this clock alone. It starts behind ours, by which nothing is then fresh.
+        self.apaleo.clock.advance(-30 * 86400)
         hosts = {f"APALEO_{host}_URL": self.apaleo.url for host in ("IDENTITY", "API", "WEBHOOK")}
         self.enter_context(
             override_settings(CONNECTIONS_FILE=self.file, OPS_TOKEN=OPS_TOKEN, **hosts)
@@ -98,6 +101,7 @@ class World(Site):
         ):
             waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
             waiting.update(**{field: now})
+        ApaleoObject.objects.unsettled().update(announced_at=F("announced_at") - (horizon - now))
 
     def edit(self, reservation_id, **fields):
         """Edit a reservation, and let its second pass."""
@@ -128,5 +132,4 @@ class World(Site):
 
 
 def forget_the_file():
-    configs.cache_clear()
-    names_by_secret_hash.cache_clear()
+    config.use(None)

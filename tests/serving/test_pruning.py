@@ -73,7 +73,7 @@ def departed(world):
         world.drain(name)
         world.full_sync(name)
     world.deliver("R-1", name="alpine")
-    world.connection("alpine").owe_full_sync("a reason")
+    world.sync_state("alpine").request_full_sync("a reason")
     hotel = world.hotels["alpine"]
     world.disconnect("alpine")
     return hotel

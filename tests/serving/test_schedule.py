@@ -105,7 +105,7 @@ def test_an_old_full_sync_owes_a_new_one(synced):
 
 def test_an_owed_full_sync_waits_for_the_walk_in_progress(world, synced):
     lifecycle.start(world.connection(), "RECONCILE", "ada")
-    world.connection().owe_full_sync("a reason")
+    world.sync_state().request_full_sync("a reason")
     assert started() == [("RECONCILE", "")]
 
     finish()
@@ -116,7 +116,7 @@ def test_what_became_owed_during_a_full_sync_is_still_owed_after_it(world):
     world.account.add_reservation()
     started()
     lifecycle.advance(Run.objects.get(), should_end=lambda: True)
-    world.connection().owe_full_sync("a later reason")
+    world.sync_state().request_full_sync("a later reason")
 
     finish()
 
@@ -141,7 +141,7 @@ def test_a_cancelled_full_sync_that_was_not_owed_delays_no_later_one(world, sync
     lifecycle.cancel(lifecycle.start(world.connection(), "FULL", "ada"), "ada")
     assert started() == []
 
-    world.connection().owe_full_sync("a reason")
+    world.sync_state().request_full_sync("a reason")
     assert started() == [("FULL", "a reason")]
 
 

@@ -46,7 +46,7 @@ def test_dead_and_stalled_children_are_replaced_and_ctrl_c_ends_them_all(world):
 def test_the_halves_run_apart_and_only_the_web_half_ends_a_removal(world):
     Subscription.objects.update(state="REMOVED")
     workers = world.serve("--only", "workers", CONNECTOR_OPS_TOKEN=None)
-    eventually(lambda: world.connection().last_full_sync_at and Heartbeat.objects.count() == 2)
+    eventually(lambda: world.sync_state().last_full_sync_at and Heartbeat.objects.count() == 2)
     assert (Subscription.objects.get().state, workers.child("web")) == ("REMOVED", None)
 
     world.serve("--only", "web").settled()

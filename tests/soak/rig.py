@@ -90,7 +90,7 @@ class Rig:
         return {run for (run,) in self.rows("select id from sync_run where finished_at is null")}
 
     def is_synced(self):
-        return not self.count("connections_connection where full_sync_owed_at is not null")
+        return not self.count("connections_connection where full_sync_requested_at is not null")
 
     def is_quiet(self):
         due = "sync_apaleoobject where due_at is not null"

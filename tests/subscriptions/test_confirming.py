@@ -21,7 +21,7 @@ def confirm(world, name="lakeview"):
 def confirm_and_forget(world):
     """A subscription that has stood for a while."""
     subscription = confirm(world)
-    Connection.objects.update(full_sync_owed_at=None)
+    Connection.objects.update(full_sync_requested_at=None)
     world.apaleo.requests.clear()
     return subscription
 

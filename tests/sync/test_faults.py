@@ -31,7 +31,7 @@ def test_a_refused_record_is_remembered_and_holds_up_nothing(world, stay):
         "The engine refused it (internal-error)",
     )
     assert world.connection().sync_points.count() == 2
-    assert world.connection().full_sync_owed_at is None
+    assert world.sync_state().full_sync_requested_at is None
 
 
 def test_a_refused_object_is_retried_with_backoff(world, stay):

@@ -12,7 +12,7 @@ def test_every_guest_and_booker_reaches_the_engine(world):
     assert (run.outcome, run.reservations_seen, run.bookings_seen) == ("SUCCEEDED", 450, 360)
     assert (run.versions_submitted, run.records_submitted) == (810, len(world.tenant.records))
     assert world.connection().records_submitted == run.records_submitted == world.tenant.received
-    assert world.connection().full_sync_owed_at is None
+    assert world.sync_state().full_sync_requested_at is None
     assert not ApaleoObject.objects.exclude(due_at=None).exists()
 
 

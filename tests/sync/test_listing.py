@@ -79,7 +79,7 @@ def test_a_list_that_ends_far_below_its_count_fails_the_run(world):
     assert run.outcome == "FAILED"
     assert "300 short of its count" in run.last_error
     assert not world.connection().sync_points.exists()
-    assert world.connection().full_sync_owed_at
+    assert world.sync_state().full_sync_requested_at
 
 
 def test_a_list_that_repeats_for_ever_fails_the_run(world):

@@ -81,11 +81,11 @@ def test_reconciliations_count_in_a_row_while_they_find_what_nobody_announced(wo
         world.account.edit_reservation(stay, primaryGuest=world.account.person())
         world.later(300)
         world.reconcile()
-    assert world.connection().unannounced_streak == 2
+    assert world.sync_state().unannounced_streak == 2
 
     world.reconcile()
 
-    assert world.connection().unannounced_streak == 0
+    assert world.sync_state().unannounced_streak == 0
 
 
 def test_an_instance_with_the_older_property_list_does_not_use_up_the_full_sync(world):
@@ -97,7 +97,7 @@ def test_an_instance_with_the_older_property_list_does_not_use_up_the_full_sync(
 
     assert world.reconcile().kind == "FULL"
     world.assert_converged()
-    assert world.connection().full_sync_owed_at is None
+    assert world.sync_state().full_sync_requested_at is None
 
 
 def test_a_listed_property_that_the_account_lacks_fails_the_run_after_the_others(world):

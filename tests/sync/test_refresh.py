@@ -27,7 +27,7 @@ def test_an_active_id_is_left_and_read_once(world, stays):
     assert (run.outcome, run.done) == ("SUCCEEDED", 5)
     assert world.engine.count("GET", "/guests/") == 5
     assert world.engine.count("GET", "/source-objects/") == 1, "Only the tenant is checked"
-    assert world.connection().last_refresh_at
+    assert world.sync_state().last_refresh_at
     world.assert_converged()
 
 
@@ -117,7 +117,7 @@ def test_an_unknown_id_is_an_error_and_the_others_are_still_refreshed(world, sta
     assert (run.outcome, run.errors) == ("FAILED", 1)
     assert (slot(world, stays[0]).guest_id, slot(world, stays[0]).status) == (unknown, "ACTIVE")
     assert slot(world, stays[2]).status == "RETIRED"
-    assert world.connection().last_refresh_at
+    assert world.sync_state().last_refresh_at
 
 
 def test_an_engine_that_sends_no_status_is_read_as_active(world, stays):

@@ -76,7 +76,7 @@ def test_a_cancelled_run_stops_and_says_by_whom(world):
     run.refresh_from_db()
     assert (run.outcome, run.last_error) == ("FAILED", "Cancelled by the night porter")
     assert world.tenant.received <= 400
-    assert world.connection().full_sync_owed_at
+    assert world.sync_state().full_sync_requested_at
 
 
 def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkeypatch):
@@ -89,19 +89,19 @@ def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkey
 
     world.assert_converged()
     assert (run.outcome, run.bookings_seen) == ("SUCCEEDED", 0)
-    assert world.connection().full_sync_owed_at is None
+    assert world.sync_state().full_sync_requested_at is None
 
 
 def test_completing_clears_only_what_was_owed_before_it_began(world):
     world.account.generate(reservations=10)
     run = start(world)
     lifecycle.advance(run, should_end=lambda: True)
-    world.connection().owe_full_sync("the subscription was replaced")
+    world.sync_state().request_full_sync("the subscription was replaced")
 
     lifecycle.advance(run)
 
     assert run.row.get().outcome == "SUCCEEDED"
-    assert world.connection().full_sync_owed_reason == "the subscription was replaced"
+    assert world.sync_state().full_sync_reason == "the subscription was replaced"
 
 
 def test_answered_batches_are_recorded_while_a_slow_engine_works_on_the_rest(world):

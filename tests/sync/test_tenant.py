@@ -5,6 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from connections import config
 from connections.config import configs
 from deliveries.models import Delivery
 from sync.models import HeldGuestId, Run
@@ -172,7 +173,7 @@ def test_a_process_that_missed_the_refill_records_nothing(world, stays, monkeypa
     sent = old_tenant.received
 
     with monkeypatch.context() as old_process:
-        old_process.setattr(file, "configs", lambda: old_file)
+        old_process.setattr(config, "current", config.Loaded(old_file))
         edit_and_deliver(world, stays[0])
         assert not lifecycle.advance(Run.objects.open().get())
         assert_problem(

@@ -19,7 +19,7 @@ from sync.versions import Key
 
 from connections import subscriptions
 from connections.models import Connection
-from deliveries.models import Delivery, HourlyCount
+from deliveries.models import Delivery, Tally
 from sync import runs
 from sync.models import ApaleoObject, HeldGuestId
 
@@ -86,7 +86,7 @@ answers = {
         for one in ("deliveries", "runs", "splits")
     },
     "objects": {n: api(f"/connections/lakeview/objects/reservation/{i}") for n, i in stays.items()},
-    "tallies": HourlyCount.objects.aggregate(processed=Sum("processed"), failed=Sum("failed")),
+    "tallies": Tally.objects.aggregate(processed=Sum("processed"), failed=Sum("failed")),
     "whyRequested": connection().full_sync_owed_reason,
 }
 print(json.dumps(answers))

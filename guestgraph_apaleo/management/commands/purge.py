@@ -3,10 +3,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from connections import startup
-from connections.commands import confirm
+from connections.commands import confirm, stored
 from connections.config import configs
-from connections.models import Connection
 from guestgraph_apaleo.tasks import purge
 
 
@@ -17,18 +15,19 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--yes", action="store_true", help="do not ask first")
+        parser.add_argument(
+            "--leave-subscription", action="store_true", help="although Apaleo may still hold it"
+        )
 
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
         if name in configs():
             raise CommandError(f"{name} is still in the connections file. Take it out first.")
-        startup.migrate()
-        connection = Connection.objects.filter(name=name).first()
-        if connection is None:
-            raise CommandError(f"The database has no connection named {name}.")
-        if connection.subscription.hook_ids:
-            self.stdout.write(
-                f"Apaleo may still hold its subscription. To remove that, put {name} back in the "
-                f"file and run `subscription remove {name}` before you purge."
+        connection = stored(name)
+        if connection.subscription.hook_ids and not options["leave_subscription"]:
+            raise CommandError(
+                f"Apaleo may still hold the subscription of {name}. Put {name} back in the file "
+                f"and run `subscription remove {name}`. If that cannot be done, or it was removed "
+                "in Apaleo, add --leave-subscription."
             )
         if not yes:
             effect = f"This deletes the held guest ids, deliveries and runs of {name} for good."

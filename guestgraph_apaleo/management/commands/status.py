@@ -12,6 +12,7 @@ from rich.text import Text
 
 from connections import startup
 from connections.config import configs
+from connections.models import LEFT_SUBSCRIBED, Connection
 from guestgraph_apaleo.api import serializers
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 from sync.management.progress import describe
@@ -31,10 +32,10 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         configs()
         startup.migrate()
-        current = statuses()
+        current, left = statuses(), Connection.objects.left_subscribed()
         if options["json"]:
             self.stdout.write(
-                json.dumps(serializers.Status({"connections": current}).data, indent=2)
+                json.dumps(serializers.Status(serializers.fleet(current)).data, indent=2)
             )
             return
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
@@ -47,6 +48,8 @@ class Command(BaseCommand):
         for status in current:
             for note in notes(status):
                 self.stdout.write(f"{status.connection}: {note}")
+        for connection in left:
+            self.stdout.write(f"{connection}: {LEFT_SUBSCRIBED}")
 
 
 def ago(at: datetime) -> str:

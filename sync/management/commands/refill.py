@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
 from sync.models import HeldGuestId
@@ -29,7 +30,7 @@ class Command(BaseCommand):
                 f"engineApiKey at {config.engine_base_url}, which cannot be undone.",
             )
         try:
-            refill(connection, by="the command line")
+            refill(connection, BY_COMMAND)
         except (RemoteError, Stopped) as error:
             raise CommandError(f"{name}: {error}. Nothing was dropped.") from None
         self.stdout.write(

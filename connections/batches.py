@@ -1,0 +1,49 @@
+"""Writing many rows: quickly, and in steps so short that the webhook never waits long."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+from django import db
+from django.db.models import Field, Model, QuerySet
+
+BATCH = 900
+
+
+def in_batches(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    """The caller must change each batch so that it is no longer among the rows."""
+    while pks := list(rows.order_by().values_list("pk", flat=True)[:BATCH]):
+        with making_way():
+            yield rows.filter(pk__in=pks)
+
+
+@contextmanager
+def making_way() -> Iterator[None]:
+    """SQLite has one lock and no queue for it: a writer that waits only looks every 0.1 s."""
+    began = time.monotonic()
+    yield
+    if db.connection.vendor == "sqlite":
+        time.sleep(min(2 * (time.monotonic() - began), 0.15))
+
+
+def insert(model: type[Model], names: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """`bulk_create` for plain values, at a fifth of its cost. Other fields take their default."""
+    if not rows:
+        return
+    fields = cast("list[Field[Any, Any]]", [model._meta.get_field(name) for name in names.split()])
+    rest = [f for f in model._meta.concrete_fields if f not in fields and not f.primary_key]
+    defaults = tuple(field.get_db_prep_save(field.get_default(), db.connection) for field in rest)
+    quote = db.connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields + rest)
+    into = f"{quote(model._meta.db_table)} ({columns})"
+    with db.connection.cursor() as cursor, db.connection.wrap_database_errors:
+        if db.connection.vendor == "sqlite":
+            places = ", ".join(["%s"] * len(fields + rest))
+            cursor.executemany(
+                f"insert into {into} values ({places})", [r + defaults for r in rows]
+            )
+            return
+        with cursor.copy(f"copy {into} from stdin") as copy:
+            for row in rows:
+                copy.write_row(row + defaults)

@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from connections import startup
+from connections.activity import BY_COMMAND
+from connections.config import configs
+from connections.config.entries import path_segment
+from connections.pause import pause
+
+
+class Command(BaseCommand):
+    help = "Stop all calls of a connection to Apaleo and the engine. Deliveries are still stored."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="also one that is not in the file yet")
+
+    def handle(self, *args: Any, name: str, **options: Any) -> None:
+        try:
+            path_segment(name)
+        except ValueError as rule:
+            raise CommandError(f"A connection's name must be {rule}.") from None
+        new = "" if name in configs() else " It is not in the file; once added, it starts paused."
+        startup.migrate()
+        pause(name, BY_COMMAND)
+        self.stdout.write(f"{name}: paused.{new}")

@@ -1,0 +1,27 @@
+"""A paused connection stores its deliveries, and calls neither Apaleo nor the engine."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from connections import activity, signals
+from connections.models import Connection, Subscription
+
+
+@transaction.atomic
+def pause(name: str, by: str) -> Connection:
+    """The name need not be in the file yet, so that a new hotel can start out paused."""
+    connection, added = Connection.objects.select_for_update(no_key=True).get_or_create(name=name)
+    if added:
+        Subscription.objects.create(connection=connection)
+        signals.enrolled.send(Connection, connection=connection)
+    if not connection.paused_at:
+        connection.store(paused_at=timezone.now(), paused_by=by)
+        activity.record(name, by, "paused the connection")
+    return connection
+
+
+@transaction.atomic
+def resume(connection: Connection, by: str) -> None:
+    if connection.paused_at:
+        connection.store(paused_at=None, paused_by="")
+        activity.record(connection.name, by, "resumed the connection")

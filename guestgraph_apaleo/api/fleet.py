@@ -1,0 +1,64 @@
+"""The calls that change what runs: reload, pause and resume."""
+
+from typing import Any
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from rest_framework.fields import BooleanField
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from connections.activity import BY_API
+from connections.config import configs
+from connections.config.entries import path_segment
+from connections.models import Connection
+from connections.pause import pause, resume
+from guestgraph_apaleo.api.schema import operation
+from guestgraph_apaleo.api.serializers import Instance, Shape
+from guestgraph_apaleo.reload import reload
+
+
+class Reloaded(Shape):
+    reloaded = BooleanField(help_text="Whether every instance has.")
+    instances = Instance(many=True)
+
+
+class PauseState(Shape):
+    paused = BooleanField()
+    inFile = BooleanField(help_text="False for a connection that is yet to be added.")
+
+
+def pause_state(connection: Connection) -> Response:
+    return Response({"paused": bool(connection.paused_at), "inFile": connection.name in configs()})
+
+
+def name_in(path: dict[str, Any]) -> str:
+    try:
+        return path_segment(path["connectionId"])
+    except ValueError:
+        raise Http404 from None
+
+
+class Reload(APIView):
+    @operation("reload", "Have every instance read its connections file again", {200: Reloaded})
+    def post(self, request: Request) -> Response:
+        instances = reload(BY_API)
+        reloaded = bool(instances) and all(one.has_reloaded for one in instances)
+        return Response(Reloaded({"reloaded": reloaded, "instances": instances}).data)
+
+
+class Pause(APIView):
+    @operation(
+        "pause", "Pause a connection, also one that is yet to be added", {200: PauseState}, 404
+    )
+    def post(self, request: Request, **path: Any) -> Response:
+        return pause_state(pause(name_in(path), BY_API))
+
+
+class Resume(APIView):
+    @operation("resume", "Let a paused connection work again", {200: PauseState}, 404)
+    def post(self, request: Request, **path: Any) -> Response:
+        connection = get_object_or_404(Connection, name=name_in(path))
+        resume(connection, BY_API)
+        return pause_state(connection)

@@ -1,0 +1,164 @@
+"""The calls about guests: held ids and their changes for other systems, and erasure."""
+
+from datetime import UTC
+from typing import Any
+
+from django.http import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.fields import CharField, ChoiceField, DateTimeField, IntegerField
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from connections.access import Clients
+from connections.activity import BY_API
+from connections.clients.retry import BRIEFLY
+from guestgraph_apaleo.api.paging import PageQuery, Pages, page_of
+from guestgraph_apaleo.api.schema import operation
+from guestgraph_apaleo.api.serializers import Shape, TextOrNull, instant
+from guestgraph_apaleo.api.token import OpsOrReadToken
+from guestgraph_apaleo.api.views import OfConnection
+from sync import export, feed, models
+from sync.erasure.erase import erase
+from sync.erasure.find import find
+
+
+class Change(Shape):
+    objectType = CharField(source="object_type")
+    objectId = CharField(source="object_id")
+    role = CharField()
+    position = IntegerField(allow_null=True)
+    guestId = TextOrNull(source="guest_id", help_text="Null once the slot is released.")
+    previousGuestId = TextOrNull(source="previous_guest_id")
+    resolutionStatus = TextOrNull(source="status", help_text="ACTIVE, SPLIT or RETIRED.")
+    cause = ChoiceField(models.Change.Cause.choices)
+    at = DateTimeField(default_timezone=UTC)
+
+
+class ChangePage(Shape):
+    items = Change(many=True)
+    nextCursor = CharField(help_text="Never null: keep it, and ask again later.")
+
+
+class HeldIdPage(Shape):
+    items = Change(many=True)
+    nextCursor = CharField(allow_null=True)
+    changesCursor = CharField(help_text="Where the feed goes on after the last page.")
+
+
+class HeldIdQuery(PageQuery):
+    guestId = CharField(required=False, max_length=200, help_text="Also one that was merged away.")
+
+
+class ExportQuery(Shape):
+    format = ChoiceField(list(export.FORMATS), default="csv")
+
+
+class SourceRecord(Shape):
+    objectType = CharField(source="key.type")
+    objectId = CharField(source="key.id")
+    role = CharField(source="slot.role")
+    position = IntegerField(source="slot.position", allow_null=True)
+    sourceRecordId = CharField(source="source_record_id")
+
+
+class GuestRecords(Shape):
+    guestId = CharField(source="guest_id")
+    records = SourceRecord(many=True)
+
+
+class LeftGuestId(Shape):
+    objectType = CharField(source="object.object_type")
+    objectId = CharField(source="object.object_id")
+    role = CharField()
+    position = IntegerField(allow_null=True)
+    guestId = CharField(source="guest_id")
+    sourceRecordId = CharField(source="source_record_id")
+    cause = ChoiceField(models.LeftGuestId.Cause.values)
+    noticedAt = instant("at", null=False)
+
+
+class Changes(OfConnection):
+    authentication_classes = [OpsOrReadToken]
+
+    @extend_schema(parameters=[PageQuery])
+    @operation("listChanges", "Changes to held ids, oldest first", {200: ChangePage}, 400, 404, 410)
+    def get(self, request: Request, **path: Any) -> Response:
+        query = self.query(PageQuery)
+        items, cursor = feed.changes(self.connection, query.get("cursor"), query["limit"])
+        return Response(ChangePage({"items": items, "nextCursor": cursor}).data)
+
+
+class HeldIds(OfConnection):
+    authentication_classes = [OpsOrReadToken]
+
+    @extend_schema(parameters=[HeldIdQuery])
+    @operation("listHeldIds", "Every held guest id", {200: HeldIdPage}, 400, 404)
+    def get(self, request: Request, **path: Any) -> Response:
+        query = self.query(HeldIdQuery)
+        held = feed.HeldIds(self.connection, query.get("cursor"), query.get("guestId", "").lower())
+        items, cursor = held.page(query["limit"]), held.cursor
+        more = {
+            "nextCursor": cursor if held.page(1) else None,
+            "changesCursor": held.changes_cursor,
+        }
+        return Response(HeldIdPage({"items": items} | more).data)
+
+
+class Export(OfConnection):
+    authentication_classes = [OpsOrReadToken]
+    header = OpenApiParameter(
+        "Changes-Cursor", str, "header", description="Where the feed goes on.", response=[200]
+    )
+
+    @extend_schema(parameters=[ExportQuery, header])
+    @operation(
+        "exportHeldIds",
+        "Every held guest id, as a file",
+        {(200, "text/csv"): str, (200, "application/x-ndjson"): str},
+        400,
+        404,
+    )
+    def get(self, request: Request, **path: Any) -> HttpResponseBase:
+        return export.Export(
+            self.connection, self.query(ExportQuery)["format"], BY_API
+        ).as_response()
+
+
+class Records(OfConnection):
+    @operation(
+        "getGuestRecords", "A guest's objects and source records", {200: GuestRecords}, 404, 502
+    )
+    def get(self, request: Request, **path: Any) -> Response:
+        guest = find(Clients.unchecked(self.connection, BRIEFLY), path["guestId"])
+        return Response(GuestRecords(guest).data)
+
+
+class Erase(OfConnection):
+    @operation(
+        "eraseGuest",
+        "Release a guest's held ids, and never send them again",
+        {200: GuestRecords},
+        404,
+        409,
+        502,
+    )
+    def post(self, request: Request, **path: Any) -> Response:
+        clients = Clients.unchecked(self.connection, BRIEFLY)
+        erase(clients, guest := find(clients, path["guestId"]), BY_API)
+        return Response(GuestRecords(guest).data)
+
+
+class LeftInEngine(OfConnection):
+    @extend_schema(parameters=[PageQuery])
+    @operation(
+        "listLeftInEngine",
+        "Guests whom Apaleo has deleted or anonymised",
+        {200: page_of(LeftGuestId)},
+        400,
+        404,
+    )
+    def get(self, request: Request, **path: Any) -> Response:
+        rows = models.LeftGuestId.objects.filter(connection=self.connection)
+        return Pages(rows.select_related("object"), self.query(PageQuery)).respond(
+            request, LeftGuestId
+        )

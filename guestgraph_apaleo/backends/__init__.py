@@ -1,0 +1,1 @@
+"""Django's two database backends, made to notice a connection that only looks alive."""

@@ -1,0 +1,95 @@
+"""PostgreSQL, in one schema and with a deadline for each answer."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from zlib import crc32
+
+import psycopg
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db.backends.postgresql import base
+from psycopg.pq import TransactionStatus
+
+log = logging.getLogger(__name__)
+
+# Seconds. A proxy can keep a session open and silent, which no timeout of TCP or the server ends.
+DEADLINE, HEALTH_CHECK_DEADLINE = 20, 2
+# Set after connecting, since PgBouncer refuses them as options. The second frees the locks of a
+# session that was silenced.
+SESSION = """select set_config('search_path', %s, false),
+    set_config('idle_in_transaction_session_timeout', '15s', false)"""
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    deadline: float | None = DEADLINE
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        wait = connection.wait
+
+        def wait_until_the_deadline(gen: Any, interval: float = 0.1, timeout: Any = None) -> Any:
+            try:
+                return wait(gen, interval, timeout or self.deadline)
+            except Exception:
+                if connection.pgconn.transaction_status != TransactionStatus.ACTIVE:
+                    raise
+            connection.close()
+            log.error("the database gave no answer in time, so that session is closed")
+            raise psycopg.OperationalError("no answer in time")
+
+        connection.wait = wait_until_the_deadline
+        return connection
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        self.connection.execute(SESSION, [settings.DATABASE_SCHEMA])
+
+    def is_usable(self) -> bool:
+        """Not if it stayed read-only after a failover, or a pooler has swapped its session."""
+        try:
+            with self.waiting_at_most(HEALTH_CHECK_DEADLINE):
+                asked = "select current_schema(), current_setting('transaction_read_only')"
+                return bool(
+                    self.connection.execute(asked).fetchone() == (settings.DATABASE_SCHEMA, "off")
+                )
+        except psycopg.Error:
+            return False
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float | None) -> Iterator[None]:
+        before, self.deadline = self.deadline, seconds
+        try:
+            yield
+        finally:
+            self.deadline = before
+
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
+        """Instances that start together queue here, so that only the first one migrates."""
+        schema = settings.DATABASE_SCHEMA
+        with self.cursor() as cursor, self.waiting_at_most(None):
+            cursor.execute(
+                "select current_setting('search_path'), current_user,"
+                " has_schema_privilege(current_schema(), 'create')"
+            )
+            path, role, writable = cursor.fetchone()
+            if path != schema:
+                raise ImproperlyConfigured(
+                    f"The session does not stay in the schema {schema}. Put a pooler such as "
+                    "PgBouncer in session mode."
+                )
+            if not writable:
+                raise ImproperlyConfigured(
+                    f"The schema {schema} is missing, or is not owned by the role {role}. As a "
+                    f"superuser, run: create role {role} login password '...'; "
+                    f"create schema {schema} authorization {role};"
+                )
+            cursor.execute("select pg_advisory_lock(%s)", [crc32(schema.encode())])
+            cursor.execute("set idle_in_transaction_session_timeout = 0")
+            try:
+                yield
+            finally:
+                cursor.execute("select pg_advisory_unlock(%s)", [crc32(schema.encode())])
+                cursor.execute(SESSION, [schema])

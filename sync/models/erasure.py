@@ -1,0 +1,69 @@
+"""Who must not be sent again, and which guests Apaleo has left behind in the engine."""
+
+from django.db import models
+from django.utils import timezone
+
+from connections.models import Connection
+from sync.mapping.versions import Key, Slot
+from sync.models.objects import ApaleoObject
+
+
+class Erasure(models.Model):
+    """One erased person on one object. It names the object, so that it outlives a refill."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
+    object_type = models.CharField(max_length=16)
+    object_id = models.TextField()
+    source_record_ids = models.JSONField(default=list)
+    # Keyed digests that tell the person from the others on the object.
+    likeness = models.TextField(default="")
+    marks = models.JSONField(default=list)
+    # Names their key. Without that key nobody can be told apart, and the object is not sent.
+    keyed_by = models.CharField(max_length=64, default="")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["connection", "object_id"], name="erasure_by_object")]
+
+    def __str__(self) -> str:
+        return f"A person erased from {self.key}"
+
+    @property
+    def key(self) -> Key:
+        return Key(self.object_type, self.object_id)
+
+
+class LeftGuestId(models.Model):
+    """The guest that a slot had before Apaleo dropped the person. The engine still has them."""
+
+    class Cause(models.TextChoices):
+        DELETED = "DELETED"
+        EMPTIED = "EMPTIED"
+        ANONYMISED = "ANONYMISED"
+
+    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
+    object = models.ForeignKey(ApaleoObject, models.DO_NOTHING, related_name="left")
+    role = models.CharField(max_length=32)
+    position = models.IntegerField(null=True)
+    guest_id = models.TextField()
+    source_record_id = models.TextField()
+    cause = models.CharField(max_length=16, choices=Cause)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "guest id left in the engine"
+        verbose_name_plural = "guest ids left in the engine"
+        constraints = [
+            models.UniqueConstraint(fields=["connection", "source_record_id"], name="left_once")
+        ]
+        indexes = [
+            models.Index(fields=["connection", "id"], name="left_in_order"),
+            models.Index(fields=["connection", "guest_id"], name="left_by_guest"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.slot} had {self.guest_id}"
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.role, self.position)
