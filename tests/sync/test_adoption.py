@@ -3,7 +3,7 @@
 import pytest
 
 from connections.models import Connection
-from guestgraph_apaleo.pruning import purge
+from guestgraph_apaleo.tasks import purge
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import requests
 from django.core.management import call_command
 
-from guestgraph_apaleo.pruning import purge
+from guestgraph_apaleo.tasks import purge
 from tests.sandbox import contracts
 
 FIELDS = ("firstName", "lastName", "email", "phone", "birthdate")

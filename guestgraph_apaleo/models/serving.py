@@ -1,9 +1,8 @@
-"""The running instances, the heartbeat of each cluster, and the log of what operators did."""
+"""The running instances, and the heartbeat of each of their clusters."""
 
 from datetime import datetime, timedelta
 from typing import Self
 
-from django.contrib.admin.models import LogEntry
 from django.db import models
 from django.db.models import Max
 from django.utils import timezone
@@ -56,18 +55,6 @@ class Instance(SharedRow):
         if self.reload_requested:
             return "It has not answered yet."
         return self.refusal or f"It runs the file {self.fingerprint}."
-
-
-class Action(LogEntry):
-    """Also carries the console's two permissions, since Django keeps each on some model."""
-
-    class Meta:
-        proxy = True
-        default_permissions = ()
-        permissions = [
-            ("view_console", "Can look at the console"),
-            ("operate", "Can use the console's actions"),
-        ]
 
 
 def last_beats() -> dict[str, datetime | None]:
