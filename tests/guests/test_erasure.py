@@ -1,0 +1,272 @@
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from connections.access import Clients
+from connections.clients.retry import RetryPolicy
+from sync import fetch
+from sync.mapping.versions import Key
+from sync.models import Contact
+from sync.runs.refill import refill
+from sync.submit.path import Submission
+from tests.api.answers import assert_problem, status_of
+from tests.guests.reader import PRIMARY, Reader, activity, get, held_now
+
+COMPANION = ("ADDITIONAL_GUEST", 0)
+
+
+@pytest.fixture
+def anna(world):
+    return world.account.person()
+
+
+@pytest.fixture
+def stay(world, anna):
+    """Anna has booked for herself and a companion."""
+    world.account.generate(reservations=3)
+    companion = world.account.person()
+    stay = world.account.add_reservation(
+        booker=anna, primaryGuest=anna, additionalGuests=[companion]
+    )
+    world.full_sync()
+    return stay
+
+
+def command(*arguments):
+    out = StringIO()
+    call_command(*arguments, stdout=out, stderr=StringIO())
+    return out.getvalue()
+
+
+def delete_in_the_engine(world, guest_id):
+    graph = world.tenant.graph
+    for record in graph.remove(guest_id).records:
+        del graph.records[record.body["externalKey"]]
+        del graph.by_source_key["apaleo", record.body["externalKey"]]
+        graph.objects[record.found.object].remove(record)
+    graph.objects = {key: records for key, records in graph.objects.items() if records}
+
+
+def erase(world, stay, slot=PRIMARY):
+    guest_id = world.held(stay)[slot].guest_id
+    command("erase", "lakeview", guest_id, "--yes")
+    delete_in_the_engine(world, guest_id)
+
+
+def has(world, person):
+    names = [person["firstName"], person["lastName"]]
+    payloads = [record.body["payload"] for record in world.tenant.records.values()]
+    return any([one.get("firstName"), one.get("lastName")] == names for one in payloads)
+
+
+def assert_stays_out(world, person):
+    world.full_sync()
+    assert "; 0 differ" in command("verify", "--repair")
+    assert not has(world, person)
+    assert status_of(world)["objectsClashed"] == status_of(world)["objectsWithoutPeople"] == 0
+
+
+def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, stay, monkeypatch):
+    slot, booking = world.held(stay)[PRIMARY], world.row(stay).booking_id
+    before, out = held_now(), StringIO()
+    monkeypatch.setattr("sys.stdin", StringIO("no\n"))
+
+    with pytest.raises(CommandError, match="Nothing was deleted"):
+        call_command("erase", "lakeview", slot.guest_id, stdout=out)
+
+    assert f"{slot.source_record_id}  reservation {stay}  PRIMARY_GUEST" in out.getvalue()
+    assert f"booking {booking}  BOOKER" in out.getvalue()
+    assert (held_now(), activity()) == (before, [])
+
+
+def test_the_ids_are_released_the_contacts_forgotten_and_the_feed_tells(world, stay, anna):
+    reader, guest_id = Reader(world), world.held(stay)[PRIMARY].guest_id
+    reader.follow()
+    on_booking = Contact.objects.filter(first_on=world.row(stay).booking_id)
+    assert on_booking.exists()
+
+    answer = world.api("POST", f"/connections/lakeview/guests/{guest_id}/erase").json()
+
+    assert {one["role"] for one in answer["records"]} == {"BOOKER", "PRIMARY_GUEST"}
+    assert [(one["cause"], one["previousGuestId"], one["guestId"]) for one in reader.follow()] == [
+        ("ERASED", guest_id, None)
+    ] * 2
+    assert (list(world.held(stay)), on_booking.exists()) == ([COMPANION], False)
+    assert activity() == [("the ops API", f"Erased the guest {guest_id}")]
+    assert "; 0 differ" in command("verify")
+
+
+def test_a_companion_goes_on_syncing_while_the_slots_shift(world, stay, anna):
+    erase(world, stay)
+    contacts, ben, cleo = Contact.objects.count(), world.account.person(), world.account.person()
+
+    for people in ([anna, ben], [ben, cleo, anna], [ben, anna]):
+        world.edit(stay, primaryGuest=people[0], additionalGuests=people[1:])
+        world.deliver(stay)
+        world.drain()
+        in_engine = [
+            r.body["payload"]["lastName"] for r in world.tenant.roster("reservation", stay).values()
+        ]
+        assert in_engine == [one["lastName"] for one in people if one is not anna]
+
+    assert_stays_out(world, anna)
+    theirs = sum(
+        field in one for one in (ben, cleo) for field in ("email", "phone", "identificationNumber")
+    )
+    assert Contact.objects.count() == contacts + theirs
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"email": "a.new.one@example.org"},
+        {"lastName": "Neuverheiratet"},
+        {"phone": None, "birthDate": None},
+    ],
+    ids=["email", "surname", "fewer details"],
+)
+def test_the_person_stays_out_when_their_own_details_are_edited(world, stay, anna, edit):
+    erase(world, stay)
+    edited = {name: value for name, value in (anna | edit).items() if value}
+
+    world.edit(stay, primaryGuest=edited)
+
+    assert_stays_out(world, edited)
+
+
+def test_a_relative_with_the_same_surname_and_email_is_still_sent(world, stay, anna):
+    erase(world, stay)
+    child = world.account.person(lastName=anna["lastName"], email=anna["email"], firstName="Quirin")
+
+    world.edit(stay, additionalGuests=[child])
+
+    assert_stays_out(world, anna)
+    assert has(world, child)
+
+
+def test_a_new_stay_is_new(world, stay, anna):
+    erase(world, stay)
+
+    again = world.account.add_reservation(primaryGuest=anna)
+    world.reconcile()
+
+    assert world.hotel.in_step(again)
+    assert world.withheld(again) == set()
+
+
+def test_a_refill_leaves_the_person_out_after_every_secret_has_changed_in_turn(
+    world, stay, anna, settings
+):
+    erase(world, stay)
+    companion = world.account.reservations[stay]["additionalGuests"][0]
+    world.change("lakeview", webhookSecret="another-hook-7d02c9e1")
+    settings.SECRET_KEY = "another key"
+    world.reconcile()
+    world.hotel = world.connect("lakeview", world.account, webhookSecret="another-hook-7d02c9e1")
+    world.tenant = world.hotel.tenant
+
+    world.see_through(refill(world.connection(), "ada"))
+
+    assert_stays_out(world, anna)
+    assert has(world, companion)
+
+
+def test_with_all_secrets_changed_at_once_the_object_is_not_sent_at_all(
+    world, stay, anna, settings
+):
+    erase(world, stay)
+    settings.SECRET_KEY = "another key"
+    world.tenant = world.connect("lakeview", world.account).tenant
+
+    world.see_through(refill(world.connection(), "ada"))
+
+    assert (has(world, anna), world.row(stay).state) == (False, "ERASED")
+
+
+def test_a_rebuild_does_not_learn_the_contacts_again_from_records_not_yet_deleted(world, stay):
+    command("erase", "lakeview", world.held(stay)[PRIMARY].guest_id, "--yes")
+    contacts = Contact.objects.count()
+
+    world.change("lakeview", webhookSecret="another-hook-7d02c9e1")
+    world.reconcile()
+
+    assert Contact.objects.count() == contacts
+
+
+def test_it_works_after_the_administrator_has_deleted_the_records(world, stay, anna):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    delete_in_the_engine(world, guest_id)
+
+    assert "2 held ids released" in command("erase", "lakeview", guest_id, "--yes")
+
+    world.edit(stay, additionalGuests=[companion := world.account.person()])
+    assert_stays_out(world, anna)
+    assert has(world, companion)
+
+
+def test_an_id_that_was_merged_away_erases_its_survivor(world, stay):
+    absorbed, survivor = (slot.guest_id for slot in world.held(stay).values())
+    world.tenant.merge(survivor, absorbed)
+
+    assert f"the guest {survivor}" in command("erase", "lakeview", absorbed, "--yes")
+
+    assert world.held(stay) == {}
+    world.edit(stay, comment="A quiet room")
+    world.reconcile()
+    assert world.row(stay).state == "ERASED"
+
+
+def test_a_submission_on_its_way_does_not_bring_the_ids_back(world, stay, anna):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    world.edit(stay, additionalGuests=[world.account.person()])
+    clients = Clients.open(world.connection(), RetryPolicy())
+    on_its_way = Submission(clients, fetch.fetch(clients.apaleo, [Key("reservation", stay)]))
+    answered = on_its_way.send(on_its_way.batches[0])
+
+    command("erase", "lakeview", guest_id, "--yes")
+    on_its_way.record(answered)
+    world.later(60)
+    world.drain()
+
+    assert list(world.held(stay)) == [COMPANION]
+    assert "; 0 differ" in command("verify")
+
+
+@pytest.mark.parametrize("guest_id", ["nonsense", "00000000-0000-0000-0000-000000000000"])
+def test_an_unknown_guest_is_not_found(world, guest_id):
+    assert_problem(get(world, f"guests/{guest_id}/records"), 404, "not-found")
+
+
+DROPS = {
+    "DELETED": lambda world, stay: world.account.delete_reservation(stay),
+    "EMPTIED": lambda world, stay: world.edit(stay, primaryGuest=None, additionalGuests=[]),
+    "ANONYMISED": lambda w, stay: w.edit(
+        stay, primaryGuest={"lastName": "Anonymized"}, additionalGuests=[]
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", DROPS)
+def test_whoever_apaleo_drops_is_listed_as_left_in_the_engine_until_erased(world, stay, cause):
+    had = [slot.guest_id for slot in world.held(stay).values()]
+    DROPS[cause](world, stay)
+    world.full_sync()
+
+    def listed():
+        items = get(world, "left-in-engine").json()["items"]
+        return sorted((one["objectId"], one["cause"], one["guestId"]) for one in items)
+
+    assert listed() == sorted((stay, cause, guest_id) for guest_id in had)
+    assert stay in command("erase", "lakeview", had[0], "--yes")
+    assert listed() == [(stay, cause, had[1])]
+
+
+def test_a_corrected_guest_and_one_who_is_back_are_not_listed(world, stay, anna):
+    DROPS["EMPTIED"](world, stay)
+    world.reconcile()
+    for guest in (anna, {"lastName": "Korrigiert", "firstName": "Ottilie"}):
+        world.edit(stay, primaryGuest=guest)
+        world.reconcile()
+
+    assert get(world, "left-in-engine").json()["items"] == []
