@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, cast
+from uuid import UUID
 
 from django import db
 from django.db.models import Field, Model, QuerySet
@@ -28,7 +30,7 @@ def making_way() -> Iterator[None]:
 
 
 def insert(model: type[Model], names: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    """`bulk_create` for plain values, at a fifth of its cost. Other fields take their default."""
+    """In place of `bulk_create`, which took a third of a sync. Other fields take their default."""
     if not rows:
         return
     fields = cast("list[Field[Any, Any]]", [model._meta.get_field(name) for name in names.split()])
@@ -40,10 +42,15 @@ def insert(model: type[Model], names: str, rows: Sequence[tuple[Any, ...]]) -> N
     with db.connection.cursor() as cursor, db.connection.wrap_database_errors:
         if db.connection.vendor == "sqlite":
             places = ", ".join(["%s"] * len(fields + rest))
-            cursor.executemany(
-                f"insert into {into} values ({places})", [r + defaults for r in rows]
-            )
+            stored = [(*map(as_in_sqlite, row), *defaults) for row in rows]
+            cursor.executemany(f"insert into {into} values ({places})", stored)
             return
         with cursor.copy(f"copy {into} from stdin") as copy:
             for row in rows:
                 copy.write_row(row + defaults)
+
+
+def as_in_sqlite(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return db.connection.ops.adapt_datetimefield_value(value)
+    return value.hex if isinstance(value, UUID) else value

@@ -64,7 +64,7 @@ def email(typed: str) -> Contact:
     return Contact(Kind.EMAIL, value, bool(is_filler))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def phone(sent: str) -> Contact:
     number = parsed(sent, None)
     digits = str(number.national_number) if number else re.sub(r"\D", "", sent)
@@ -84,7 +84,7 @@ def document(document_type: str, typed: str) -> Contact:
     return Contact(Kind.ID_DOCUMENT, f"{document_type.upper()}:{number}", is_filler)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def in_e164(typed: str, country: str) -> str:
     """Empty unless the phone lacks a + and is valid in that country."""
     number = parsed(typed, country) if country and "+" not in typed else None

@@ -1,6 +1,7 @@
 """What is remembered of a person, as keyed digests, and whether another entry is that person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -19,6 +20,7 @@ class Digests:
         # Not HMAC, which would reduce a long secret to its SHA-256, and the database holds that.
         key = blake2b(secret.encode(), person=b"contact digests").digest()
         self.keyed = blake2b(key=key, digest_size=16)
+        self.word = lru_cache(maxsize=1024)(self.as_word)
 
     def of(self, text: str) -> str:
         digest = self.keyed.copy()
@@ -29,7 +31,7 @@ class Digests:
         """Enough to tell apart the few people who share one contact."""
         return self.of(text)[:12]
 
-    def word(self, text: str) -> Word:
+    def as_word(self, text: str) -> Word:
         initial = self.short(text[:1])
         return (initial, self.short(text)) if len(text) != 1 else (initial,)
 
@@ -68,6 +70,7 @@ class Claimant:
     readings: tuple[Name, ...]
     born: str
     digests: Digests
+    matches: dict[Likeness, Match | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, identity: Identity, digests: Digests) -> Self | None:
@@ -85,7 +88,10 @@ class Claimant:
     def match(self, known: Likeness) -> Match | None:
         if self.born and known.born and self.born != known.born:
             return None
-        return next(filter(None, (self.match_as(name, known) for name in self.readings)), None)
+        if known not in self.matches:
+            found = filter(None, (self.match_as(name, known) for name in self.readings))
+            self.matches[known] = next(found, None)
+        return self.matches[known]
 
     def match_as(self, name: Name, known: Likeness) -> Match | None:
         if not self.fits(name.first, known.first, is_first_name=True):

@@ -47,7 +47,7 @@ class Name(NamedTuple):
     surnames: tuple[str, ...]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def readings(first_name: str, last_name: str) -> tuple[Name, ...]:
     """The name as typed, and then with its fields swapped. Nothing for a placeholder."""
     typed = words(first_name), words(last_name)

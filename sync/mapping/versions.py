@@ -91,7 +91,9 @@ class Version:
 
     def is_dated(self, modified: str) -> bool:
         """The engine spells an instant in its own way."""
-        return self.modified == modified or bool(self.instant and self.instant == instant(modified))
+        return self.modified == modified or bool(
+            modified and self.instant and self.instant == instant(modified)
+        )
 
     def hash_with(self, dates: list[datetime | None]) -> str:
         people = [(person.slot, person.identity) for person in self.everyone or self.people]

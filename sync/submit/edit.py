@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 
+from connections.batches import insert
 from connections.models import Connection
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject
@@ -18,12 +19,15 @@ def editing(connection: Connection, keys: Collection[Key]) -> Iterator[dict[Key,
     """Gives a row for each key, new where there is none, and then stores what changed."""
     rows = {row.key: row for row in ApaleoObject.objects.named(connection, keys).locked()}
     before = {key: facts(row) for key, row in rows.items()}
+    # By position, which is several times faster than by name.
+    blank = facts(ApaleoObject())
     new = {
-        key: ApaleoObject(connection_id=connection.name, object_type=key.type, object_id=key.id)
+        key: ApaleoObject(None, connection.name, *key, *blank)
         for key in sorted(set(keys) - rows.keys())
     }
     yield rows | new
-    ApaleoObject.objects.bulk_create(new.values())
+    if new:
+        add(connection, new)
     # An upsert, because `bulk_update` is many times slower.
     ApaleoObject.objects.bulk_create(
         [row for key, row in rows.items() if facts(row) != before[key]],
@@ -31,3 +35,14 @@ def editing(connection: Connection, keys: Collection[Key]) -> Iterator[dict[Key,
         unique_fields=["id"],
         update_fields=FIELDS,
     )
+
+
+def add(connection: Connection, new: dict[Key, ApaleoObject]) -> None:
+    last = ApaleoObject.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+    values = [(connection.name, *key, *facts(row)) for key, row in new.items()]
+    insert(ApaleoObject, " ".join([*IDENTIFYING[1:], *FIELDS]), values)
+    # By id alone, which is the index that finds them at once.
+    added = ApaleoObject.objects.filter(pk__gt=last)
+    for pk, name, *key in added.values_list("pk", *IDENTIFYING[1:]):
+        if name == connection.name:
+            new[Key(*key)].pk = pk

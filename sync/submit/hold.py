@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django import db
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -38,7 +37,7 @@ class Stored(NamedTuple):
 
 def tell(connection: Connection, cause: str, moves: Iterable[tuple[Key, Slot, Held, Held]]) -> None:
     """Takes each slot with what it held before and what it holds now."""
-    name, now = connection.name, db.connection.ops.adapt_datetimefield_value(timezone.now())
+    name, now = connection.name, timezone.now()
     insert(
         Change,
         "connection object_type object_id role position previous_guest_id guest_id status cause at",
