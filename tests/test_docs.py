@@ -11,6 +11,7 @@ from django.apps import apps
 from connections.config import reader
 from guestgraph_apaleo.environment import Environment
 from guestgraph_apaleo.monitoring import metrics
+from sync.models import ApaleoObject
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -25,25 +26,28 @@ def diagram():
     models = [m for app in OURS for m in apps.get_app_config(app).get_models() if not m._meta.proxy]
     lines = ["erDiagram"]
     for model in sorted(models, key=lambda model: model.__name__):
-        columns = []
-        for field in model._meta.fields:
-            kind = (field.target_field if field.is_relation else field).get_internal_type()
-            role = " PK" if field.primary_key else " FK" if field.is_relation else ""
-            columns.append(f"    {kind.removesuffix('Field')} {field.column}{role}")
-            if field.is_relation:
-                many = "o|" if field.one_to_one else "o{"
-                lines.append(f'  {field.related_model.__name__} ||--{many} {model.__name__} : ""')
-        lines += [f"  {model.__name__} {{", *columns, "  }"]
+        relations = [f for f in (*model._meta.fields, *model._meta.many_to_many) if f.is_relation]
+        for field in relations:
+            ends = "}o--o{" if field.many_to_many else "||--o|" if field.one_to_one else "||--o{"
+            lines.append(f'  {field.related_model.__name__} {ends} {model.__name__} : ""')
+        if not relations:
+            lines.append(f"  {model.__name__}")
     return "\n".join(lines) + "\n"
 
 
 def test_the_table_diagram_is_that_of_the_models():
+    page = DOCS / "architecture.md"
+    [drawn] = re.findall(r"erDiagram\n.*?(?=```)", page.read_text(), re.DOTALL)
     if os.environ.get("REDRAW"):
-        page = DOCS / "architecture.md"
-        old = "```mermaid\n" + block(page.name, "mermaid")
-        page.write_text(page.read_text().replace(old, "```mermaid\n" + diagram()))
+        page.write_text(page.read_text().replace(drawn, drawn := diagram()))
 
-    assert block("architecture.md", "mermaid") == diagram(), "Run this test with REDRAW=1."
+    assert drawn == diagram(), "Run this test with REDRAW=1."
+
+
+def test_the_state_diagram_has_every_state_of_an_object():
+    drawn = block("architecture.md", "mermaid")
+
+    assert [state for state in ApaleoObject.State.values if state not in drawn] == []
 
 
 def test_every_variable_is_documented():
@@ -59,7 +63,7 @@ def test_the_example_connections_file_is_accepted(tmp_path):
 
 
 def test_the_alert_rules_name_metrics_that_exist(world):
-    [group] = yaml.safe_load(block("operations.md", "yaml"))["groups"]
+    [group] = yaml.safe_load(block("alerts.md", "yaml"))["groups"]
     named = {re.search(r"guestgraph_apaleo_\w+", rule["expr"])[0] for rule in group["rules"]}
 
     assert named <= set(re.findall(r"^\w+", metrics.exposition(), re.MULTILINE))

@@ -22,7 +22,7 @@ def editing(connection: Connection, keys: Collection[Key]) -> Iterator[dict[Key,
     # By position, which is several times faster than by name.
     blank = facts(ApaleoObject())
     new = {
-        key: ApaleoObject(None, connection.name, *key, *blank)
+        key: ApaleoObject(*(None, connection.name, *key, *blank))
         for key in sorted(set(keys) - rows.keys())
     }
     yield rows | new
