@@ -4,21 +4,34 @@ import re
 from datetime import UTC, datetime, timedelta
 from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_state_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from connections.addresses import base_url, host_url
-from connections.config import SHORTEST_SECRET
+from connections.config import SHORTEST_SECRET, credentials
 from sync.runs.cron import slots
 
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 DURATION = "a duration between 1s and 3650d, such as 90s, 15m, 1h, 2d or PT15M"
 HOST_URL = "an http(s) URL without a path"
+WITH_FILE_FORM = (
+    "connector_ops_token",
+    "connector_alert_urls",
+    "database_password",
+    "django_secret_key",
+)
 EVENT_TYPES = (
     "reservation/created,reservation/changed,reservation/amended,"
     "reservation/picked-up-from-block,reservation/checked-in,booking/created,booking/changed"
@@ -74,8 +87,12 @@ class Environment(BaseSettings):
             None, min_length=SHORTEST_SECRET, description=f"at least {SHORTEST_SECRET} characters"
         )
     )
+    connector_ops_token_file: str | None = None
+    connector_alert_urls: SecretStr | None = None
+    connector_alert_urls_file: str | None = None
     connector_data_dir: Place = Field(default_factory=lambda: user_state_path("guestgraph-apaleo"))
     django_secret_key: SecretStr | None = None
+    django_secret_key_file: str | None = None
     server_address: str = Field(
         "127.0.0.1", pattern=r"^[\w.:-]+$", description="an IP address or a host name"
     )
@@ -89,6 +106,7 @@ class Environment(BaseSettings):
     database_url: SecretStr | None = None
     database_username: str | None = None
     database_password: SecretStr | None = None
+    database_password_file: str | None = None
     database_schema: str = Field(
         "apaleo_connector",
         pattern=r"^[a-z_][a-z0-9_]{0,62}$",
@@ -122,6 +140,21 @@ class Environment(BaseSettings):
     tz: Annotated[ZoneInfo, BeforeValidator(zone)] = Field(
         ZoneInfo("UTC"), description="a time zone such as Europe/Zurich"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_files(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Comes first, so that a value from a file is checked like any other."""
+        for name in WITH_FILE_FORM:
+            if path := given.get(f"{name}_file"):
+                variable = name.upper()
+                if given.get(name):
+                    raise ImproperlyConfigured(f"Set {variable} or {variable}_FILE, not both.")
+                try:
+                    given[name] = credentials.from_file(path)
+                except credentials.Unusable as fault:
+                    raise ImproperlyConfigured(f"{variable}_FILE {fault}.") from None
+        return given
 
     @classmethod
     def read(cls) -> Self:

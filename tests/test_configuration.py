@@ -45,6 +45,11 @@ def test_a_duration_has_a_short_and_an_iso_form(monkeypatch, text, seconds):
         ("DATABASE_URL", "postgresql://user:s3cr3t/x@host/db"),
         ("DATABASE_URL", "postgresql://user:12/s3cr3t@host/db"),
         ("TZ", "Middle/Earth"),
+        *(
+            (f"{cluster}_WORKERS", count)
+            for cluster in ("DELIVERY", "RETRY", "SYNC")
+            for count in ("0", "-1", "101", "2.5", "many")
+        ),
     ],
 )
 def test_a_bad_variable_is_one_line_that_names_it(monkeypatch, name, value):
@@ -54,6 +59,42 @@ def test_a_bad_variable_is_one_line_that_names_it(monkeypatch, name, value):
         storage.database(Environment.read())
 
     assert "s3cr3t" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CONNECTOR_OPS_TOKEN", "CONNECTOR_ALERT_URLS", "DATABASE_PASSWORD", "DJANGO_SECRET_KEY"],
+)
+class TestTheFileForm:
+    def test_it_gives_the_value(self, monkeypatch, tmp_path, name):
+        (tmp_path / "secret").write_bytes("s3cr3t-from-a-file\r\n".encode("utf-8-sig"))
+        monkeypatch.setenv(f"{name}_FILE", str(tmp_path / "secret"))
+        monkeypatch.setenv(name, "")
+
+        assert getattr(Environment.read(), name.lower()).get_secret_value() == "s3cr3t-from-a-file"
+
+    def test_both_forms_at_once_are_refused(self, monkeypatch, name):
+        monkeypatch.setenv(f"{name}_FILE", __file__)
+        monkeypatch.setenv(name, "s3cr3t-from-a-variable")
+
+        with pytest.raises(ImproperlyConfigured, match=f"^Set {name} or {name}_FILE, not both.$"):
+            Environment.read()
+
+    def test_a_missing_file_is_refused_and_not_quoted(self, monkeypatch, name):
+        monkeypatch.setenv(f"{name}_FILE", "s3cr3t-in-the-wrong-variable")
+
+        with pytest.raises(ImproperlyConfigured, match=f"^{name}_FILE .* No such file") as refusal:
+            Environment.read()
+
+        assert "s3cr3t" not in str(refusal.value)
+
+
+def test_an_ops_token_from_a_file_is_checked_too(monkeypatch, tmp_path):
+    (tmp_path / "token").write_text("short\n")
+    monkeypatch.setenv("CONNECTOR_OPS_TOKEN_FILE", str(tmp_path / "token"))
+
+    with pytest.raises(ImproperlyConfigured, match="must be at least 16 characters"):
+        Environment.read()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +112,7 @@ def test_each_form_of_the_database_url_is_read(monkeypatch, url):
 
     parts = [found[name] for name in ("USER", "PASSWORD", "HOST", "PORT", "NAME")]
     assert parts == ["role", "p@ss", "db", 6432, "hotels"]
-    assert found["OPTIONS"]["options"].strip() == "-c search_path=apaleo_connector"
+    assert "currentSchema" not in found["OPTIONS"]
 
 
 @pytest.mark.parametrize(

@@ -4,20 +4,27 @@ import re
 from pathlib import Path
 
 import yaml
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
 from connections.addresses import is_segment
+from connections.config.credentials import FORMS, Unusable, from_file, from_variable
 from connections.config.entries import SEGMENT, Config, path_segment
 
 MAX_BYTES = 1024 * 1024
 NULLS = ("~", "null")
 PROPERTIES = "apaleoPropertyIds"
+CREDENTIALS = ("engineApiKey", "apaleoClientId", "apaleoClientSecret", "webhookSecret", "readToken")
+# Whoever knows one of these is let in, so none may open a second door.
+DISTINCT = ("webhookSecret", "readToken")
+# What a shell would expand, and a reference that quotes have turned into text.
+MEANT_AS_REFERENCE = re.compile(r"^\$\{|\$\{\w+[^}]*\}|^\{\s*(env|file)\s*:")
 EXPECTED = {field.alias: field.description for field in Config.model_fields.values()}
 
 
 def read(path: Path) -> dict[str, Config]:
-    reader = Reader()
+    reader = Reader(path.parent, settings.OPS_TOKEN)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -37,9 +44,10 @@ def read(path: Path) -> dict[str, Config]:
 class Reader:
     """Works on YAML's nodes, where every value is still text and a repeated key still shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path = Path(), ops_token: str = "") -> None:
+        self.folder, self.ops_token = folder, ops_token
         self.faults: list[str] = []
-        self.secret_owners: dict[str, str] = {}
+        self.secret_owners: dict[str, tuple[str, str]] = {}
         self.read_before: dict[yaml.Node, dict[str, yaml.Node]] = {}
 
     def parse(self, content: bytes) -> dict[str, Config]:
@@ -49,12 +57,7 @@ class Reader:
         try:
             return self.connections(yaml.compose(content, yaml.BaseLoader))
         except yaml.MarkedYAMLError as fault:
-            marks = filter(None, [fault.context_mark, fault.problem_mark])
-            lines = sorted({mark.line + 1 for mark in marks})
-            self.faults.append(
-                f"line {' or '.join(map(str, lines))} is not valid YAML; indent with spaces, "
-                "and quote a value that holds ': ' or starts with punctuation"
-            )
+            self.faults.append(syntax_fault(fault))
         except (yaml.YAMLError, ValueError, OverflowError):
             self.faults.append("it is not plain text in UTF-8; save it in that encoding")
         except RecursionError:
@@ -93,12 +96,13 @@ class Reader:
             for key, value in fields.items()
             if is_tagged(value)
         }
-        if isinstance(secret := values.get("webhookSecret"), str) and secret:
-            owner = self.secret_owners.setdefault(secret, where)
-            if secret.lower() in NULLS or secret.startswith("${"):
-                faults["webhookSecret"] = "is a placeholder; the file is read as it stands"
-            elif owner != where:
-                faults["webhookSecret"] = f"is the same as that of {owner}"
+        for key in CREDENTIALS:
+            if key in fields and key not in faults:
+                try:
+                    values[key] = secret = self.credential(fields[key], f"{where}: {key}")
+                    self.check_secret(secret, where, key)
+                except Unusable as fault:
+                    faults[key] = str(fault)
         config = None
         try:
             config = Config.model_validate({k: v for k, v in values.items() if k in EXPECTED})
@@ -114,6 +118,29 @@ class Reader:
             for key, fault in faults.items()
         ]
         return config
+
+    def credential(self, node: yaml.Node, where: str) -> str:
+        if (typed := text(node)) is not None:
+            if MEANT_AS_REFERENCE.search(typed):
+                raise Unusable(f"is a placeholder, which is not expanded; write {FORMS} unquoted")
+            return typed
+        match [(form, text(value)) for form, value in self.members(node, where).items()]:
+            case [("env", str(name))] if re.fullmatch(r"[\w.-]+", name):
+                return from_variable(name).strip()
+            case [("file", str(path))] if path:
+                return from_file(path, self.folder).strip()
+        raise Unusable(f"must be text, {FORMS}, with a space after the colon")
+
+    def check_secret(self, secret: str, where: str, key: str) -> None:
+        if secret.lower() in NULLS or re.fullmatch(r"\$\{.*\}", secret):
+            raise Unusable("is a placeholder")
+        if key == "readToken" and secret == self.ops_token:
+            raise Unusable("is the same as the ops token")
+        if key in DISTINCT:
+            owner, field = self.secret_owners.setdefault(secret, (where, key))
+            if (owner, field) != (where, key):
+                what = "that" if field == key else f"the {field}"
+                raise Unusable(f"is the same as {what} of {owner}")
 
     def members(self, node: yaml.Node | None, where: str) -> dict[str, yaml.Node]:
         if not isinstance(node, yaml.MappingNode):
@@ -134,6 +161,19 @@ class Reader:
                 own[name] = value
             self.read_before[node] = merged | own
         return self.read_before[node]
+
+
+def syntax_fault(fault: yaml.MarkedYAMLError) -> str:
+    """YAML's own message quotes the line. Pasting brings two faults that are hard to spot."""
+    marks = list(filter(None, [fault.context_mark, fault.problem_mark]))
+    lines = sorted({mark.line + 1 for mark in marks})
+    near = "\n".join((marks[0].buffer or "").splitlines()[max(lines[0] - 2, 0) : lines[-1]])
+    advice = "indent with spaces, and quote a value that holds ': ' or starts with punctuation"
+    if re.search(r"(^ *|:)\xa0", near, re.MULTILINE):
+        advice = "there is a no-break space on it or just above, where a plain one is needed"
+    elif "```" in near:
+        advice = "take out the ``` that was pasted with it"
+    return f"line {' or '.join(map(str, lines))} is not valid YAML; {advice}"
 
 
 def plain(node: yaml.Node) -> str | list[str | None] | None:

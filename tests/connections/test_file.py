@@ -97,6 +97,8 @@ def test_a_connection_can_take_fields_from_another(read):
         (CLEAN.replace("s3cr3t-value", "*s3cr3t"), "line 8 is not valid YAML"),
         (CLEAN.replace("s3cr3t-value", "!s3cr3t value"), "apaleoClientSecret starts with !"),
         (CLEAN.replace("    engineApiKey", "\tengineApiKey"), "indent with spaces"),
+        (CLEAN.replace("Secret: ", "Secret:\N{NO-BREAK SPACE}"), "a no-break space"),
+        (f"```yaml\n{CLEAN}```", "line 1 is not valid YAML; take out the ```"),
         (CLEAN.encode("latin-1"), "not plain text in UTF-8"),
         ("connections: {a: {webhookSecret:s3cr3t}}", "the entry (line 1) is unknown"),
         ("", "it needs `connections:`"),
