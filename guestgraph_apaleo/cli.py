@@ -18,6 +18,7 @@ Brings the people on Apaleo reservations and bookings into the GuestGraph engine
   demo             try it all against made-up hotels, with no configuration
   serve            run the web server and the workers
   status           show each connection's health
+  test_alert       send a test message to each alert channel
 
   preflight        check a connection's credentials and tenant
   preview          tell what a first sync would send and withhold

@@ -17,6 +17,7 @@ env = Environment.read()
 CONNECTIONS_FILE = env.connector_connections_file
 PUBLIC_URL = env.connector_public_url or ""
 OPS_TOKEN = env.connector_ops_token.get_secret_value() if env.connector_ops_token else ""
+ALERT_URLS = env.connector_alert_urls.get_secret_value() if env.connector_alert_urls else ""
 SERVER_ADDRESS = env.server_address
 SERVER_PORT = env.server_port
 APALEO_IDENTITY_URL = env.apaleo_identity_url
@@ -187,7 +188,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"line": {"()": "guestgraph_apaleo.logs.LineFormatter"}},
-    "handlers": {"stderr": {"()": "guestgraph_apaleo.logs.Stderr", "formatter": "line"}},
+    "handlers": {
+        "stderr": {"()": "guestgraph_apaleo.logs.Stderr", "formatter": "line"},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{app: {"level": "INFO"} for app in INSTALLED_APPS[:4]},
@@ -196,6 +200,8 @@ LOGGING = {
         "django.request": {"level": "ERROR", "filters": [lambda record: bool(record.exc_info)]},
         # Any scanner trips this, and its advice names a setting that operators do not have.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
+        # It quotes the alert URLs and their parts, which are secrets.
+        "apprise": {"handlers": ["nowhere"], "propagate": False},
         "django-q": {"handlers": ["stderr"], "propagate": False},
         # Its warnings quote what the other side sent.
         "urllib3": {"level": "ERROR"},

@@ -7,7 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from deliveries.views import receive
 from guestgraph_apaleo.admin import errors
-from guestgraph_apaleo.api import fleet, guests
+from guestgraph_apaleo.api import alerts, fleet, guests
 from guestgraph_apaleo.api import views as api
 from guestgraph_apaleo.web import views
 
@@ -48,6 +48,7 @@ urlpatterns = [
     path("actuator/health", views.health),
     path("status", api.Status.as_view()),
     path("reload", fleet.Reload.as_view()),
+    path("alerts/test", alerts.TestAlert.as_view()),
     path("metrics", api.Metrics.as_view()),
     path("connections/<str:connectionId>/", include(of_a_connection)),
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),

@@ -24,7 +24,8 @@ from connections.config import configs
 from connections.jobs import Cluster, stopping
 from guestgraph_apaleo import logs
 from guestgraph_apaleo.models import Heartbeat
-from guestgraph_apaleo.serving import cluster, tick, web_server
+from guestgraph_apaleo.monitoring import channels
+from guestgraph_apaleo.serving import cluster, tick, watcher, web_server
 from guestgraph_apaleo.serving.processes import Child
 from guestgraph_apaleo.serving.upkeep import Upkeep
 from guestgraph_apaleo.web.wsgi import Application
@@ -60,6 +61,8 @@ def serve(web: bool, workers: bool) -> None:
                 cluster.run, Heartbeat(queue=f"{name}-{upkeep.instance.pk}", cluster=name.value)
             )
             children.append(Child(f"the {name} cluster", work, lifeline, seconds))
+    if settings.ALERT_URLS:
+        children.append(Child("the watcher", watcher.run, lifeline, stalled_after=120))
     supervise(children, upkeep)
     # From a thread, so that a database that hangs cannot hold up the exit.
     leaving = Thread(target=upkeep.leave, daemon=True)
@@ -102,6 +105,7 @@ def check_configuration(web: bool) -> None:
             f"Set {' and '.join(missing)} to serve, or try it here with `serve --local`."
         )
     configs()
+    channels.configured()
 
 
 def listen() -> socket.socket:

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 from django.utils.timesince import timesince
 from rich import box
 from rich.console import Console
@@ -14,6 +14,7 @@ from connections import startup
 from connections.config import configs
 from connections.models import LEFT_SUBSCRIBED, Connection
 from guestgraph_apaleo.api import serializers
+from guestgraph_apaleo.monitoring.health import FAILING
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 from sync.management.progress import describe
 from sync.models.state import older
@@ -28,16 +29,25 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true", help="as the ops API gives it")
+        parser.add_argument(
+            "--check", action="store_true", help="exit 1 while any connection is FAILING"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         configs()
         startup.migrate()
-        current, left = statuses(), Connection.objects.left_subscribed()
+        current = statuses()
         if options["json"]:
             self.stdout.write(
                 json.dumps(serializers.Status(serializers.fleet(current)).data, indent=2)
             )
-            return
+        else:
+            self.show(current)
+        failing = [one.connection.name for one in current if one.health.state == FAILING]
+        if options["check"] and failing:
+            raise CommandError(f"FAILING: {', '.join(failing)}.")
+
+    def show(self, current: list[ConnectionStatus]) -> None:
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
         for status in current:
             table.add_row(*cells(status))
@@ -48,7 +58,7 @@ class Command(BaseCommand):
         for status in current:
             for note in notes(status):
                 self.stdout.write(f"{status.connection}: {note}")
-        for connection in left:
+        for connection in Connection.objects.left_subscribed():
             self.stdout.write(f"{connection}: {LEFT_SUBSCRIBED}")
 
 

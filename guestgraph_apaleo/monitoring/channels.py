@@ -1,0 +1,106 @@
+"""Where alerts go. A URL is a secret, so a channel is known by its position and scheme alone.
+
+Apprise takes half a second to load, so each function imports it when it is needed.
+"""
+
+import logging
+import re
+import time
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from connections import activity
+from guestgraph_apaleo.monitoring import messages
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+log = logging.getLogger(__name__)
+
+# Apprise's own splitting skips what it cannot read, and a comma may also be part of a URL.
+BETWEEN_URLS = re.compile(r"[\s,;]+(?=\w+://)|\s+")
+# Seconds. With Apprise's 4, a slow channel would take a message and then be sent it again.
+ANSWER_WITHIN = 15
+TEST_WITHIN = 20
+
+
+@dataclass(frozen=True)
+class Channel:
+    position: int
+    scheme: str
+    url: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"channel {self.position} ({self.scheme})"
+
+    def service(self) -> "NotifyBase | None":
+        from apprise import Apprise, AppriseAsset
+
+        # With a time limit, Apprise sends from one pool, which a hanging channel could fill.
+        asset = AppriseAsset(app_id=messages.PRODUCT, service_timeout=0)
+        try:
+            return Apprise.instantiate(self.url, asset)
+        except Exception:
+            return None
+
+    def send(self, message: messages.Message) -> bool:
+        """Whether the channel took it. It may wait long, so each channel needs its own thread."""
+        from apprise import Apprise, NotifyFormat
+
+        try:
+            service = self.service()
+            assert service is not None
+            if service.socket_read_timeout == type(service).socket_read_timeout:
+                service.socket_read_timeout = ANSWER_WITHIN
+            # Declared as text, it is escaped for the services that read HTML or Markdown.
+            return bool(
+                Apprise(service).notify(
+                    message.body, message.title, message.kind, NotifyFormat.TEXT
+                )
+            )
+        except Exception:
+            log.exception("sending to alert %s broke off", self)
+            return False
+
+
+class Outcome(NamedTuple):
+    position: int
+    scheme: str
+    worked: bool
+
+
+def configured() -> list[Channel]:
+    urls = filter(None, (url.strip(",;") for url in BETWEEN_URLS.split(settings.ALERT_URLS)))
+    found = [Channel(n, url.partition("://")[0].lower(), url) for n, url in enumerate(urls, 1)]
+    if bad := [str(channel.position) for channel in found if channel.service() is None]:
+        raise ImproperlyConfigured(
+            "CONNECTOR_ALERT_URLS must be Apprise URLs, such as jsons://host/path, with spaces or "
+            f"commas between them. Correct the one at position {' and '.join(bad)}."
+        )
+    return found
+
+
+def send_test(by: str) -> list[Outcome]:
+    """Tries all channels at once, and only once. With none, it gives [] and records nothing."""
+    channels, message, took = configured(), messages.trial(by), set()
+
+    def send(channel: Channel) -> None:
+        if channel.send(message):
+            took.add(channel)
+
+    threads = [Thread(target=send, args=[channel], daemon=True) for channel in channels]
+    for thread in threads:
+        thread.start()
+    deadline = time.monotonic() + TEST_WITHIN
+    for thread in threads:
+        thread.join(deadline - time.monotonic())
+    outcomes = [Outcome(one.position, one.scheme, one in took) for one in channels]
+    if outcomes:
+        worked = sum(one.worked for one in outcomes)
+        what = f"sent a test alert, which {worked} of {len(outcomes)} channels took"
+        activity.record(activity.EVERY_CONNECTION, by, what)
+    return outcomes
