@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import db
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -19,12 +20,19 @@ def prepare() -> None:
     enrol(names)
 
 
-def migrate() -> None:
+def migrate(only_if_new: bool = False) -> None:
+    """A command that only looks leaves an older database alone, since it may be in use."""
     backend: Any = db.connection
     with backend.migrating():
         executor = MigrationExecutor(db.connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if only_if_new and executor.loader.applied_migrations:
+            raise ImproperlyConfigured(
+                "The database is that of an earlier version, and this command changes nothing. "
+                "Stop the old service and start `serve`, which migrates it."
+            )
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def enrol(names: Sequence[str]) -> None:

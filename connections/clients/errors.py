@@ -83,7 +83,7 @@ class Outdated(Stopped):
     def __str__(self) -> str:
         return (
             "The connection has moved on to another tenant or webhook secret since this process "
-            "read its configuration, so it does nothing for it. Restart it with the current file"
+            "read its configuration, so it does nothing for it. Reload it with the current file"
         )
 
 

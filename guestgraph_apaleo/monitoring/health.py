@@ -52,7 +52,7 @@ def of_setup(facts: Facts) -> Findings:
     if connection.account_check == Connection.AccountCheck.MISMATCH:
         yield failing(
             f"The credentials do not belong to the account {connection.account}, so nothing is "
-            "submitted. Correct the connections file and restart."
+            "submitted. Correct the connections file and reload."
         )
     if connection.account_check == Connection.AccountCheck.FORBIDDEN:
         yield warning(
@@ -61,7 +61,7 @@ def of_setup(facts: Facts) -> Findings:
         )
     if unknown := ", ".join(connection.unknown_property_ids):
         yield failing(
-            f"The account has no property {unknown}. Correct apaleoPropertyIds and restart."
+            f"The account has no property {unknown}. Correct apaleoPropertyIds and reload."
         )
 
 

@@ -1,6 +1,6 @@
 """Changes many object rows in a fixed number of queries. The caller has locked the tenant."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 
@@ -20,10 +20,10 @@ def editing(connection: Connection, keys: Collection[Key]) -> Iterator[dict[Key,
     rows = {row.key: row for row in ApaleoObject.objects.named(connection, keys).locked()}
     before = {key: facts(row) for key, row in rows.items()}
     # By position, which is several times faster than by name.
-    blank = facts(ApaleoObject())
+    make: Callable[..., ApaleoObject] = ApaleoObject
+    blank = facts(make())
     new = {
-        key: ApaleoObject(*(None, connection.name, *key, *blank))
-        for key in sorted(set(keys) - rows.keys())
+        key: make(None, connection.name, *key, *blank) for key in sorted(set(keys) - rows.keys())
     }
     yield rows | new
     if new:

@@ -100,7 +100,7 @@ def cause_to_stop(
 def stop(connection: Connection, config: Config, cause: str) -> NoReturn:
     reason = (
         f"The connection has stopped: {cause}. Nothing is sent or dropped, and deliveries are "
-        "stored. Correct the file or the variables and restart, or run "
+        "stored. Correct the file and reload, or the variables and restart, or run "
         f"`refill {connection}` to drop its state and fill this tenant"
     )
     connection.tenant.store(stopped_binding=binding_of(config), stop_reason=reason)

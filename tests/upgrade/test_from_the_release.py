@@ -36,6 +36,9 @@ def test_the_released_database_is_kept_whole_and_its_work_goes_on(site):
     old = Released(site)
     held_before, asked_before = set(old.tenant.records), len(site.engine.requests)
 
+    for looking in ("status", "preflight", "verify"):
+        assert "earlier version" in site.command(looking).stderr
+
     # With no workers yet, the state stands as the migrations left it.
     new = Upgraded(old, site.serve("--only", "web"))
     the_api_answers_as_before(old, new)
@@ -47,8 +50,7 @@ def test_the_released_database_is_kept_whole_and_its_work_goes_on(site):
     the_open_work_is_finished(old, new)
     dismissals_and_decisions_stand(old, new)
     sent = records_in(site.engine.requests[asked_before:])
-    # An object goes on being retried if only its delivery was dismissed.
-    objects = {record["sourceObject"]["id"] for record in sent} - {old.stays["delivery_dismissed"]}
+    objects = {record["sourceObject"]["id"] for record in sent}
     assert objects == {old.stays["untried"], old.stays["refused"]}
     assert len(set(old.tenant.records) - held_before) == 2
 

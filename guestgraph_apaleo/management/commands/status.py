@@ -35,7 +35,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         configs()
-        startup.migrate()
+        startup.migrate(only_if_new=True)
         current = statuses()
         if options["json"]:
             self.stdout.write(

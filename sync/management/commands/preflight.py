@@ -13,7 +13,7 @@ class Command(ConnectionsCommand):
     only_looks = True
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
-        startup.migrate()
+        startup.migrate(only_if_new=True)
         self.stdout.write(f"{connection}:")
         verdicts = set()
         for check in preflight.checks(

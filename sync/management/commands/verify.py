@@ -37,7 +37,7 @@ class Command(ConnectionsCommand):
             clients = Clients.open(connection, PATIENTLY)
             make_ready(clients)
         else:
-            startup.migrate()
+            startup.migrate(only_if_new=True)
             clients = Clients.unchecked(connection, PATIENTLY)
             clients.check_account()
         clients.engine.ping()
