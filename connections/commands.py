@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import db
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 
 from connections import startup
@@ -61,7 +62,7 @@ class ConnectionsCommand(BaseCommand):
         for connection in chosen(names, self.only_looks):
             try:
                 succeeded = self.handle_connection(connection, **options)
-            except (CommandError, db.Error, BrokenPipeError):
+            except (CommandError, ImproperlyConfigured, db.Error, BrokenPipeError):
                 raise
             except Exception as error:
                 trace = None if isinstance(error, RemoteError | Stopped) else error
