@@ -13,13 +13,16 @@ log = logging.getLogger(__name__)
 # No user name has a space, so these cannot be a person's.
 BY_COMMAND, BY_API, BY_SIGNAL = "the command line", "the ops API", "a signal"
 EVERY_CONNECTION = "all connections"
+# An entry's flag, after Django's three.
+FAILED = 4
 
 
-def record(name: str, by: str, what: str, note: str = "") -> None:
+def record(name: str, by: str, what: str, note: str = "", *, failed: bool = False) -> None:
     """`what` begins with a verb in the past. The note is free text, so it stays out of the log."""
     log.info("%s: %s %s", name, by, what)
     # An entry needs a user, so the command line and the API each have one that cannot log in.
     nobody = {"is_active": False, "password": make_password(None)}
     user, _ = User.objects.get_or_create(username=by, defaults=nobody)
     message = what[0].upper() + what[1:] + (f": {note}" if note else "")
-    LogEntry.objects.log_actions(user.pk, [Connection(name=name)], CHANGE, message)
+    flag = FAILED if failed else CHANGE
+    LogEntry.objects.log_actions(user.pk, [Connection(name=name)], flag, message)

@@ -9,8 +9,9 @@ from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
 from connections.admin import filters
-from connections.admin.base import connection_names
+from connections.admin.base import spellings
 from connections.admin.changelist import column
+from connections.admin.scope import connection_names
 from connections.templatetags.console import admin_url, ago, badge, due, link
 from deliveries.models import Delivery
 from sync.admin.retry import RetryMixin
@@ -40,15 +41,17 @@ class ByReason(filters.ByReason):
     def sample(self, rows: Any) -> Iterable[str]:
         """A processed delivery has no reason."""
         ignored = rows.filter(state=State.IGNORED).values_list("ignored_because", flat=True)
-        unfinished = rows.unfinished().values_list("target__reason", flat=True)
-        return [*ignored[: filters.SAMPLE], *unfinished[: filters.SAMPLE]]
+        waiting = rows.unfinished().values_list("target__reason", "connection__inbox__wait_reason")
+        reasons = [own or shared for own, shared in waiting[: filters.SAMPLE]]
+        return [*ignored[: filters.SAMPLE], *reasons]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if not (reason := self.value()):
             return queryset
         ignored = Q(state=State.IGNORED, ignored_because=reason)
-        paused = Q(connection__inbox__wait_reason=reason)
-        failed = Q(state=State.PENDING) & (Q(target__reason=reason) | paused)
+        has_none = Q(target=None) | Q(target__reason="", target__dismissed_by="")
+        waits = has_none & self.matches("connection__inbox__wait_reason")
+        failed = Q(state=State.PENDING) & (self.matches("target__reason") | waits)
         return newest_first(queryset.filter(ignored | failed))
 
 
@@ -76,11 +79,11 @@ class DeliveryAdmin(RetryMixin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (wanted := search_term.strip()):
+        if not (wanted := spellings(search_term)):
             return queryset, False
         # Both indexes lead with the connection, so the search names them all.
         ids = Delivery.objects.filter(connection__in=connection_names(request)).values("id")
-        found = ids.filter(object_id=wanted).union(ids.filter(event_id=wanted), all=True)
+        found = ids.filter(object_id__in=wanted).union(ids.filter(event_id__in=wanted), all=True)
         return queryset.filter(id__in=found).order_by("-received_at"), False
 
     def targets(self, selected: Any) -> Any:
@@ -89,8 +92,8 @@ class DeliveryAdmin(RetryMixin):
     def action_checkbox(self, obj: Delivery) -> SafeString:
         return super().action_checkbox(obj) if obj.state == State.PENDING else SafeString()
 
-    def same_reason(self, row: Delivery) -> dict[str, str]:
-        return {"state": row.status, "reason": row.reason}
+    def same_state(self, row: Delivery) -> dict[str, str]:
+        return {"state": row.status}
 
     @admin.display(description="next attempt")
     def next(self, row: Delivery) -> str:

@@ -2,6 +2,7 @@ from importlib import import_module
 
 from django.contrib import admin
 from django.urls import include, path
+from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
@@ -16,6 +17,7 @@ for pages in (
     "sync.admin",
     "deliveries.admin",
     "guestgraph_apaleo.admin.accounts",
+    "guestgraph_apaleo.admin.activity",
     "guestgraph_apaleo.admin.connection",
 ):
     import_module(pages)
@@ -43,6 +45,10 @@ of_a_connection = [
     path("left-in-engine", guests.LeftInEngine.as_view()),
 ]
 
+to_console = csrf_exempt(
+    RedirectView.as_view(pattern_name="admin:index", http_method_names=["get", "head"])
+)
+
 urlpatterns = [
     path("apaleo/events/<str:secret>", receive),
     path("actuator/health", views.health),
@@ -52,7 +58,8 @@ urlpatterns = [
     path("connections/<str:connectionId>/", include(of_a_connection)),
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view()),
-    path("admin", RedirectView.as_view(pattern_name="admin:index")),
+    path("", to_console),
+    path("admin", to_console),
     path("admin/", admin.site.urls),
 ]
 

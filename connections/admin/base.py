@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import BadRequest, ImproperlyConfigured, PermissionDenied
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 
 from connections import activity
 from connections.admin.changelist import UncountedList, column
-from connections.clients.errors import Failure, RemoteError, Stopped
+from connections.admin.scope import limit_of
+from connections.clients.errors import Failure, Paused, RemoteError, Stopped
 from connections.config import configs
 from connections.models import Connection
 from connections.templatetags.console import connection_link
@@ -26,8 +27,6 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     lead: ClassVar[str]
     when_empty: ClassVar[str]
     page_links: ClassVar[tuple[str, str]] = ("Newer", "Older")
-    listed: ClassVar[Q] = Q()
-    """Which rows the list shows. The others still have their page."""
     buttons: ClassVar[Sequence[str]] = ()
     """The methods that a row's page may post to. Each takes the request and the row."""
     views: ClassVar[Sequence[str]] = ("changelist", "change")
@@ -42,6 +41,18 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     sortable_by = ()
 
     of_connection = column("connection", lambda row: connection_link(row.connection_id))
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows, names = super().get_queryset(request), limit_of(request)
+        return rows if names is None else self.limited(rows, names)
+
+    def limited(self, rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
+        """The rows that a user who has only these connections may see."""
+        return rows.filter(connection__in=names)
+
+    def listed(self, rows: Any) -> Any:
+        """The rows that the list shows. The others still have their page."""
+        return rows
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(VIEW)
@@ -99,6 +110,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
     def render_change_form(self, request: HttpRequest, context: Any, *_: Any, **named: Any) -> Any:
         row = context["original"]
+        context["owner"] = row if isinstance(row, Connection) else row.connection
         context["unserved"] = not is_served(row)
         context["may_act"] = self.has_operate_permission(request, row)
         return super().render_change_form(request, context | self.page(request, row), **named)
@@ -115,19 +127,26 @@ def is_served(row: Any) -> bool:
     return (row.name if isinstance(row, Connection) else row.connection_id) in configs()
 
 
-def visible(request: HttpRequest, model: Any) -> Any:
-    """Every page takes its rows from their ModelAdmin, which alone says who sees which."""
-    return admin.site.get_model_admin(model).get_queryset(request)
+def require_unpaused(connection: Connection) -> None:
+    if connection.paused_at:
+        raise Paused
 
 
-def connection_names(request: HttpRequest) -> list[str]:
-    return list(visible(request, Connection).values_list("name", flat=True))
+def spellings(typed: str) -> set[str]:
+    """Apaleo writes its ids in capitals and the engine in small letters; people do neither."""
+    return {one.strip() for one in (typed, typed.upper(), typed.lower())} - {""}
 
 
 @contextmanager
-def telling_faults(request: HttpRequest, lead: str) -> Iterator[None]:
+def telling_faults(
+    request: HttpRequest, lead: str, on: Connection | None = None, tried_to: str = ""
+) -> Iterator[None]:
+    """Shows a fault as a message. That of an action `on` a connection is also recorded."""
     try:
         yield
     except (RemoteError, Stopped, ImproperlyConfigured) as error:
-        cause = str(error) or Failure.of(error).reason
-        messages.error(request, f"{lead} {cause.removesuffix('.')}.")
+        cause = (str(error) or Failure.of(error).reason).removesuffix(".")
+        messages.error(request, f"{lead} {cause}.")
+        if on:
+            by = request.user.get_username()
+            activity.record(on.name, by, f"could not {tried_to}", cause, failed=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 LAST_PAGE = 100_000
@@ -20,7 +20,10 @@ class UncountedList(ChangeList):
     model_admin: Any
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
-        return super().get_queryset(request, exclude_parameters).filter(self.model_admin.listed)
+        rows: QuerySet[Any] = self.model_admin.listed(
+            super().get_queryset(request, exclude_parameters)
+        )
+        return rows
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
         return list(queryset.query.order_by)
@@ -29,6 +32,10 @@ class UncountedList(ChangeList):
         page, size = min(max(self.page_num, 1), LAST_PAGE), self.list_per_page
         rows = list(self.queryset[(page - 1) * size : page * size + 1])
         self.result_list = rows[:size]
+        for row in self.result_list:
+            if isinstance(row, Model):
+                # For a column whose link keeps the list's filters.
+                vars(row)["listed_in"] = self
         self.result_count = len(self.result_list)
         self.newer = page > 1 and self.get_query_string({PAGE_VAR: page - 1})
         self.older = len(rows) > size and self.get_query_string({PAGE_VAR: page + 1})

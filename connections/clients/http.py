@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 from django.utils import timezone
@@ -70,6 +71,8 @@ class Host:
         self, method: str, path: str, doing: str, repeatable: bool = True, **content: Any
     ) -> Answer:
         """`doing` names the call in errors, in place of a URL that might hold a secret."""
+        if self.side == Side.ENGINE:
+            doing += f" at {urlsplit(self.url).netloc}"
         began, clock = timezone.now(), time.monotonic()
         request = requests.Request(method, self.url + path, **content).prepare()
         request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
@@ -131,7 +134,9 @@ class Host:
             what += f" (tracking id {tracking_id})"
         kind = ERRORS.get(status, Unavailable if status >= 500 else RemoteError)
         if kind is Denied or code.endswith("_client"):
-            kind, what = Denied, f"{what}; check the connection's credentials and permissions"
+            wrong = "the client's permissions" if status == 403 else "the client's id and secret"
+            wrong = "engineApiKey" if self.side == Side.ENGINE else wrong
+            kind, what = Denied, f"{what}; check {wrong}"
         error = kind(self.side, what, status=status, code=code, tracking_id=tracking_id)
         if isinstance(error, NotFound):
             error.is_problem = "problem+json" in response.headers.get("Content-Type", "")

@@ -1,5 +1,6 @@
 """How values look on a page, for templates and list columns alike. Everything is escaped."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,10 +17,29 @@ register = template.Library()
 NOTHING = "\N{EN DASH}"
 UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
 TONES = {
-    "good": {"OK", "ACTIVE", "PROCESSED", "SUCCEEDED", "SUBMITTED", "ADOPTED", "UNCHANGED"},
-    "warn": {"WARNING", "PENDING", "REMOVED", "UNKNOWN", "SPLIT", "RETIRED", "CLASHED", "NOBODY"},
-    "bad": {"FAILING", "FAILED", "MISSING", "REFUSED", "UNREADABLE"},
-    "busy": {"RUNNING", "SENDING", "DEFERRED"},
+    "good": {
+        "OK",
+        "ACTIVE",
+        "PROCESSED",
+        "SUCCEEDED",
+        "SUBMITTED",
+        "ADOPTED",
+        "UNCHANGED",
+        "REDATED",
+    },
+    "warn": {
+        "WARNING",
+        "PENDING",
+        "REMOVED",
+        "UNKNOWN",
+        "SPLIT",
+        "RETIRED",
+        "CLASHED",
+        "NOBODY",
+        "WAITING",
+    },
+    "bad": {"FAILING", "FAILED", "MISSING", "REFUSED", "UNREADABLE", "LOCKED"},
+    "busy": {"RUNNING", "SENDING", "DEFERRED", "PAUSED"},
 }
 
 
@@ -59,6 +79,18 @@ def exact(at: datetime | None) -> str:
 @register.filter
 def due(at: datetime | None) -> str:
     return "due now" if at and at < timezone.now() + timedelta(seconds=1) else ago(at, NOTHING)
+
+
+@register.filter
+def untracked(reason: str) -> str:
+    """Apaleo gives each answer its own tracking id, which would make equal reasons differ."""
+    return re.sub(r" \(tracking id [^)]*\)", "", reason)
+
+
+@register.filter
+def is_update(request: Any) -> bool:
+    """Whether a page asks for itself again. That must not use up what waits to be shown once."""
+    return bool(request and "X-Page-Update" in request.headers)
 
 
 def link(url: str, text: object) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from connections.admin.base import visible
+from connections.admin.scope import visible
 from deliveries.models import Delivery
 from sync.models import ApaleoObject
 

@@ -1,4 +1,4 @@
-"""The console's users, and the list of what they did."""
+"""The console's users."""
 
 from typing import Any
 
@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from connections.admin import filters
-from connections.admin.base import ReadOnlyAdmin
-from connections.admin.changelist import column
-from connections.templatetags.console import exact, link
-from guestgraph_apaleo.models import Action
+from connections.templatetags.console import badge, link
+from guestgraph_apaleo.admin import logins
+from guestgraph_apaleo.admin.user_forms import AddUser, ChangeUser
+
+NAMES_SHOWN = 5
 
 # Importing UserAdmin registered both. The two groups come from a migration, and are not edited.
 admin.site.unregister([Group, User])
@@ -23,18 +23,22 @@ admin.site.unregister([Group, User])
 @admin.register(User)
 class Users(UserAdmin[User]):
     heading = "Users"
-    fieldsets = [
-        (None, {"fields": ["username", "new_password", "groups", "is_superuser", "is_active"]})
-    ]
-    add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "groups"]}),)
+    form, add_form = ChangeUser, AddUser
     readonly_fields = ["new_password"]
     filter_horizontal = ()
-    list_display = ["username", "role", "is_active", "last_login"]
+    list_display = ["username", "role", "sees", "lock", "is_active", "last_login"]
     list_filter = search_fields = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         people = super().get_queryset(request).exclude(username__contains=" ")
-        return people.prefetch_related("groups")
+        return people.prefetch_related("groups", "limit__connections")
+
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
+        fields = ["username", "password1", "password2", "groups"]
+        if obj:
+            fields = ["username", "new_password", "groups", "is_superuser", "is_active"]
+            fields += ["unlock"] if logins.is_locked(obj) else []
+        return [(None, {"fields": fields}), ("Connections", {"fields": ["limited", "connections"]})]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": self.heading})
@@ -42,13 +46,18 @@ class Users(UserAdmin[User]):
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
         return db_field.formfield(
             widget=forms.CheckboxSelectMultiple,
-            help_text="A Viewer may look at everything. An Operator may also act.",
+            help_text="A Viewer may look. An Operator may also act.",
         )
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         # An account here is for nothing but the console.
         obj.is_staff = True
         super().save_model(request, obj, form, change)
+        form.save_limit()
+        if "is_active" in form.changed_data:
+            logins.end_sessions(obj)
+        if form.cleaned_data.get("unlock"):
+            logins.failures_of(obj).delete()
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """It would delete the record of what they did. An account is made inactive instead."""
@@ -57,32 +66,17 @@ class Users(UserAdmin[User]):
     def role(self, user: User) -> str:
         return "Superuser" if user.is_superuser else ", ".join(map(str, user.groups.all()))
 
+    @admin.display(description="connections")
+    def sees(self, user: User) -> str:
+        if user.is_superuser or not hasattr(user, "limit"):
+            return "all"
+        names = [connection.name for connection in user.limit.connections.all()]
+        return f"{len(names):,}" if len(names) > NAMES_SHOWN else ", ".join(names) or "none"
+
+    def lock(self, user: User) -> str:
+        return badge("LOCKED") if logins.is_locked(user) else ""
+
     @admin.display(description="password")
     def new_password(self, user: User) -> str:
         url = reverse("admin:auth_user_password_change", args=[user.pk])
         return link(url, "Set a new password")
-
-
-class ByConnection(filters.ByConnection):
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        name = self.value()
-        of_connections = queryset.exclude(content_type__model="user")
-        return of_connections.filter(object_id=name) if name else queryset
-
-
-@admin.register(Action)
-class Activity(ReadOnlyAdmin):
-    heading = "Activity"
-    lead = "What was done in the console and by whom, newest first."
-    when_empty = "Nobody has done anything yet. Each action in the console will be listed here."
-    list_display = ["when", "user", "on", "what"]
-    list_filter = [ByConnection]
-    list_select_related = ["user", "content_type"]
-    views = ["changelist"]
-
-    when = column("when", lambda action: exact(action.action_time))
-    what = column("what", lambda action: action.get_change_message())
-
-    def on(self, action: Action) -> str:
-        on_a_user = action.content_type and action.content_type.model == "user"
-        return f"user {action.object_repr}" if on_a_user else action.object_repr

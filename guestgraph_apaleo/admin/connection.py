@@ -4,17 +4,25 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.http import HttpRequest, HttpResponse
+from django.contrib.admin.utils import unquote
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
+from django.urls import URLPattern, path
 
-from connections import subscriptions
-from connections.admin.base import ReadOnlyAdmin, telling_faults, visible
+from connections import pause, subscriptions
+from connections.admin.base import ReadOnlyAdmin, telling_faults
 from connections.admin.confirm import Confirmation
-from connections.models import Connection
+from connections.admin.scope import visible
+from connections.models import LEFT_SUBSCRIBED, Connection
 from connections.templatetags.console import admin_url
-from guestgraph_apaleo.admin.chart import charts
+from guestgraph_apaleo.admin import erasure
+from guestgraph_apaleo.admin.cards import cards
 from guestgraph_apaleo.monitoring.status import statuses
+from sync.export import Export
+from sync.feed import latest_cursor
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
 from sync.runs.refill import refill
@@ -24,6 +32,10 @@ RECENT_RUNS = 10
 
 class FullSync(Confirmation):
     why = forms.CharField(required=False, max_length=300, help_text="Optional; shown on the run.")
+
+
+class Download(Confirmation):
+    format = forms.ChoiceField(choices=[("csv", "CSV"), ("ndjson", "One JSON object a line")])
 
 
 class Refill(Confirmation):
@@ -44,19 +56,52 @@ class ConnectionAdmin(ReadOnlyAdmin):
     # The overview is its list.
     views = ["change", "history"]
     ordering = ["name"]
-    buttons = ["full_sync", "reconcile", "refresh", "remove", "restore", "refill"]
+    buttons = [
+        "full_sync",
+        "reconcile",
+        "refresh",
+        "export",
+        "pause",
+        "resume",
+        "remove",
+        "restore",
+        "refill",
+    ]
     object_history_template = "admin/history.html"
+
+    def limited(self, rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
+        return rows.filter(name__in=names)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.erase_view)
+        erase = path("<path:object_id>/erase/", view, name="connections_connection_erase")
+        return [erase, *super().get_urls()]
+
+    def erase_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        connection = self.get_object(request, unquote(object_id))
+        may_act = self.has_operate_permission(request, connection)
+        if request.method != "POST":
+            return erasure.page(request, connection, may_act)
+        if not may_act:
+            raise PermissionDenied
+        return erasure.submit(request, connection)
 
     def page(self, request: HttpRequest, connection: Connection) -> dict[str, Any]:
         status = next(iter(statuses([connection.name])), None)
+        left = Connection.objects.left_subscribed().filter(name=connection.name)
         return {
             "title": connection.name,
             "connection": connection,
             "status": status,
+            "left_advice": LEFT_SUBSCRIBED if left.exists() else "",
             "stopped": status and connection.tenant.reason_to_stop(connection.config),
             "points": status.sync_points if status else connection.sync_points.all(),
-            "chart": charts([connection.name])[connection.name],
-            "runs": list(visible(request, Run).filter(connection=connection)[:RECENT_RUNS]),
+            "card": status and cards([status])[0],
+            "runs": list(
+                visible(request, Run)
+                .filter(connection=connection)
+                .select_related("connection")[:RECENT_RUNS]
+            ),
         }
 
     def full_sync(self, request: HttpRequest, connection: Connection) -> HttpResponse:
@@ -79,15 +124,50 @@ class ConnectionAdmin(ReadOnlyAdmin):
     def start(
         self, request: HttpRequest, connection: Connection, kind: Run.Kind, why: str = ""
     ) -> HttpResponse:
-        by = request.user.get_username()
-        try:
-            run = lifecycle.start(connection, kind, by, why or "asked in the console")
-        except lifecycle.RunInProgress as busy:
-            messages.warning(request, f"This {busy.run} is in progress. Wait for it, or cancel it.")
-            return redirect(admin_url(busy.run))
-        self.record(request, connection.name, f"asked for a {kind.label}", why)
-        messages.success(request, f"The {run} is under way.")
-        return redirect(admin_url(run))
+        by, why_shown = request.user.get_username(), why or "asked in the console"
+        with telling_faults(request, "Nothing was started.", connection, f"start a {kind.label}"):
+            try:
+                run = lifecycle.start(connection, kind, by, why_shown)
+            except lifecycle.RunInProgress as busy:
+                messages.warning(request, f"Nothing new was started: this {busy.run} was open.")
+                return redirect(admin_url(busy.run))
+            self.record(request, connection.name, f"asked for a {kind.label}", why)
+            # In the past tense, since a message stays while the page beneath it moves on.
+            messages.success(request, f"You started the {run}.")
+            return redirect(admin_url(run))
+        return redirect(admin_url(connection))
+
+    def export(
+        self, request: HttpRequest, connection: Connection
+    ) -> HttpResponse | StreamingHttpResponse:
+        form = Download(request)
+        if form.is_valid():
+            by = request.user.get_username()
+            return Export(connection, form.cleaned_data["format"], by).as_response()
+        return form.ask(
+            f"Export the held guest ids of {connection}?",
+            "The file has one row for each slot. To keep a copy current, follow the feed of "
+            f"changes from the cursor {latest_cursor(connection)}, or from the one in the file's "
+            "name, which is that of the moment of the download.",
+            "Download",
+        )
+
+    def pause(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        form = Confirmation(request)
+        if not form.is_valid():
+            return form.ask(
+                f"Pause {connection}?",
+                "Its deliveries are stored and its runs wait, also over a restart. Nothing reaches "
+                "the engine until you resume it.",
+                "Pause the connection",
+            )
+        pause.pause(connection.name, request.user.get_username())
+        messages.success(request, f"You paused {connection}.")
+        return None
+
+    def resume(self, request: HttpRequest, connection: Connection) -> None:
+        pause.resume(connection, request.user.get_username())
+        messages.success(request, f"You resumed {connection}.")
 
     def remove(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form = Confirmation(request)
@@ -98,17 +178,19 @@ class ConnectionAdmin(ReadOnlyAdmin):
                 "restore it or the web server next starts. Restoring it brings a full sync.",
                 "Remove the subscription",
             )
-        self.record(request, connection.name, "asked to remove the subscription")
-        with telling_faults(request, "The subscription was not removed."):
+        lead, tried_to = "The subscription was not removed.", "remove the subscription"
+        with telling_faults(request, lead, connection, tried_to):
             subscriptions.remove(connection)
-            messages.success(request, "The subscription is removed.")
+            self.record(request, connection.name, "removed the subscription")
+            messages.success(request, "You removed the subscription.")
         return None
 
     def restore(self, request: HttpRequest, connection: Connection) -> None:
-        self.record(request, connection.name, "asked to restore the subscription")
-        with telling_faults(request, "The subscription was not restored."):
+        lead, tried_to = "The subscription was not restored.", "restore the subscription"
+        with telling_faults(request, lead, connection, tried_to):
             subscriptions.restore(connection)
-            messages.success(request, "The subscription is active.")
+            self.record(request, connection.name, "restored the subscription")
+            messages.success(request, "You restored the subscription.")
 
     def refill(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form, config = Refill(request, connection), connection.config
@@ -123,8 +205,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
                 "deletes nothing.",
                 "Drop the state and refill",
             )
-        with telling_faults(request, "Nothing was dropped."):
+        with telling_faults(request, "Nothing was dropped.", connection, "refill the tenant"):
             run = refill(connection, request.user.get_username())
-            messages.success(request, f"The state is dropped, and the {run} is under way.")
+            messages.success(request, f"You dropped the state, and started the {run}.")
             return redirect(admin_url(run))
         return None

@@ -1,10 +1,12 @@
-"""The console's error pages. They read no session and no user, since the database may be down."""
+"""The console's error pages. Only the 403 reads a session, since the database may be down."""
 
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from guestgraph_apaleo.admin.middleware import in_console
@@ -39,12 +41,14 @@ def page_or(problem: Handler) -> Handler:
 
 
 def forbidden(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
-    return error_page(
-        403,
-        "This is not allowed",
+    """With the header, so that a user who may see nothing can still log out."""
+    advice = (
         "Looking needs the group Viewer. Acting needs the group Operator, and a connection that "
-        "is still in the file. A superuser gives out the groups.",
+        "is still in the file. Acting on all connections at once needs an account that is not "
+        "limited to some. A superuser gives out these rights."
     )
+    context = admin.site.each_context(request) | {"title": "This is not allowed", "advice": advice}
+    return render(request, "admin/error.html", context, status=403)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

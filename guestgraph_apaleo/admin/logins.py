@@ -1,4 +1,4 @@
-"""Whose count a failed login goes on.
+"""Whose count a failed login goes on, and how a lock or a session ends.
 
 Behind a proxy the address tells nothing, so failures count by account. A browser in which the
 account has logged in keeps a count of its own, so that a stranger's guesses cannot lock it out.
@@ -9,9 +9,14 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from axes.models import AccessAttempt
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.db.models import Q, Sum
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 COOKIE = "known_browser"
@@ -25,6 +30,25 @@ def counted_as(request: HttpRequest, credentials: Mapping[str, Any] | None) -> s
         return f"unknown {salted_hmac(__name__, typed, algorithm='sha256').hexdigest()[:16]}"
     browser = request.get_signed_cookie(COOKIE, None, salt=typed, max_age=KNOWN_FOR)
     return f"{typed} in browser {browser}" if browser else typed
+
+
+def failures_of(user: User) -> Any:
+    name = user.get_username()
+    own = Q(username=name) | Q(username__startswith=f"{name} in browser ")
+    return AccessAttempt.objects.filter(own)
+
+
+def is_locked(user: User) -> bool:
+    recent = failures_of(user).filter(attempt_time__gt=timezone.now() - settings.AXES_COOLOFF_TIME)
+    counts = recent.values("username").annotate(failures=Sum("failures_since_start"))
+    return bool(counts.filter(failures__gte=settings.AXES_FAILURE_LIMIT).exists())
+
+
+def end_sessions(user: User) -> None:
+    """Django only ignores those of an inactive user, so they would work again with the user."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 def remember_browser(response: HttpResponse, username: str) -> None:

@@ -12,14 +12,26 @@ from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
+from connections.admin import confirm
 from connections.admin.base import VIEW
 from connections.templatetags.console import admin_url
 from deliveries.models import Delivery
-from guestgraph_apaleo.admin import logins, overview, search
-from guestgraph_apaleo.models import Action
-from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
+from guestgraph_apaleo.admin import fleet, logins, overview, search
+from guestgraph_apaleo.models import Action, ConnectionLimit
+from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, Run, WithheldContact
 
-MENU: list[Any] = [Delivery, ApaleoObject, HeldGuestId, WithheldContact, Run, Action, User]
+MENU: list[Any] = [
+    Delivery,
+    ApaleoObject,
+    HeldGuestId,
+    WithheldContact,
+    LeftGuestId,
+    Run,
+    Action,
+    User,
+]
+# Django's own views that would look a row up past its ModelAdmin, and that no page uses.
+UNUSED = ("autocomplete", "view_on_site")
 
 
 class Console(admin.AdminSite):
@@ -31,11 +43,26 @@ class Console(admin.AdminSite):
     def get_urls(self) -> list[Any]:
         return [
             path("search/", self.admin_view(require_safe(self.search)), name="search"),
-            *super().get_urls(),
+            path("confirm/<slug:token>/", self.admin_view(require_safe(self.ask)), name="confirm"),
+            *(url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED),
         ]
 
-    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+    def limit_of(self, request: HttpRequest) -> list[str] | None:
+        """Read once for each request, so that a new limit holds from the user's next click."""
+        kept = vars(request)
+        if "limit" not in kept:
+            kept["limit"] = ConnectionLimit.names_for(request.user)
+        limit: list[str] | None = kept["limit"]
+        return limit
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if request.method == "POST":
+            fleet.press(request)
+            return redirect(request.get_full_path())
         return self.page(request, "admin/overview.html", overview.context)
+
+    def ask(self, request: HttpRequest, token: str) -> HttpResponse:
+        return self.page(request, "admin/confirm.html", lambda _: confirm.context(request, token))
 
     def search(self, request: HttpRequest) -> HttpResponse:
         page = self.page(request, "admin/search.html", search.context)
@@ -51,7 +78,8 @@ class Console(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         home = reverse("admin:index")
-        menu = [("Overview", home, request.path == home)]
+        may_look = request.user.has_perm(VIEW)
+        menu = [("Overview", home, request.path == home)] if may_look else []
         for model in MENU:
             model_admin: Any = self.get_model_admin(model)
             url = admin_url(model)

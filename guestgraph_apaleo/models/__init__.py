@@ -1,4 +1,4 @@
-from guestgraph_apaleo.models.console import Action
+from guestgraph_apaleo.models.console import Action, ConnectionLimit
 from guestgraph_apaleo.models.serving import Heartbeat, Instance, is_silent, last_beats
 
-__all__ = ["Action", "Heartbeat", "Instance", "is_silent", "last_beats"]
+__all__ = ["Action", "ConnectionLimit", "Heartbeat", "Instance", "is_silent", "last_beats"]

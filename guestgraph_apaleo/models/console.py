@@ -1,6 +1,12 @@
-"""The log of what operators did."""
+"""The log of what operators did, and which connections a user is limited to."""
 
+from typing import Any
+
+from django.conf import settings
 from django.contrib.admin.models import LogEntry
+from django.db import models
+
+from connections.models import Connection
 
 
 class Action(LogEntry):
@@ -13,3 +19,26 @@ class Action(LogEntry):
             ("view_console", "Can look at the console"),
             ("operate", "Can use the console's actions"),
         ]
+
+
+class ConnectionLimit(models.Model):
+    """A user without one sees all. It stays when its last connection is purged."""
+
+    user = models.OneToOneField(
+        settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="limit"
+    )
+    connections = models.ManyToManyField(Connection, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Connections of {self.user}"
+
+    @classmethod
+    def names_for(cls, user: Any) -> list[str] | None:
+        if user.is_superuser:
+            return None
+        # A limit to no connection gives one row, of null.
+        names = list(cls.objects.filter(user=user.pk).values_list("connections", flat=True))
+        return [name for name in names if name] if names else None

@@ -92,10 +92,9 @@ def of_subscription(facts: Facts) -> Findings:
     cause = f" ({subscription.reason})" if subscription.reason else ""
     match subscription.state:
         case Subscription.State.MISSING:
-            yield failing(
-                f"There is no subscription{cause}. Check that Apaleo can reach "
-                "CONNECTOR_PUBLIC_URL, then restore it."
-            )
+            unreached = not cause or "HealthcheckFailed" in cause
+            step = "Check that Apaleo can reach CONNECTOR_PUBLIC_URL" if unreached else "Mend that"
+            yield failing(f"There is no subscription{cause}. {step}, then restore it.")
         case Subscription.State.REMOVED:
             yield warning(
                 "An operator removed the subscription. Restore it to get changes at once."
@@ -157,10 +156,9 @@ def of_runs(facts: Facts) -> Findings:
             "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
         )
     if state.last_refresh_error:
-        yield warning(
-            f"The last refresh failed: {state.last_refresh_error}. Start one again; "
-            "a full sync and `verify --repair` mend unknown guest ids."
-        )
+        unknown = "does not know" in state.last_refresh_error
+        step = "Run a full sync and `verify --repair`" if unknown else "Mend that"
+        yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}, then refresh.")
 
 
 def of_objects(facts: Facts) -> Findings:

@@ -1,5 +1,5 @@
-"""Objects, splits, shared contacts and runs in the console. Importing a module registers it."""
+"""The console's lists and pages for this app's models. Importing a module registers it."""
 
-from sync.admin import contacts, objects, runs, splits
+from sync.admin import contacts, left, objects, runs, splits
 
-__all__ = ["contacts", "objects", "runs", "splits"]
+__all__ = ["contacts", "left", "objects", "runs", "splits"]

@@ -4,33 +4,39 @@ from dataclasses import asdict
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from connections import activity
 from connections.access import Clients
 from connections.addresses import is_segment
 from connections.admin import filters
-from connections.admin.base import telling_faults, visible
+from connections.admin.base import require_unpaused, spellings, telling_faults
 from connections.admin.changelist import column
+from connections.admin.scope import visible
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from connections.templatetags.console import ago, badge, due
-from sync import verify
-from sync.admin.check import compare, place
+from connections.templatetags.console import ago, badge, due, is_update
+from sync.admin.check import compare, place, summary
+from sync.admin.refetch import fetch_again
 from sync.admin.retry import RetryMixin
 from sync.mapping.versions import BOOKING, RESERVATION, Key
-from sync.models import ApaleoObject, HeldGuestId, WithheldContact
+from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, WithheldContact
 from sync.models.objects import DISMISSED, UNSETTLED
+from sync.templatetags.objects import object_url
 
 MAX_ID_LENGTH = 200
+FAILING = UNSETTLED & Q(attempts__gt=0)
+CLASHED = Q(state=ApaleoObject.State.CLASHED)
 
 
 class ByState(filters.ByCondition):
     title = parameter_name = "state"
     conditions = {
-        "waiting": Q(dismissed_by=""),
+        "waiting": FAILING & Q(dismissed_by=""),
         "refused": Q(dismissed_by="", state=ApaleoObject.State.REFUSED),
         "unreadable": Q(dismissed_by="", state=ApaleoObject.State.UNREADABLE),
+        "clashed": CLASHED,
         "dismissed": DISMISSED,
     }
 
@@ -38,13 +44,15 @@ class ByState(filters.ByCondition):
 @admin.register(ApaleoObject)
 class ObjectAdmin(RetryMixin):
     heading = "Refused objects"
-    lead = "Reservations and bookings that the engine refused, or that Apaleo failed to give."
+    lead = (
+        "Reservations and bookings that the engine refused or has other people for, "
+        "or that Apaleo failed to give."
+    )
     when_empty = "Nothing is refused. To look at any other object, search for its id above."
-    listed = UNSETTLED & (Q(attempts__gt=0) | DISMISSED)
     list_display = ["status", "about", "object_type", "of_connection", "failures", "next", "why"]
     list_filter = [filters.ByConnection, ByState, filters.ByReason]
     ordering = ["-read_after", "-pk"]
-    search_fields = ["object_id__exact"]
+    search_fields = ["object_id"]
     search_help_text = "Reservation or booking id"
     buttons = ["compare", "fetch"]
 
@@ -52,6 +60,23 @@ class ObjectAdmin(RetryMixin):
     seen = column("last seen", lambda row: ago(row.seen_at))
     submitted = column("last submitted", lambda row: ago(row.submitted_at))
     next = column("next attempt", lambda row: due(row.due_at))
+
+    def listed(self, rows: Any) -> Any:
+        # A union, since each half has an index and their OR has none.
+        ids = ApaleoObject.objects.values("pk")
+        failing = ids.filter(FAILING | (UNSETTLED & DISMISSED))
+        return rows.filter(pk__in=failing.union(ids.filter(CLASHED), all=True))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        wanted = spellings(search_term)
+        return queryset.filter(object_id__in=wanted) if wanted else queryset, False
+
+    @admin.display(description="reason")
+    def why(self, row: Any) -> str:
+        is_clash = row.state == row.State.CLASHED and not row.reason
+        return str(row.get_state_display()) if is_clash else super().why(row)
 
     def targets(self, selected: Any) -> Any:
         return selected
@@ -85,28 +110,34 @@ class ObjectAdmin(RetryMixin):
         return {
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
-            "check": request.session.pop(request.path, None),
+            "check": None if is_update(request) else request.session.pop(request.path, None),
             "held": sorted(held, key=lambda one: place(one.slot)),
             "withheld": sorted(withheld, key=lambda one: (place(one.slot), one.kind)),
+            "left": list(visible(request, LeftGuestId).filter(**own).select_related("object")),
             "related": sorted(related, key=lambda one: one.object_id),
         }
 
     def compare(self, request: HttpRequest, row: ApaleoObject) -> None:
         """The result waits in the session for the page that follows, as a message does."""
-        self.record(request, row.connection_id, f"checked {row}")
-        with telling_faults(request, "Nothing could be compared."):
-            clients = Clients.open(row.connection, BRIEFLY)
-            request.session[request.path] = asdict(compare(clients, row.key))
+        with telling_faults(request, "Nothing could be compared.", row.connection, f"check {row}"):
+            require_unpaused(row.connection)
+            checks = compare(Clients.open(row.connection, BRIEFLY), row.key)
+            parts = [
+                asdict(one) | {"url": object_url(row.connection_id, *one.key)} for one in checks
+            ]
+            request.session[request.path] = asdict(summary(checks)) | {"parts": parts}
+            self.record(request, row.connection_id, f"checked {row}")
 
     def fetch(self, request: HttpRequest, row: ApaleoObject) -> None:
-        self.record(request, row.connection_id, f"fetched {row} again")
-        with telling_faults(request, "It could not be processed."):
-            outcome = verify.fetch_again(Clients.open(row.connection, BRIEFLY), row.key)
-            if row.key in outcome.failed:
-                messages.error(request, f"{outcome.failed[row.key]}. It will be retried.")
-            elif row.key in outcome.claim.deferred:
-                messages.warning(request, "It was edited just now, and is read again in a moment.")
-            elif outcome.stored:
-                messages.success(request, "Fetched, and submitted to the engine.")
-            else:
-                messages.success(request, "Fetched. Nothing was submitted; its state says why.")
+        connection, faults = row.connection, []
+        with telling_faults(
+            request, "It could not be processed.", connection, f"fetch {row} again"
+        ):
+            require_unpaused(connection)
+            for key, level, text in fetch_again(Clients.open(connection, BRIEFLY), row.key):
+                said = f"{key.type.capitalize()} {key.id}: {text}"
+                messages.add_message(request, level, said)
+                if level == messages.ERROR:
+                    faults.append(said)
+            by, what = request.user.get_username(), f"fetched {row} again"
+            activity.record(connection.name, by, what, " ".join(faults[:3]), failed=bool(faults))

@@ -17,11 +17,13 @@ from connections.admin.base import ReadOnlyAdmin, is_served
 from connections.admin.changelist import column
 from connections.admin.confirm import Confirmation
 from connections.config import configs
-from connections.templatetags.console import admin_url
+from connections.templatetags.console import admin_url, untracked
 from sync.models.objects import ObjectQuerySet
 from sync.templatetags.objects import object_link
 
 IDS_NAMED = 5
+RETRYING_MEANS = "Each is read from Apaleo again at once, and submitted if its people changed."
+TAKING_BACK_MEANS = "Each is tried again at once, and then until it works or is dismissed again."
 DISMISSING_MEANS = (
     "A dismissed object is not tried again in this version, so its people stay out of the graph, "
     "and its deliveries are dismissed with it. Its next version is submitted as usual. You can "
@@ -46,29 +48,38 @@ class RetryMixin(ReadOnlyAdmin):
         raise NotImplementedError
 
     @admin.action(description="Retry now", permissions=["operate"])
-    def retry(self, request: HttpRequest, selected: Any) -> None:
-        self.apply(request, self.targets(selected).waiting(), "retried", ObjectQuerySet.retry_now)
+    def retry(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
+        form, waiting = Confirmation(request), self.targets(selected).waiting()
+        if is_bulk(request, waiting) and not form.is_valid():
+            return form.ask(f"Retry {scope_of(waiting)}?", RETRYING_MEANS, "Retry now")
+        if not self.apply(request, waiting, "retried", ObjectQuerySet.retry_now):
+            messages.info(request, "None of it waits for a retry: it is done, or dismissed.")
+        return None
 
     @admin.action(description="Dismiss", permissions=["operate"])
     def dismiss(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
         form, waiting = Dismissal(request), self.targets(selected).waiting()
-        if form.is_valid():
+        if not waiting.exists():
+            messages.info(request, "It is dismissed already, or no longer waits.")
+        elif form.is_valid():
             by, reason = request.user.get_username(), form.cleaned_data["reason"]
             self.apply(request, waiting, "dismissed", lambda rows: rows.dismiss(by, reason), reason)
-        elif count := waiting.count():
-            return form.ask(f"Dismiss {counted(waiting, count)}?", DISMISSING_MEANS, "Dismiss")
         else:
-            nothing_changed(request)
+            return form.ask(f"Dismiss {scope_of(waiting)}?", DISMISSING_MEANS, "Dismiss")
         return None
 
     @admin.action(description="Take back", permissions=["operate"])
-    def take_back(self, request: HttpRequest, selected: Any) -> None:
-        dismissed = self.targets(selected).dismissed()
-        self.apply(request, dismissed, "took back", ObjectQuerySet.take_back)
+    def take_back(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
+        form, dismissed = Confirmation(request), self.targets(selected).dismissed()
+        if is_bulk(request, dismissed) and not form.is_valid():
+            return form.ask(f"Take back {scope_of(dismissed)}?", TAKING_BACK_MEANS, "Take back")
+        if not self.apply(request, dismissed, "took back", ObjectQuerySet.take_back):
+            messages.info(request, "It is taken back already, or was not dismissed.")
+        return None
 
     def apply(
         self, request: HttpRequest, rows: Any, did: str, act: Callable[[Any], int], note: str = ""
-    ) -> None:
+    ) -> int:
         total, rows = 0, rows.order_by()
         for connection in list(rows.values_list("connection", flat=True).distinct()):
             some = rows.filter(connection=connection)
@@ -81,8 +92,7 @@ class RetryMixin(ReadOnlyAdmin):
             total += count
         if total:
             messages.success(request, f"You {did} {counted(rows, total)}.")
-        else:
-            nothing_changed(request)
+        return total
 
     def action_checkbox(self, obj: Any) -> SafeString:
         return super().action_checkbox(obj) if is_served(obj) else SafeString()
@@ -96,11 +106,14 @@ class RetryMixin(ReadOnlyAdmin):
 
     @admin.display(description="reason")
     def why(self, row: Any) -> str:
+        reason, shown = untracked(row.reason), getattr(row, "listed_in", None)
+        # The hotel stays chosen, or "All that match" would reach the others.
+        kept = shown.params if shown else {"connection": row.connection_id}
         same = format_html(
             '<a class="reason" href="{}?{}" title="Show all with this reason">{}</a>',
             admin_url(self.model),
-            urlencode(self.same_reason(row)),
-            row.reason,
+            urlencode(kept | self.same_state(row) | {"reason": reason}),
+            reason,
         )
         said = same if row.reason else SafeString()
         if not row.dismissed_by:
@@ -108,8 +121,9 @@ class RetryMixin(ReadOnlyAdmin):
         dismissal = row.dismissed_by, row.dismissal_reason
         return format_html("{}<small>Dismissed by {}: {}</small>", said, *dismissal)
 
-    def same_reason(self, row: Any) -> dict[str, str]:
-        return {"reason": row.reason}
+    def same_state(self, row: Any) -> dict[str, str]:
+        """What a reason's link also filters by."""
+        return {}
 
 
 def counted(rows: Any, count: int) -> str:
@@ -117,9 +131,12 @@ def counted(rows: Any, count: int) -> str:
     return f"{count:,} {opts.verbose_name if count == 1 else opts.verbose_name_plural}"
 
 
-def nothing_changed(request: HttpRequest) -> None:
-    messages.warning(
-        request,
-        "Nothing changed. Only what is waiting can be retried or dismissed, and only what is "
-        "dismissed can be taken back.",
-    )
+def is_bulk(request: HttpRequest, rows: Any) -> bool:
+    """Whether it is more than the one row that the operator has in view."""
+    return bool(rows[:2].count() > (0 if request.POST.get("select_across") else 1))
+
+
+def scope_of(rows: Any) -> str:
+    names = sorted(rows.order_by().values_list("connection", flat=True).distinct())
+    whose = ", ".join(names) if len(names) <= 3 else f"{len(names):,} connections"
+    return f"{counted(rows, rows.count())} of {whose}"

@@ -24,7 +24,12 @@ class ByKind(filters.ByCondition):
 
 class ByState(filters.ByCondition):
     title = parameter_name = "state"
-    conditions = {"running": Q(finished_at=None)} | {o.lower(): Q(outcome=o) for o in Run.Outcome}
+    conditions = {
+        "running": Q(finished_at=None),
+        "succeeded": Q(outcome=Run.Outcome.SUCCEEDED),
+        "failed": Q(outcome=Run.Outcome.FAILED, cancelled_by=""),
+        "cancelled": ~Q(cancelled_by=""),
+    }
 
 
 @admin.register(Run)
@@ -61,12 +66,12 @@ class RunAdmin(ReadOnlyAdmin):
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
         form = Confirmation(request)
         if run.finished_at:
-            messages.warning(request, "The run had already ended.")
+            messages.info(request, "The run had already ended.")
         elif form.is_valid():
             lifecycle.cancel(run, request.user.get_username())
             what = f"cancelled the {run.get_kind_display()} {run.id}"
             self.record(request, run.connection_id, what)
-            messages.success(request, f"The {run} is cancelled.")
+            messages.success(request, f"You cancelled the {run}.")
         else:
             effect = "What it has submitted stays in the engine. "
             effect += "The next run starts from the beginning."

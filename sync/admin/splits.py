@@ -6,17 +6,18 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 
 from connections.access import Clients
 from connections.admin import filters
-from connections.admin.base import ReadOnlyAdmin, is_served, telling_faults
+from connections.admin.base import ReadOnlyAdmin, is_served, require_unpaused, telling_faults
 from connections.admin.changelist import column
 from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
 from sync import splits
-from sync.models.held import AWAITING_PERSON, HeldGuestId
-from sync.templatetags.objects import object_link
+from sync.admin import candidates
+from sync.models.held import HeldGuestId
+from sync.templatetags.objects import guest_link, object_link
 
 
 @admin.register(HeldGuestId)
@@ -26,10 +27,9 @@ class SplitAdmin(ReadOnlyAdmin):
     when_empty = (
         "No guest id awaits a person. A refresh looks for splits; start one on a connection."
     )
-    list_display = ["state", "about", "of_connection", "held_id", "choices", "decision"]
+    list_display = ["state", "about", "of_connection", "held_id", "happened", "decision"]
     list_filter = [filters.ByConnection]
     list_select_related = ["object"]
-    listed = AWAITING_PERSON
     ordering = ["connection", "-pk"]
     buttons = ["decide"]
 
@@ -42,47 +42,80 @@ class SplitAdmin(ReadOnlyAdmin):
 
     @admin.display(description="held guest id")
     def held_id(self, held: HeldGuestId) -> str:
-        return format_html('<span class="id">{}</span>', held.guest_id)
+        return guest_link(held.guest_id)
 
-    @admin.display(description="candidates")
-    def choices(self, held: HeldGuestId) -> str:
-        return format_html_join("", '<div class="id">{}</div>', zip(held.candidates)) or "none"
+    @admin.display(description="what happened")
+    def happened(self, held: HeldGuestId) -> str:
+        if held.status == HeldGuestId.Status.RETIRED:
+            return "The engine retired this guest, and named nobody in their place."
+        if held.status == HeldGuestId.Status.ACTIVE:
+            return f"The guest was split or retired, and {held.decided_by} chose who is meant."
+        if held.guest_id in held.candidates:
+            return "The engine moved this slot's record from the held guest to another."
+        return "The engine split this guest into several."
 
     @admin.display(description="")
     def decision(self, held: HeldGuestId) -> str:
         return format_html('<a class="btn" href="{}">Review</a>', admin_url(held))
 
+    def listed(self, rows: Any) -> Any:
+        return rows.awaiting_person()
+
     def find(self, request: HttpRequest, object_id: str) -> HeldGuestId | None:
         held = super().find(request, object_id)
-        return held if held and held.status != HeldGuestId.Status.ACTIVE else None
+        return held and self.get_queryset(request).filter(splits.DECIDABLE, pk=held.pk).first()
 
     def change_view(self, request: HttpRequest, *more: Any, **named: Any) -> Any:
         try:
             return super().change_view(request, *more, **named)
         except Http404:
-            said = "That slot no longer awaits a person: it was decided or submitted."
+            said = "That slot no longer awaits a person: it was submitted again or released."
             messages.warning(request, said)
             return redirect(admin_url(HeldGuestId))
 
     def page(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
-        owner = None
+        context = {
+            "title": "Who is this guest?",
+            "still": True,
+            "held": held,
+            "happened": self.happened(held),
+            "seen": last_decision(held),
+        }
+        return context | self.choices(request, held)
+
+    def choices(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
         if is_served(held):
             with telling_faults(request, "Who owns the record is not known."):
-                roster = Clients.unchecked(held.connection, BRIEFLY).engine.roster(*held.object.key)
-                owner = roster.owner(held.source_record_id) if roster else None
-        choices = [one for one in dict.fromkeys([owner, *held.candidates]) if one]
-        return {"title": "Who is this guest?", "held": held, "owner": owner, "choices": choices}
+                require_unpaused(held.connection)
+                engine = Clients.unchecked(held.connection, BRIEFLY).engine
+                owner, choices = candidates.current(engine, held)
+                return {"record_owner": owner, "choices": choices, "asked": True}
+        choices = [candidates.Candidate(one) for one in candidates.remembered(held)]
+        return {"record_owner": None, "choices": choices}
 
     def decide(self, request: HttpRequest, held: HeldGuestId) -> HttpResponse | None:
         pick, slot = request.POST.get("guest_id", ""), f"{held.slot} of {held.object}"
-        page = self.page(request, held)
-        if pick not in page["choices"]:
+        if held.status == HeldGuestId.Status.ACTIVE and pick == held.guest_id:
+            messages.info(request, f"{slot} holds {pick} already.")
+            return redirect(admin_url(HeldGuestId))
+        if request.POST.get("seen", "") != last_decision(held):
+            messages.error(request, f"Nothing was stored: {held.decided_by} chose meanwhile.")
+            return None
+        offered = self.choices(request, held)
+        if pick not in [one.guest_id for one in offered["choices"]]:
             messages.error(request, "Nothing was stored. Choose one of the guests below.")
             return None
         with transaction.atomic():
-            if not splits.decide(held, pick, request.user.get_username(), page["owner"]):
-                raise Http404
+            if not splits.decide(held, pick, request.user.get_username(), offered["record_owner"]):
+                messages.error(request, "Nothing was stored: the slot changed meanwhile.")
+                return None
             what = f"chose {pick} for {slot}, in place of {held.guest_id}"
             self.record(request, held.connection_id, what)
-        messages.success(request, f"{slot} now holds {pick}.")
+        said = '{} now holds {}. <a href="{}">Change this choice</a>'
+        messages.success(request, format_html(said, slot, pick, admin_url(held)))
         return redirect(admin_url(HeldGuestId))
+
+
+def last_decision(held: HeldGuestId) -> str:
+    """The form carries it, so that nobody overrules a choice that they have not seen."""
+    return held.decided_at.isoformat() if held.decided_at else ""

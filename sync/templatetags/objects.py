@@ -1,6 +1,7 @@
 """How objects look on a page."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.contrib.admin.utils import quote
@@ -26,6 +27,18 @@ def object_link(row: Any) -> str:
         return NOTHING
     url = object_url(row.connection_id, row.object_type, row.object_id)
     return format_html('<a class="id" href="{}">{}</a>', url, row.object_id)
+
+
+@register.filter
+def guest_link(guest_id: str) -> str:
+    url = f"{reverse('admin:search')}?{urlencode({'q': guest_id})}"
+    return format_html('<a class="id" href="{}">{}</a>', url, guest_id)
+
+
+@register.filter
+def erase_url(connection: str, guest_id: str) -> str:
+    page = reverse("admin:connections_connection_erase", args=[quote(connection)])
+    return f"{page}?{urlencode({'guest': guest_id})}"
 
 
 @register.filter

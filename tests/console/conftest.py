@@ -1,12 +1,17 @@
+import os
+import shutil
 from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import Group, User
 from django.test import Client
+from django.utils import timezone
+from playwright.sync_api import expect, sync_playwright
 
 from deliveries.models import Delivery
-from sync.models import HeldGuestId
+from sync.models import ApaleoObject, HeldGuestId
 
+PATIENCE_MS = 60_000
 PASSWORD = "quartz-heron-ferry-81"
 DELIVERIES = "/admin/deliveries/delivery/"
 REFUSED = "/admin/sync/apaleoobject/"
@@ -14,7 +19,8 @@ SPLITS = "/admin/sync/heldguestid/"
 SHARED = "/admin/sync/withheldcontact/"
 RUNS = "/admin/sync/run/"
 ACTIVITY = "/admin/guestgraph_apaleo/action/"
-LISTS = [DELIVERIES, REFUSED, SPLITS, SHARED, RUNS, ACTIVITY]
+LEFT = "/admin/sync/leftguestid/"
+LISTS = [DELIVERIES, REFUSED, SPLITS, SHARED, LEFT, RUNS, ACTIVITY]
 LAKEVIEW = "/admin/connections/connection/lakeview/change/"
 
 
@@ -48,6 +54,29 @@ def add_deliveries(count, connection="lakeview", **fields):
     )
 
 
+def add_failing(count, reason, connection="lakeview", **fields):
+    """Pending deliveries, each of an object of its own that failed for this reason."""
+    failed = {"state": "REFUSED", "attempts": 1, "reason": reason, "read_after": timezone.now()}
+    deliveries = []
+    for _ in range(count):
+        named = {"object_type": "reservation", "object_id": f"F-{uuid4().hex[:12].upper()}"}
+        row = ApaleoObject.objects.create(connection_id=connection, **named, **failed | fields)
+        deliveries += add_deliveries(1, connection, target=row, **named)
+    return deliveries
+
+
+def add_stay(world, name="lakeview", **fields):
+    account = world.hotels[name].account
+    stay = account.add_reservation(**{"primaryGuest": account.person()} | fields)
+    world.later()
+    world.full_sync(name)
+    return stay
+
+
+def listed(client, url):
+    return list(client.get(url).context["cl"].result_list)
+
+
 def split_a_guest(world):
     """Gives the slot whose record the engine moved, and the guest that owns it now."""
     guest = world.account.person()
@@ -77,3 +106,22 @@ def operator(world):
 @pytest.fixture
 def viewer(world):
     return logged_in(account("onlooker", "Viewer"))
+
+
+@pytest.fixture
+def page(world, monkeypatch):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        end("needs chromium or google-chrome on the PATH")
+    # Playwright keeps an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, chromium_sandbox=os.geteuid() != 0
+        )
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        yield page
+        browser.close()

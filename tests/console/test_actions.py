@@ -8,6 +8,7 @@ from tests.console.conftest import (
     REFUSED,
     SPLITS,
     add_deliveries,
+    add_failing,
     object_page,
     press,
     refuse_a_reservation,
@@ -16,11 +17,11 @@ from tests.console.conftest import (
 from tests.harness import leaks
 
 
-def test_a_full_sync_asks_first_and_a_second_walk_is_turned_down(operator):
+def test_a_full_sync_asks_first_and_a_second_run_is_turned_down(operator):
     assert "Start a full sync of lakeview?" in press(operator, LAKEVIEW, action="full_sync")
     assert not Run.objects.exists()
     press(operator, LAKEVIEW, action="full_sync", confirmed="yes", why="a new property")
-    assert "is in progress" in press(operator, LAKEVIEW, action="reconcile")
+    assert "Nothing new was started" in press(operator, LAKEVIEW, action="reconcile")
     assert list(Run.objects.values_list("started_by", "why")) == [("on-call", "a new property")]
 
 
@@ -34,21 +35,21 @@ def test_nothing_is_dismissed_without_a_usable_reason(operator, reason):
 
 def test_acting_on_all_that_match_reaches_past_the_page_and_no_further(world, operator):
     world.connect("alpine")
-    first, *_ = add_deliveries(60, reason="Apaleo is down")
-    add_deliveries(2, reason="Something else")
-    add_deliveries(2, "alpine", reason="Apaleo is down")
+    first, *_ = add_failing(60, "Apaleo is down")
+    add_failing(2, "Something else")
+    add_failing(2, "Apaleo is down", "alpine")
     url = f"{DELIVERIES}?connection=lakeview&reason=Apaleo+is+down"
     form = {"action": "dismiss", "_selected_action": first.pk, "select_across": "1"}
-    assert "Dismiss 60 deliveries?" in press(operator, url, **form)
+    assert "Dismiss 60 objects of lakeview?" in press(operator, url, **form)
     press(operator, url, **form, confirmed="yes", reason="test data")
-    assert Delivery.objects.filter(dismissed_by="on-call").count() == 60
+    assert Delivery.objects.with_status("DISMISSED").count() == 60
 
 
 def test_a_dismissed_object_is_revived_by_taking_back_and_not_by_a_retry(world, operator):
     stuck = refuse_a_reservation(world)
     pk = world.row(stuck).pk
     press(operator, REFUSED, action="dismiss", _selected_action=pk, confirmed="yes", reason="known")
-    assert "Nothing changed" in press(operator, REFUSED, action="retry", _selected_action=pk)
+    assert "None of it waits" in press(operator, REFUSED, action="retry", _selected_action=pk)
     assert world.row(stuck).due_at is None
     press(operator, REFUSED, action="take_back", _selected_action=pk)
     assert world.row(stuck).due_at is not None
@@ -63,24 +64,20 @@ def test_an_action_leads_back_only_into_the_console(operator):
 def test_a_rows_page_acts_on_that_row_alone_and_leads_back_to_it(operator):
     one, _ = add_deliveries(2)
     url = f"{DELIVERIES}{one.pk}/change/"
-    assert "Dismiss 1 delivery?" in press(operator, url, action="dismiss", select_across="1")
+    assert "Dismiss 1 object of lakeview?" in press(
+        operator, url, action="dismiss", select_across="1"
+    )
     form = {"action": "dismiss", "confirmed": "yes", "reason": "known"}
     assert operator.post(url, form)["Location"] == url
-    assert list(Delivery.objects.filter(state="DISMISSED")) == [one]
+    assert list(Delivery.objects.with_status("DISMISSED")) == [one]
 
 
-def test_fetching_again_makes_the_objects_deliveries_due(world, operator):
+def test_fetching_again_finishes_the_objects_deliveries(world, operator):
     stuck = refuse_a_reservation(world)
     world.tenant.refuse = None
-    assert not Delivery.objects.due().exists()
+    world.later(10)
     press(operator, object_page(stuck), action="fetch")
-    assert Delivery.objects.due().exists()
-
-
-def test_a_search_opens_an_unknown_id_under_the_chosen_connection(viewer):
-    page = viewer.get("/admin/search/?q=A_2F/b&connection=lakeview&type=booking", follow=True)
-    assert "Booking A_2F/b" in page.text
-    assert "has never read it" in page.text
+    assert Delivery.objects.get().state == "PROCESSED"
 
 
 def test_an_object_that_never_arrived_can_be_checked_and_fetched(world, operator):
@@ -108,12 +105,12 @@ def test_an_outage_is_told_in_plain_words(world, operator, side, named):
         assert "not removed. Apaleo" in press(operator, LAKEVIEW, action="remove", confirmed="yes")
 
 
-def test_a_pick_must_be_a_candidate_and_is_made_once(world, operator):
+def test_a_pick_must_be_a_candidate_and_overrules_none_unseen(world, operator):
     held, owner = split_a_guest(world)
     url = f"{SPLITS}{held.pk}/change/"
     assert "Nothing was stored" in press(operator, url, action="decide", guest_id="someone-else")
     press(operator, url, action="decide", guest_id=held.guest_id)
-    assert "no longer awaits" in press(operator, url, action="decide", guest_id=owner)
+    assert "on-call chose meanwhile" in press(operator, url, action="decide", guest_id=owner)
     assert HeldGuestId.objects.get(pk=held.pk).guest_id == held.guest_id
 
 

@@ -1,65 +1,13 @@
 """An operator does each job in Chromium, against a running `serve`."""
 
-import os
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from deliveries.models import Delivery
-from sync.models import HeldGuestId, Run
+from sync.models import ApaleoObject, HeldGuestId, Run
+from tests.console.browser import Operator
 from tests.console.conftest import PASSWORD, account, refuse_a_reservation, split_a_guest
-from tests.harness import leaks
 from tests.harness.processes import eventually
-
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture
-def page(world, monkeypatch):
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        end("needs chromium or google-chrome on the PATH")
-    # Playwright keeps an event loop in this thread, which Django takes for async code.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, chromium_sandbox=os.geteuid() != 0
-        )
-        page = browser.new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        yield page
-        browser.close()
-
-
-class Operator:
-    def __init__(self, page, world):
-        self.page, self.world = page, world
-
-    def press(self, name, role="button"):
-        with self.page.expect_navigation():
-            self.page.get_by_role(role, name=name, exact=True).first.click()
-        assert leaks.found_in(self.page.content(), leaks.private_values(self.world)) == []
-
-    def open(self, *names):
-        for name in names:
-            self.press(name, "link")
-
-    def search(self, text):
-        self.page.get_by_label("Search by id").fill(text)
-        with self.page.expect_navigation():
-            self.page.keyboard.press("Enter")
-
-    def filter(self, by, choice):
-        self.page.locator("summary", has_text=by).click()
-        with self.page.expect_navigation():
-            self.page.locator(".filter[open]").get_by_text(choice).click()
-
-    def sees(self, text, within="main"):
-        expect(self.page.locator(within).first).to_contain_text(text, use_inner_text=True)
 
 
 def test_an_operator_does_every_job(page, world):
@@ -75,7 +23,7 @@ def test_an_operator_does_every_job(page, world):
     page.goto(f"{served.url}/admin/")
     page.get_by_label("Username").fill("on-call")
     page.get_by_label("Password").fill(PASSWORD)
-    operator = Operator(page, world)
+    operator = Operator(page, world, served.url)
     operator.press("Log in")
 
     sees_whether_everything_is_fine(operator)
@@ -83,6 +31,7 @@ def test_an_operator_does_every_job(page, world):
     mends_what_is_stuck(operator, stuck)
     finds_out_why_a_guest_is_missing(operator, stuck)
     looks_after_a_hotel(operator)
+    pauses_exports_and_reloads(operator)
     refills_an_emptied_tenant(operator, stuck)
     follows_and_cancels_a_backfill(operator)
 
@@ -138,15 +87,15 @@ def mends_what_is_stuck(operator, stuck):
 
     operator.open("Refused objects")
     page.locator("#action-toggle").check()
-    operator.press("Retry now")
-    operator.sees("You retried 1 object")
+    operator.press("Take back")
+    operator.sees("You took back 1 object")
 
     operator.open(stuck, "reservation/changed")
-    operator.press("Take back")
-    operator.sees("Pending", "h1")
-    eventually(lambda: not Delivery.objects.due().exists())
-    world.tenant.refuse = None
     operator.press("Retry now")
+    operator.sees("Pending", "h1")
+    eventually(lambda: world.row(stuck).attempts > 1)
+    world.tenant.refuse = None
+    ApaleoObject.objects.retry_now()
     operator.sees("Processed", "h1")
     assert world.hotel.in_step(stuck)
 
@@ -181,6 +130,29 @@ def looks_after_a_hotel(operator):
     operator.press("Restore subscription")
     assert world.account.subscriptions
     wait_for_runs(world)
+
+
+def pauses_exports_and_reloads(operator):
+    page, world = operator.page, operator.world
+    operator.press("Pause")
+    operator.press("Pause the connection")
+    operator.sees("Paused", "h1")
+    operator.press("Resume")
+    operator.press("Export")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert download.value.path().read_text().startswith("objectType,")
+
+    operator.open("Overview")
+    good = world.file.read_text()
+    world.file.write_text("connections: [")
+    operator.press("Reload the file")
+    operator.sees("refused the connections file")
+    world.file.write_text(good)
+    operator.press("Reload the file")
+    operator.sees("You reloaded the file on 1 instance")
+    wait_for_runs(world)
+    operator.open("lakeview")
 
 
 def refills_an_emptied_tenant(operator, stay):

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from deliveries import admin as deliveries
 from guestgraph_apaleo.models import Action
-from sync.models import ApaleoObject, HeldGuestId, Run, WithheldContact
+from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, Run, WithheldContact
 from tests.console.conftest import (
     DELIVERIES,
     LAKEVIEW,
@@ -12,6 +12,7 @@ from tests.console.conftest import (
     RUNS,
     SPLITS,
     add_deliveries,
+    add_failing,
     object_page,
 )
 from tests.console.conftest import account as add_account
@@ -22,12 +23,18 @@ MARKUP = "<script>alert('x')</script>"
 def fill(connection, count, text="plain"):
     """Rows of every kind, with `text` wherever something comes from outside."""
     user = add_account(f"of-{connection}", "Viewer")
-    add_deliveries(count, connection, reason=text, object_id=text, property_id=text)
     for n in range(count):
         ours = {"connection_id": connection}
         row = ApaleoObject.objects.create(
-            **ours, object_type="reservation", object_id=text + "-" * n, reason=text, attempts=1
+            **ours,
+            object_type="reservation",
+            object_id=text + "-" * n,
+            reason=text,
+            attempts=1,
+            read_after="2026-01-01T00:00Z",
         )
+        add_deliveries(1, connection, target=row, object_id=text, property_id=text)
+        LeftGuestId.objects.create(**ours, object=row, guest_id=text, source_record_id=n)
         HeldGuestId.objects.create(
             **ours,
             object=row,
@@ -64,7 +71,8 @@ def test_queries_do_not_grow_with_rows_or_connections(world, operator):
 def test_what_came_from_outside_is_escaped(world, operator):
     fill("lakeview", 2, MARKUP)
     world.connection().note_error("ENGINE", MARKUP)
-    [delivery] = add_deliveries(1, event_id=MARKUP, dismissed_by=MARKUP, dismissal_reason=MARKUP)
+    world.connection().store(tenant_label=MARKUP)
+    [delivery] = add_failing(1, MARKUP, dismissed_by=MARKUP, dismissal_reason=MARKUP)
     urls = ["/admin/", LAKEVIEW, *LISTS, object_page(MARKUP), f"{DELIVERIES}{delivery.pk}/change/"]
     urls += [
         f"{RUNS}{Run.objects.first().pk}/change/",
@@ -82,7 +90,13 @@ def test_odd_text_is_never_a_server_error(operator, odd):
     names = ["q", "state", "reason", "connection", "p", "o", "id__in", "_to_field"]
     urls = [f"{url}?{name}={odd}" for url in LISTS for name in names]
     urls += [f"{url}{odd}/change/" for url in [*LISTS, "/admin/connections/connection/"]]
-    urls += [f"/admin/search/?q=R-1&connection={odd}&type={odd}", f"{LAKEVIEW}?_to_field={odd}"]
+    urls += [
+        f"/admin/search/?q=X-1&from={odd}",
+        f"/admin/confirm/{odd}/",
+        f"/admin/?p={odd}&name={odd}&state={odd}",
+        f"/admin/connections/connection/lakeview/erase/?guest={odd}",
+        f"{LAKEVIEW}?_to_field={odd}",
+    ]
     for url in [*urls, f"/admin/search/?q={odd}", object_page(odd)]:
         answer = operator.get(url)
         assert answer.status_code < 500, url
@@ -96,8 +110,10 @@ def test_odd_text_is_never_a_server_error(operator, odd):
 def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer, monkeypatch, many):
     monkeypatch.setattr(deliveries, "MANY", many)
     world.connect("alpine")
-    down = add_deliveries(3, reason="Apaleo is down")[::-1]
-    elsewhere = add_deliveries(3, "alpine", state="IGNORED", reason="Another property")[::-1]
+    down = add_failing(3, "Apaleo is down")[::-1]
+    elsewhere = add_deliveries(3, "alpine", state="IGNORED", ignored_because="Another property")[
+        ::-1
+    ]
     done = add_deliveries(3, state="PROCESSED")[::-1]
     assert shown(viewer, "") == done + elsewhere + down
     assert shown(viewer, "?connection=lakeview") == done + down
@@ -105,7 +121,7 @@ def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer, m
     assert shown(viewer, "?reason=Apaleo+is+down") == down
     assert shown(viewer, "?reason=Another+property") == elsewhere
     assert shown(viewer, "?connection=alpine&state=PENDING") == []
-    assert shown(viewer, "?q=R-2&connection=lakeview") == [done[0], down[0]]
+    assert shown(viewer, "?q=+r-2+&connection=+LakeView") == [done[0]]
     assert shown(viewer, f"?q={down[1].event_id}") == [down[1]]
 
 

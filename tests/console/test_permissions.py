@@ -38,9 +38,9 @@ def site(world):
     ]
     pages = ["/admin/", *LISTS, *details, f"{DELIVERIES}{delivery.pk}/change/"]
     pages.append(f"/admin/search/?q={held.guest_id}")
-    sure = {"confirmed": "yes", "reason": "a test", "name": "lakeview"}
+    sure = {"confirmed": "yes", "reason": "a test", "name": "lakeview", "format": "csv"}
     posts = [
-        (LAKEVIEW, {"action": "refill"}),
+        *[(LAKEVIEW, {"action": a}) for a in ("resume", "pause", "export", "refill")],
         *[(LAKEVIEW, {"action": a}) for a in ("full_sync", "refresh", "remove", "restore")],
         (details[1], {"action": "cancel"}),
         (details[2], {"action": "decide", "guest_id": owner}),
@@ -68,7 +68,7 @@ def test_each_action_of_an_operator_is_recorded_with_their_name(operator, site, 
         before = Action.objects.filter(user__username="on-call").count()
         assert operator.post(url, form).status_code in (200, 302)
         assert Action.objects.filter(user__username="on-call").count() == before + 1, form
-    assert "lakeview: on-call dismissed 1 delivery" in log.text
+    assert "lakeview: on-call dismissed 1 object" in log.text
 
 
 def test_nobody_gets_in_without_a_login_and_a_group(world, site):
@@ -84,7 +84,7 @@ def test_a_connection_that_left_the_file_can_be_looked_at_but_not_acted_on(world
     world.connect("alpine")
     world.disconnect("lakeview")
     assert {operator.get(url).status_code for url in pages} == {200}
-    assert "has left the connections file" in operator.get(LAKEVIEW).text
+    assert "is not in the connections file" in operator.get(LAKEVIEW).text
     assert 'name="action"' not in operator.get(LAKEVIEW).text
     assert "action-select" not in operator.get(DELIVERIES).text
     assert {operator.post(url, form).status_code for url, form in posts} == {302, 403}

@@ -30,7 +30,7 @@ def test_a_stopped_connection_is_refilled_after_a_confirmation(world, operator, 
     assert "That is not its name" in press(operator, LAKEVIEW, **REFILL | {"name": "alpine"})
     assert world.held(stay)
 
-    assert "The state is dropped" in press(operator, LAKEVIEW, **REFILL)
+    assert "You dropped the state" in press(operator, LAKEVIEW, **REFILL)
     assert "Dropped the state" in operator.get(ACTIVITY).text
     lifecycle.advance(Run.objects.open().get(started_by="on-call"))
     world.assert_converged()
@@ -41,7 +41,7 @@ def test_a_refill_drops_nothing_while_the_engine_is_down(world, operator, stay):
     world.engine.fail(times=None)
     assert "Nothing was dropped. The engine" in press(operator, LAKEVIEW, **REFILL)
     assert world.held(stay)
-    assert not Action.objects.exists()
+    assert Action.objects.get().change_message.startswith("Could not refill")
 
 
 def test_another_tenant_is_told_and_gets_nothing(world, operator, stay):

@@ -1,37 +1,7 @@
-// Keeps a page up to date, and ticks the rows of a list. Every page also works without it.
+// Ticks the rows of a list, and sends a form once. Every page also works without it.
 "use strict";
 
-const EVERY_MS = 5000;
-const PATIENCE_MS = 20000;
-
-// An update would take a selection, the keyboard's place or a half-made click away.
-function inUse(part) {
-  const selection = getSelection();
-  const selected = !selection.isCollapsed && part.contains(selection.anchorNode);
-  return selected || part.querySelector(":focus-visible, :active") !== null;
-}
-
-async function update(part) {
-  const answer = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (answer.redirected) {
-    location.assign(answer.url);
-    return;
-  }
-  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-  const fresh = page.querySelector("[data-live]");
-  if (!fresh) throw new Error(`The page answered ${answer.status}`);
-  if (!inUse(part)) part.replaceChildren(...fresh.childNodes);
-}
-
-function keepFresh(part) {
-  const warning = document.getElementById("stale");
-  setTimeout(async () => {
-    if (!document.hidden) {
-      warning.hidden = await update(part).then(() => true, () => false);
-    }
-    keepFresh(part);
-  }, EVERY_MS);
-}
+const DOUBLE_CLICK_MS = 2000;
 
 function tickRows(form) {
   const rows = [...form.querySelectorAll(".action-select")];
@@ -40,11 +10,11 @@ function tickRows(form) {
   const show = () => {
     const ticked = rows.filter((row) => row.checked).length;
     page.checked = ticked > 0 && ticked === rows.length;
-    if (everyPage && !page.checked) everyPage.checked = false;
-    for (const button of form.querySelectorAll(".bulk button")) button.disabled = !ticked;
+    if (everyPage && ticked < rows.length) everyPage.checked = false;
     const count = everyPage?.checked ? "All" : ticked;
+    for (const button of form.querySelectorAll(".bulk button")) button.disabled = !count;
     const hint = rows.length ? "Tick rows to act on them" : "Nothing on this page is waiting";
-    form.querySelector("output").value = ticked ? `${count} selected` : hint;
+    form.querySelector("output").value = count ? `${count} selected` : hint;
   };
   form.addEventListener("change", ({ target }) => {
     if (target === page || target === everyPage) {
@@ -56,8 +26,16 @@ function tickRows(form) {
   show();
 }
 
-document.querySelectorAll("[data-live]").forEach(keepFresh);
+// It lets go by itself, since a download or a stopped request leaves the page where it is.
+function sendOnce(event) {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.sentAt && event.timeStamp - form.sentAt < DOUBLE_CLICK_MS) event.preventDefault();
+  else form.sentAt = event.timeStamp;
+}
+
 document.querySelectorAll("form:has(.bulk)").forEach(tickRows);
+document.addEventListener("submit", sendOnce);
 document.addEventListener("click", ({ target }) => {
   for (const filter of document.querySelectorAll(".filter[open]")) {
     filter.open = filter.contains(target);

@@ -1,0 +1,71 @@
+"""Asks Apaleo, or the engines, for an id that the connector has no row of. It stores nothing."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from connections.access import Clients
+from connections.clients.errors import RemoteError, Side
+from connections.clients.retry import RetryPolicy
+from connections.clients.threads import in_parallel
+from connections.models import Connection
+from sync import fetch
+from sync.mapping.versions import BOOKING, RESERVATION, Key
+
+AT_ONCE = 16
+# Seconds for one connection, and after which no further one is asked.
+PATIENCE = 8
+
+
+@dataclass
+class Answers:
+    found: list[tuple[str, str]] = field(default_factory=list)
+    """Each connection's name, with what `ask` gave."""
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    asked: int = 0
+    left: Sequence[Connection] = ()
+
+
+def ask_around(connections: Sequence[Connection], ask: Callable[[Clients], list[str]]) -> Answers:
+    """Some at a time, until one has the id or the page has waited long enough."""
+    answers, ends = Answers(left=connections), time.monotonic() + PATIENCE
+
+    def ask_one(connection: Connection) -> None:
+        if connection.paused_at:
+            answers.faults.append((connection.name, "The connection is paused"))
+            return
+        try:
+            found = ask(Clients.unchecked(connection, RetryPolicy.within(PATIENCE)))
+            answers.found.extend((connection.name, one) for one in found)
+        except RemoteError as error:
+            answers.faults.append((connection.name, str(error)))
+
+    while answers.left and not answers.found and time.monotonic() < ends:
+        some, answers.left = answers.left[:AT_ONCE], answers.left[AT_ONCE:]
+        in_parallel(ask_one, some, AT_ONCE)
+        answers.asked += len(some)
+    return answers
+
+
+def object_types(clients: Clients, object_id: str) -> list[str]:
+    """The type under which the connection has the id, if it has."""
+    failure = ""
+    for object_type in (RESERVATION, BOOKING):
+        fetched = fetch.attempt(clients.apaleo, Key(object_type, object_id))
+        if fetched.version:
+            return [object_type]
+        if not (fetched.gone or fetched.failure):
+            raise RemoteError(Side.APALEO, "has it, but at none of this connection's properties")
+        failure = failure or fetched.failure
+    if failure:
+        raise RemoteError(Side.APALEO, failure.removeprefix("Apaleo "))
+    # A 404 says that there is no such object only if Apaleo answers otherwise.
+    clients.apaleo.first_reservation()
+    return []
+
+
+def current_guests(clients: Clients, guest_id: str) -> list[str]:
+    guest = clients.engine.guest(guest_id)
+    if guest is None:
+        return []
+    return [guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids

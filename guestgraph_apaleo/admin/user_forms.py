@@ -1,0 +1,65 @@
+"""The forms that add and change a user, with the connections that they are limited to."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.admin.widgets import FilteredSelectMultiple
+from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
+from django.contrib.auth.models import User
+
+from connections.models import Connection
+from guestgraph_apaleo.models import ConnectionLimit
+
+
+class LimitForm(forms.ModelForm):  # type: ignore[type-arg]
+    limited = forms.BooleanField(
+        required=False,
+        label="Only some connections",
+        help_text="The user then sees nothing of the others, and has no button that acts on all.",
+    )
+    connections = forms.ModelMultipleChoiceField(
+        Connection.objects.all(),
+        required=False,
+        widget=FilteredSelectMultiple("connections", is_stacked=False),
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if limit := ConnectionLimit.objects.filter(user=self.instance.pk).first():
+            self.initial.update(limited=True, connections=list(limit.connections.all()))
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        given = self.cleaned_data
+        # Whoever picks connections and forgets the box does not mean all of them.
+        if given.get("connections") and "connections" in self.changed_data:
+            given["limited"] = True
+        if given.get("limited") and given.get("is_superuser"):
+            self.add_error("limited", "A superuser can lift any limit, and so cannot have one.")
+        return given
+
+    def save_limit(self) -> None:
+        if self.cleaned_data["limited"]:
+            limit, _ = ConnectionLimit.objects.get_or_create(user=self.instance)
+            limit.connections.set(self.cleaned_data["connections"])
+        else:
+            ConnectionLimit.objects.filter(user=self.instance).delete()
+
+
+class AddUser(LimitForm, AdminUserCreationForm):  # type: ignore[type-arg]
+    pass
+
+
+class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
+    unlock = forms.BooleanField(
+        required=False, help_text="Failed logins have locked this account. This lifts the lock."
+    )
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean()
+        superusers = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+        # Locked, so that two superusers cannot demote each other at once.
+        is_last = list(superusers.select_for_update()) == [self.instance]
+        if is_last and not (given.get("is_superuser") and given.get("is_active")):
+            raise forms.ValidationError("This is the last superuser. Make another one first.")
+        return given

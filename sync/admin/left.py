@@ -1,0 +1,60 @@
+"""The guests that Apaleo has dropped and the engine still has."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from connections.admin import filters
+from connections.admin.base import ReadOnlyAdmin, is_served, spellings
+from connections.admin.changelist import column
+from connections.templatetags.console import ago, badge
+from sync.models import LeftGuestId, Merge
+from sync.templatetags.objects import erase_url, guest_link, object_link
+
+
+class ByCause(filters.ByCondition):
+    title = parameter_name = "cause"
+    conditions = {cause.lower(): Q(cause=cause) for cause in LeftGuestId.Cause}
+
+
+@admin.register(LeftGuestId)
+class LeftAdmin(ReadOnlyAdmin):
+    heading = "Left in the engine"
+    lead = (
+        "Objects that Apaleo has deleted, emptied or anonymised, with the guest ids they last had. "
+        "The engine still has those records."
+    )
+    when_empty = "Apaleo has dropped nobody who was sent to the engine."
+    list_display = ["in_apaleo", "about", "of_connection", "guest", "noticed", "erasure"]
+    list_filter = [filters.ByConnection, ByCause]
+    list_select_related = ["object"]
+    search_fields = ["guest_id", "object__object_id"]
+    search_help_text = "Reservation, booking or guest id"
+    views = ["changelist"]
+
+    in_apaleo = column("in Apaleo", lambda row: badge(row.cause))
+    guest = column("last guest id", lambda row: guest_link(row.guest_id))
+    noticed = column("noticed", lambda row: ago(row.at))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        """A row keeps the id that it had, also when that guest is merged later."""
+        if not (wanted := spellings(search_term)):
+            return queryset, False
+        merges = Merge.objects.filter(connection__in=queryset.values("connection"))
+        survivor = merges.survivor_of(search_term.strip().lower())
+        guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
+        return queryset.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted)), False
+
+    @admin.display(description="slot")
+    def about(self, row: LeftGuestId) -> str:
+        return format_html("{}<small>{}</small>", object_link(row.object), row.slot)
+
+    @admin.display(description="")
+    def erasure(self, row: LeftGuestId) -> str:
+        url = erase_url(row.connection_id, row.guest_id)
+        return format_html('<a class="btn" href="{}">Erase…</a>', url) if is_served(row) else ""

@@ -1,0 +1,54 @@
+"""Fetch again: process an object now, and tell what came of it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.contrib import messages
+
+from connections.access import Clients
+from sync import verify
+from sync.admin.check import compare
+from sync.mapping.versions import Key
+from sync.models import ApaleoObject
+from sync.submit.path import Submission
+
+
+class Outcome(NamedTuple):
+    key: Key
+    level: int
+    text: str
+
+
+def fetch_again(clients: Clients, key: Key) -> Iterator[Outcome]:
+    """The object, and then those reservations of a booking that are not as they should be."""
+    own, *stays = compare(clients, key)
+    rows = ApaleoObject.objects.named(clients.connection, [one.key for one in (own, *stays)])
+    stored, unsettled = rows.as_keys(), rows.unsettled().as_keys()
+    for check in (own, *(one for one in stays if one.tone != "good" or one.key in unsettled)):
+        if check.is_gone and check.key not in stored:
+            # A mistyped id must leave no row behind.
+            yield Outcome(check.key, messages.WARNING, check.verdict)
+        else:
+            yield outcome_of(verify.fetch_again(clients, check.key), check.key)
+
+
+def outcome_of(submission: Submission, key: Key) -> Outcome:
+    if key in submission.failed:
+        return Outcome(key, messages.ERROR, f"{submission.failed[key]}. It will be retried.")
+    if key in submission.claim.deferred:
+        said = "It was edited just now, and is read again in a moment."
+        return Outcome(key, messages.WARNING, said)
+    if sent := submission.stored.get(key):
+        if sent.claimed.clashes:
+            said = (
+                "The engine keeps the records that it has, and drops duplicates. Edit it in Apaleo."
+            )
+            return Outcome(key, messages.ERROR, said)
+        if all(result.status == "DUPLICATE_IGNORED" for result in sent.results):
+            said = "The engine had these records already, and dropped them as duplicates."
+            return Outcome(key, messages.WARNING, said)
+        return Outcome(key, messages.SUCCESS, "Fetched, and submitted to the engine.")
+    row = ApaleoObject.objects.named(submission.clients.connection, [key]).first()
+    if row and row.state not in (row.State.SUBMITTED, row.State.ADOPTED):
+        return Outcome(key, messages.INFO, f"Nothing was sent. {row.get_state_display()}.")
+    return Outcome(key, messages.INFO, "Nothing was sent. The engine has these people already.")

@@ -1,0 +1,162 @@
+"""A user who is limited to alpine meets nothing of lakeview, at any address of the console."""
+
+import pytest
+from django.contrib import admin
+from django.urls import URLResolver
+from django.utils import timezone
+
+from connections import activity
+from deliveries.models import Delivery
+from guestgraph_apaleo.models import Action, ConnectionLimit, Instance
+from sync.models import ApaleoObject, HeldGuestId, Run
+from tests.console.conftest import (
+    DELIVERIES,
+    LAKEVIEW,
+    LISTS,
+    REFUSED,
+    account,
+    add_failing,
+    add_stay,
+    logged_in,
+    refuse_a_reservation,
+    split_a_guest,
+)
+from tests.console.test_lists import fill
+
+
+@pytest.fixture
+def porter(world):
+    world.connect("alpine")
+    user = account("porter", "Operator")
+    ConnectionLimit.objects.create(user=user).connections.add("alpine")
+    return logged_in(user)
+
+
+@pytest.fixture
+def theirs(world, porter):
+    """The ids of lakeview's rows. It has some of every kind."""
+    held, owner = split_a_guest(world)
+    stuck = refuse_a_reservation(world)
+    fill("lakeview", 2, "only-theirs")
+    activity.record("lakeview", "someone else", "did only-theirs")
+    activity.record(activity.EVERY_CONNECTION, "someone else", "reloaded only-theirs")
+    now = timezone.now()
+    Instance.objects.create(id="1", seen_at=now, read_at=now, refusal="lakeview is wrong")
+    delivery = Delivery.objects.get(object_id=stuck)
+    return {
+        "stay": stuck,
+        "unread": world.account.add_reservation(),
+        "guest": held.guest_id,
+        "unheld": owner,
+        "event": delivery.event_id,
+        "delivery": delivery.pk,
+        "held": held.pk,
+        "run": Run.objects.first().pk,
+    }
+
+
+def addresses(ids):
+    """For each URL's name, the ways to ask it for something of lakeview."""
+    hotel, user = LAKEVIEW.removesuffix("change/"), account("colleague", "Viewer").pk
+    texts = [ids[name] for name in ("stay", "unread", "guest", "unheld", "event")]
+    queries = ["", "?connection=lakeview", "?connection=lake", "?reason=only-theirs"]
+    queries += ["?connection__name=lakeview", *(f"?q={text}" for text in texts)]
+    lists = {"_".join([*url.split("/")[2:4], "changelist"]): url for url in LISTS}
+    return {
+        **{name: [url + query for query in queries] for name, url in lists.items()},
+        "index": ["/admin/", "/admin/?name=lake", "/admin/?state=WARNING&p=2"],
+        "search": [f"/admin/search/?q={text}&from=lakeview" for text in texts]
+        + [f"/admin/search/?q={text}" for text in texts],
+        "confirm": ["/admin/confirm/0/"],
+        "app_list": ["/admin/sync/", "/admin/connections/"],
+        "connections_connection_change": [LAKEVIEW],
+        "connections_connection_history": [f"{hotel}history/"],
+        "connections_connection_erase": [
+            f"{hotel}erase/?guest={ids['guest']}",
+            f"{hotel.replace('lakeview', 'alpine')}erase/?guest={ids['guest']}",
+        ],
+        "deliveries_delivery_change": [f"{DELIVERIES}{ids['delivery']}/change/"],
+        "sync_apaleoobject_change": [f"{REFUSED}lakeview/reservation/{ids['stay']}/change/"],
+        "sync_heldguestid_change": [f"/admin/sync/heldguestid/{ids['held']}/change/"],
+        "sync_run_change": [f"/admin/sync/run/{ids['run']}/change/"],
+        "auth_user_changelist": ["/admin/auth/user/"],
+        "auth_user_add": ["/admin/auth/user/add/"],
+        "auth_user_password_change": [f"/admin/auth/user/{user}/password/"],
+        "auth_user_change": [f"/admin/auth/user/{user}/change/"],
+        "auth_user_delete": [f"/admin/auth/user/{user}/delete/"],
+        "auth_user_history": [f"/admin/auth/user/{user}/history/"],
+        "<path:object_id>/": [f"/admin/auth/user/{user}/"],
+        "jsi18n": ["/admin/jsi18n/"],
+        "password_change": ["/admin/password_change/"],
+        "password_change_done": ["/admin/password_change/done/"],
+        "login": ["/admin/login/"],
+        "logout": ["/admin/logout/"],
+    }
+
+
+def names_of(patterns):
+    for one in patterns:
+        if isinstance(one, URLResolver):
+            yield from names_of(one.url_patterns)
+        else:
+            yield one.name or str(one.pattern)
+
+
+def test_no_address_shows_or_changes_another_connection(world, porter, theirs):
+    walk = addresses(theirs)
+    assert set(walk) == set(names_of(admin.site.get_urls())), "Give each new URL its addresses."
+    marks = {"lakeview", "Lakeview", "only-theirs", "refused it"}
+    marks |= {str(theirs[name]) for name in ("stay", "unread", "guest", "unheld", "event", "run")}
+    admins = admin.site._registry.values()
+    actions = {a for one in admins for a in (*getattr(one, "buttons", ()), *(one.actions or ()))}
+    form = {"confirmed": "yes", "reason": "a test", "name": "lakeview", "format": "csv"}
+    form |= {"select_across": "1", "_selected_action": [theirs["delivery"], 0]}
+    models = (Action, ApaleoObject, Delivery, HeldGuestId, Run)
+    before = [list(model.objects.order_by("pk").values()) for model in models]
+    asked = len(world.apaleo.requests)
+
+    for urls in walk.values():
+        for url in urls:
+            answers = [porter.get(url, follow=True)]
+            for action in actions if url == urls[0] else ():
+                answers.append(porter.post(url, form | {"action": action}, follow=True))
+            for answer in answers:
+                assert answer.status_code < 500, url
+                # A page may repeat what was typed.
+                assert [one for one in marks if one in answer.text and one not in url] == [], url
+                shown = answer.context and answer.context.get("cl")
+                assert not (shown and shown.result_list), url
+                if answer.context and answer.context.get("wanted"):
+                    assert "<table" not in answer.text, url
+                    assert "Erase in" not in answer.text, url
+                if url.startswith((LAKEVIEW.removesuffix("change/"), f"{REFUSED}lakeview/")):
+                    assert answer.status_code == 404, url
+
+    assert [list(model.objects.order_by("pk").values()) for model in models] == before
+    assert not world.connection().paused_at
+    assert 200 not in {
+        r.status for r in world.apaleo.requests[asked:] if theirs["unread"] in r.path
+    }
+
+
+def test_the_counts_are_of_their_own_connections(porter, theirs):
+    add_failing(1, "Their own trouble", "alpine")
+    shown = porter.get("/admin/").context
+    assert [shown[name] for name in ("total", "pending", "refused", "splits")] == [1, 1, 1, 0]
+
+
+def test_they_act_on_their_own_and_not_on_the_fleet(porter):
+    assert 'value="reload"' not in porter.get("/admin/").text
+    assert porter.post("/admin/", {"action": "reload"}).status_code == 403
+    porter.post(LAKEVIEW.replace("lakeview", "alpine"), {"action": "refresh"})
+    assert "Asked for a refresh" in porter.get(LISTS[-1]).text
+
+
+def test_a_shared_tenant_shows_them_none_of_the_neighbours_records(world, porter):
+    world.connect("alpine", world.hotels["alpine"].account, world.tenant)
+    guest = world.account.person()
+    neighbours, own = (add_stay(world, one, primaryGuest=guest) for one in ("lakeview", "alpine"))
+    guest_id = world.held(own, "alpine")["PRIMARY_GUEST", None].guest_id
+    page = porter.get(f"/admin/connections/connection/alpine/erase/?guest={guest_id}").text
+    assert own in page
+    assert neighbours not in page
