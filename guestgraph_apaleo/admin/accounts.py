@@ -56,6 +56,8 @@ class Users(UserAdmin[User]):
         form.save_limit()
         if "is_active" in form.changed_data:
             logins.end_sessions(obj)
+            if obj == request.user:
+                request.session.flush()
         if form.cleaned_data.get("unlock"):
             logins.failures_of(obj).delete()
 

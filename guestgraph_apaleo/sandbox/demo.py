@@ -19,8 +19,10 @@ from connections.clients.retry import RetryPolicy
 from connections.models import Connection
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 from guestgraph_apaleo.serving.supervisor import serve
+from sync.mapping.versions import RESERVATION, Key
 from sync.models import WithheldContact
 from sync.runs.refresh import refresh_guests
+from sync.verify import fetch_again
 
 RESERVATIONS = 3000
 
@@ -82,6 +84,7 @@ class Demo(ExitStack):
         User.objects.create_superuser("demo", password=password)
         call_command("preview", "alpine", set_threshold=True, stdout=StringIO())
         self.split_a_guest()
+        self.delete_a_stay()
         say(
             f"\nNow live. Guests keep being edited, and alpine is backfilling. Ctrl-C ends it.\n"
             f"  Console    {self.url}/admin/   user demo, password {password}\n"
@@ -105,6 +108,13 @@ class Demo(ExitStack):
                     Clients.unchecked(Connection(name="lakeview"), RetryPolicy()), [guest_id]
                 )
                 return
+
+    def delete_a_stay(self) -> None:
+        """Its guest is then left in the engine."""
+        stay = list(self.lake.reservations)[-1]
+        self.lake.delete_reservation(stay)
+        lakeview = Connection.objects.get(name="lakeview")
+        fetch_again(Clients.open(lakeview, RetryPolicy()), Key(RESERVATION, stay))
 
     def keep_editing(self, stop: Event) -> None:
         stuck, *editable = self.lake.reservations

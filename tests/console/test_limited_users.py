@@ -2,11 +2,12 @@
 
 import pytest
 from django.contrib import admin
-from django.urls import URLResolver
+from django.urls import URLResolver, resolve
 from django.utils import timezone
 
 from connections import activity
 from deliveries.models import Delivery
+from guestgraph_apaleo.admin import fleet
 from guestgraph_apaleo.models import Action, ConnectionLimit, Instance
 from sync.models import ApaleoObject, HeldGuestId, Run
 from tests.console.conftest import (
@@ -102,13 +103,17 @@ def names_of(patterns):
             yield one.name or str(one.pattern)
 
 
+def actions_at(url):
+    model_admin = getattr(resolve(url.partition("?")[0]).func, "model_admin", None)
+    own = [*getattr(model_admin, "buttons", ()), *(getattr(model_admin, "actions", None) or ())]
+    return own or list(fleet.BUTTONS)
+
+
 def test_no_address_shows_or_changes_another_connection(world, porter, theirs):
     walk = addresses(theirs)
     assert set(walk) == set(names_of(admin.site.get_urls())), "Give each new URL its addresses."
     marks = {"lakeview", "Lakeview", "only-theirs", "refused it"}
     marks |= {str(theirs[name]) for name in ("stay", "unread", "guest", "unheld", "event", "run")}
-    admins = admin.site._registry.values()
-    actions = {a for one in admins for a in (*getattr(one, "buttons", ()), *(one.actions or ()))}
     form = {"confirmed": "yes", "reason": "a test", "name": "lakeview", "format": "csv"}
     form |= {"select_across": "1", "_selected_action": [theirs["delivery"], 0]}
     models = (Action, ApaleoObject, Delivery, HeldGuestId, Run)
@@ -118,7 +123,7 @@ def test_no_address_shows_or_changes_another_connection(world, porter, theirs):
     for urls in walk.values():
         for url in urls:
             answers = [porter.get(url, follow=True)]
-            for action in actions if url == urls[0] else ():
+            for action in actions_at(url) if url == urls[0] else ():
                 answers.append(porter.post(url, form | {"action": action}, follow=True))
             for answer in answers:
                 assert answer.status_code < 500, url
