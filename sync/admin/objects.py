@@ -138,6 +138,6 @@ class ObjectAdmin(RetryMixin):
                 said = f"{key.type.capitalize()} {key.id}: {text}"
                 messages.add_message(request, level, said)
                 if level == messages.ERROR:
-                    faults.append(said)
+                    faults.append(text if key == row.key else said)
             by, what = request.user.get_username(), f"fetched {row} again"
             activity.record(connection.name, by, what, " ".join(faults[:3]), failed=bool(faults))

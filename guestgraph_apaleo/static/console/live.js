@@ -52,11 +52,13 @@ async function update(parts) {
     headers: { "X-Page-Update": "1" },
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (answer.redirected || [403, 404].includes(answer.status)) {
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  // A proxy's 404 may pass. The console's own means that the row, or the right to it, is gone.
+  const isRefused = [403, 404].includes(answer.status) && page.querySelector(".brand");
+  if (answer.redirected || isRefused) {
     location.assign(answer.url);
     return;
   }
-  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   const fresh = page.querySelectorAll("[data-live]");
   if (fresh.length !== parts.length) throw new Error(`The page answered ${answer.status}`);
   const focused = document.activeElement;
