@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("guestgraph_apaleo", "0005_fleet"),
+        ("guestgraph_apaleo", "0006_console_users"),
     ]
 
     operations = [

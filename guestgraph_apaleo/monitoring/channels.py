@@ -102,5 +102,5 @@ def send_test(by: str) -> list[Outcome]:
     if outcomes:
         worked = sum(one.worked for one in outcomes)
         what = f"sent a test alert, which {worked} of {len(outcomes)} channels took"
-        activity.record(activity.EVERY_CONNECTION, by, what)
+        activity.record(activity.EVERY_CONNECTION, by, what, failed=worked < len(outcomes))
     return outcomes

@@ -1,0 +1,60 @@
+"""The overview's buttons. They concern all connections, so a limited user has none."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
+
+from connections.admin.base import OPERATE, VIEW
+from connections.admin.scope import limit_of
+from guestgraph_apaleo.monitoring.channels import send_test
+from guestgraph_apaleo.reload import reload
+
+
+class Button(NamedTuple):
+    label: str
+    press: Callable[[HttpRequest], None]
+
+
+def reload_file(request: HttpRequest) -> None:
+    instances = reload(request.user.get_username())
+    done = sum(one.has_reloaded for one in instances)
+    if done:
+        messages.success(request, f"You reloaded the file on {done} instance{pluralize(done)}.")
+    for one in instances:
+        if not one.has_reloaded:
+            messages.error(request, f"{one} did not reload. {one.outcome}")
+    if not instances:
+        messages.error(request, "No instance is running on this database.")
+
+
+def send_test_alert(request: HttpRequest) -> None:
+    for one in send_test(request.user.get_username()):
+        channel = f"Channel {one.position} ({one.scheme})"
+        if one.worked:
+            messages.success(request, f"{channel} took the test alert.")
+        else:
+            messages.error(request, f"{channel} did not take the test alert.")
+
+
+def buttons() -> dict[str, Button]:
+    alerts = {"test_alert": Button("Send a test alert", send_test_alert)}
+    return (alerts if settings.ALERT_URLS else {}) | {
+        "reload": Button("Reload the file", reload_file)
+    }
+
+
+def may_act(request: HttpRequest) -> bool:
+    return request.user.has_perms([VIEW, OPERATE]) and limit_of(request) is None
+
+
+def press(request: HttpRequest) -> None:
+    if not may_act(request):
+        raise PermissionDenied
+    if not (button := buttons().get(request.POST.get("action", ""))):
+        raise BadRequest
+    button.press(request)
