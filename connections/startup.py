@@ -35,6 +35,9 @@ def enrol(names: Sequence[str]) -> None:
         if row and all(getattr(row, field) == value for field, value in given.items()):
             continue
         with transaction.atomic():
-            connection, _ = Connection.objects.update_or_create(name=name, defaults=given)
+            connection, added = Connection.objects.get_or_create(name=name, defaults=given)
+            if not added:
+                # `update_or_create` would lock the row against each delivery that refers to it.
+                connection.store(**given)
             Subscription.objects.get_or_create(connection=connection)
             signals.enrolled.send(Connection, connection=connection)

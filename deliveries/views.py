@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from django import db
 from django.db import transaction
@@ -10,7 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
-from connections.config import configs, loaded
+from connections.config import Config, Loaded, digest, loaded
+from connections.models import Connection
 from deliveries import events
 from deliveries.models import Delivery, Inbox
 from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
@@ -24,7 +26,8 @@ woken_at: dict[str, float] = {}
 
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
-    name = loaded().name_for(secret)
+    reading = loaded()
+    name = reading.name_for(secret) or rotated_elsewhere(secret, reading)
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
@@ -40,23 +43,31 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
     if event is None:
         return HttpResponse(status=200)
     try:
-        store_once(name, event)
+        store_once(name, event, reason_to_ignore(reading.configs[name], event))
     except db.Error as error:
         log.error("%s: cannot store a delivery: %s", name, type(error).__name__)
         return problem(503, TRY_LATER)
     return HttpResponse(status=202)
 
 
-def store_once(name: str, event: events.Event) -> None:
+def rotated_elsewhere(secret: str, reading: Loaded) -> str | None:
+    """Another instance may have read a new secret first, and moved the subscription to it."""
+    rows = Connection.objects.filter(webhook_secret_hash=digest(secret))
+    with suppress(db.Error):
+        return next((n for n in rows.values_list("name", flat=True) if n in reading.configs), None)
+    return None
+
+
+def store_once(name: str, event: events.Event, ignored_because: str) -> None:
     try:
-        store(name, event)
+        store(name, event, ignored_because)
     except db.IntegrityError:
         # A second copy, unless the connection's row is gone: that one must not be acknowledged.
         if not Delivery.objects.filter(connection=name, event_id=event.id).exists():
             raise
 
 
-def store(name: str, event: events.Event) -> None:
+def store(name: str, event: events.Event, ignored_because: str) -> None:
     now = timezone.now()
     object_type, object_id = event.key or ("", "")
     delivery = Delivery(
@@ -67,7 +78,7 @@ def store(name: str, event: events.Event) -> None:
         object_id=object_id,
         property_id=event.property_id,
         received_at=now,
-        ignored_because=reason_to_ignore(name, event),
+        ignored_because=ignored_because,
     )
     if not delivery.ignored_because:
         delivery.save()
@@ -86,11 +97,11 @@ def wake(name: str) -> None:
         Inbox.objects.filter(connection=name).enqueue_due()
 
 
-def reason_to_ignore(name: str, event: events.Event) -> str:
+def reason_to_ignore(config: Config, event: events.Event) -> str:
     if event.key is None:
         return "Its topic is neither reservation nor booking"
     # A booking can span properties, so only reading it tells whether it is this connection's.
     at_a_property = event.key.type == RESERVATION and event.property_id
-    if at_a_property and not configs()[name].covers(event.property_id):
+    if at_a_property and not config.covers(event.property_id):
         return "Its property is not one of this connection's"
     return ""

@@ -3,11 +3,13 @@
 import io
 import logging
 import re
+import select
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from traceback import extract_tb
+from typing import Any
 
 WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)\S+", re.IGNORECASE)
 
@@ -35,7 +37,21 @@ class Stderr(logging.Handler):
             sys.stderr.write(self.format(record) + "\n")
 
 
+class Lossy(io.FileIO):
+    """Drops what it cannot write. It waits a second for a reader that has stalled, and once."""
+
+    patience = 1.0
+
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            has_room = select.select([], [self], [], self.patience)[1]
+            self.patience = 1.0 if has_room else 0.0
+            if has_room:
+                return super().write(data) or len(data)
+        return len(data)
+
+
 def unbuffer() -> None:
     """A buffer keeps what it could not write, and fails on it again at each fork and exit."""
-    raw = io.FileIO(2, "w", closefd=False)
+    raw = Lossy(2, "w", closefd=False)
     sys.stderr = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)

@@ -13,10 +13,16 @@ def reload(by: str) -> list[Instance]:
     asked = Instance.objects.filter(
         pk__in=list(Instance.objects.running().values_list("pk", flat=True))
     )
-    asked.update(reload_requested=True)
     deadline = time.monotonic() + ANSWER_WITHIN
-    while asked.filter(reload_requested=True).exists() and time.monotonic() < deadline:
-        time.sleep(0.2)
+
+    def await_answers() -> None:
+        while asked.filter(reload_requested=True).exists() and time.monotonic() < deadline:
+            time.sleep(0.2)
+
+    # A reload that is under way may have read the file before its latest edit.
+    await_answers()
+    asked.update(reload_requested=True)
+    await_answers()
     instances = list(asked)
     done = sum(one.has_reloaded for one in instances)
     what = f"reloaded the connections file on {done} of {len(instances)} instances"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from threading import Lock
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -48,6 +49,7 @@ class Loaded:
 
 current: Loaded | None = None
 snapshot: Snapshot[Loaded] = Snapshot()
+catching_up = Lock()
 
 
 def loaded() -> Loaded:
@@ -72,5 +74,7 @@ def use(reading: Loaded | None) -> None:
 
 def catch_up() -> None:
     """Takes what `serve` has reloaded. It is called between requests and between tasks."""
-    if snapshot.has_news():
-        use(snapshot.take())
+    # Another thread must not go on with the old reading while this one takes the new.
+    with catching_up:
+        if snapshot.has_news():
+            use(snapshot.take())

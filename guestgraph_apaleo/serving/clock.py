@@ -8,10 +8,11 @@ from django.conf import settings
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
+from connections.leases import TERM
 from connections.models import Subscription
 from deliveries.models import Inbox
-from guestgraph_apaleo.models import Heartbeat
-from sync.models import ApaleoObject, Run, SyncState
+from guestgraph_apaleo.models import Heartbeat, Instance
+from sync.models import ApaleoObject, Run, SyncState, TenantState
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ def rewind() -> None:
         (objects, "due_at", LONGEST_BACKOFF),
         (states, "full_sync_requested_at refresh_scheduled_at last_ended_at", SOON),
         (states, "next_run_at", settings.RECONCILE_INTERVAL + SOON),
+        (TenantState.objects.all(), "bound_at keyed_at", SOON),
+        (Instance.objects.all(), "seen_at", SOON),
         (Heartbeat.objects.all(), "beat_at", SOON),
         (OrmQ.objects.all(), "lock", LONGEST_BACKOFF),
         (Schedule.objects.all(), "next_run", LONGEST_BACKOFF),
@@ -43,6 +46,10 @@ def rewind() -> None:
     now, moved = timezone.now(), 0
     for rows, fields, ahead in limits:
         for field in fields.split():
-            moved += rows.filter(**{f"{field}__gt": now + ahead}).update(**{field: now})
+            # Its holder may be alive, and needs the time to renew it.
+            right = now + TERM if field == "lease_until" else now
+            moved += rows.filter(**{f"{field}__gt": now + ahead}).update(**{field: right})
     if moved:
+        # A full sync passes over what was seen since it began. No index helps, so only now.
+        ApaleoObject.objects.filter(seen_at__gt=now + SOON).update(seen_at=now - SOON)
         log.warning("a clock has gone back, so %d times in the future were brought to now", moved)

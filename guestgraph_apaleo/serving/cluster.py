@@ -5,16 +5,18 @@ import os
 import signal
 import time
 from ctypes import c_double
-from multiprocessing import Value
-from typing import Any
+from multiprocessing import Event, Lock
+from multiprocessing.process import BaseProcess
+from uuid import uuid4
 
 from django import db
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
-from django_q.cluster import Cluster
+from django_q.cluster import Sentinel
 from django_q.conf import Conf
-from django_q.signals import post_spawn
 
+from connections.jobs import stopping
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving.broker import Broker
 
@@ -39,23 +41,42 @@ class BeatingBroker(Broker):
             self.next_beat = now + BEAT_EVERY
 
 
+class Guard(Sentinel):  # type: ignore[misc]
+    """The process that forks and watches a cluster's workers, its pusher and its monitor."""
+
+    def reincarnate(self, process: BaseProcess) -> None:
+        """One that was killed may have taken a lock of the queues along, so all start anew."""
+        log.error("the %s cluster has lost a process", Conf.CLUSTER_NAME)
+        os.killpg(0, signal.SIGKILL)
+
+
+class StopEvent:
+    """Set once `serve` stops."""
+
+    def is_set(self) -> bool:
+        return bool(stopping.value)
+
+    def wait(self, seconds: float) -> bool:
+        time.sleep(seconds)
+        return self.is_set()
+
+
 def run(heartbeat: Heartbeat, pulse: c_double) -> None:
     # django-q2 reads its settings on import, which was before this process was forked.
     Conf.CLUSTER_NAME = name = heartbeat.cluster
     for setting, value in settings.Q_CLUSTER["ALT_CLUSTERS"][name].items():
         setattr(Conf, setting.upper(), value)
-    spawned = Value("i")
+    guard = Guard(StopEvent(), Event(), uuid4(), BeatingBroker(heartbeat, pulse), start=False)
+    # The workers inherit this, and so end their slices even if systemd signals each process.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    guard.start()
 
-    def count_worker(**sent: Any) -> None:
-        """A worker that was killed may have taken a lock of the cluster's queues with it."""
-        with spawned.get_lock():
-            spawned.value += 1
-        if spawned.value > Conf.WORKERS:
-            log.error("the %s cluster has lost a worker", name)
-            os.killpg(0, signal.SIGKILL)
 
-    post_spawn.connect(count_worker)
-    cluster = Cluster(BeatingBroker(heartbeat, pulse))
-    cluster.start()
-    # This process then ends with the sentinel, and `serve` notices.
-    cluster.sentinel.join()
+def check_shared_memory() -> None:
+    """Without it each cluster would die as it starts, again and again."""
+    try:
+        Lock()
+    except OSError as fault:
+        raise ImproperlyConfigured(
+            f"/dev/shm must be writable, for the locks between processes: {fault.strerror}."
+        ) from None

@@ -10,11 +10,9 @@ import os
 import signal
 import socket
 import time
-from contextlib import suppress
 from functools import partial
 from threading import Thread
 
-from django import db
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.urls import get_resolver
@@ -39,6 +37,7 @@ STALLED_AFTER = {Cluster.DELIVERIES: 30, Cluster.RETRY: 200, Cluster.SYNC: 200}
 def serve(web: bool, workers: bool) -> None:
     logs.unbuffer()
     check_configuration(web)
+    cluster.check_shared_memory()
     listener = listen() if web else None
     log.info("using %s", settings.DATABASE_LABEL)
     upkeep = Upkeep(web)
@@ -79,12 +78,10 @@ def supervise(children: list[Child], upkeep: Upkeep) -> None:
     while not stopping.value:
         for child in children:
             child.keep_alive()
-        with suppress(db.Error, OSError):
-            upkeep.once()
+        upkeep.attempt()
         time.sleep(0.5)
     log.info("stopping")
     for child in children:
-        # Only the leader: a django-q2 cluster hangs if its whole group gets the signal.
         child.process.terminate()
     deadline = time.monotonic() + STOP_WITHIN
     for child in children:

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import socket
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -10,12 +11,10 @@ from typing import Any
 from django import db
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import transaction
 from django.utils import timezone
 from django_q.models import Schedule
 
 from connections import activity, config, startup
-from connections.clients.errors import Failure
 from connections.jobs import Cluster
 from connections.models import LEFT_SUBSCRIBED, Connection, Subscription
 from deliveries.models import Inbox
@@ -28,11 +27,13 @@ log = logging.getLogger(__name__)
 
 class Upkeep:
     def __init__(self, web: bool) -> None:
-        self.web, self.hung_up = web, False
+        self.web, self.hung_up, self.quiet_until = web, False, 0.0
+        self.changed: set[str] = set()
         self.instance = Instance(id=secrets.token_hex(4), host=socket.gethostname())
 
     def start(self) -> None:
         startup.prepare()
+        inode = sqlite_inode()
         if self.web:
             removed = Subscription.objects.filter(state=Subscription.State.REMOVED)
             served = removed.filter(connection__in=Connection.objects.served())
@@ -42,45 +43,65 @@ class Upkeep:
         every = {"schedule_type": Schedule.MINUTES, "minutes": 10, "next_run": timezone.now()}
         Schedule.objects.update_or_create(pk=1, defaults=pruning | every)
         self.note_file()
+        self.prepared = inode
+
+    def attempt(self) -> None:
+        """Whatever breaks off is done again the next time."""
+        try:
+            self.once()
+        except Exception:
+            if time.monotonic() > self.quiet_until:
+                self.quiet_until = time.monotonic() + 30
+                log.exception("cannot use %s", settings.DATABASE_LABEL)
 
     def once(self) -> None:
         db.close_old_connections()
-        backend: Any = db.connection
-        if backend.vendor == "sqlite" and not backend.inode():
+        if sqlite_inode() != self.prepared:
             self.start()
-            log.error("%s was deleted; going on with an empty one", settings.DATABASE_LABEL)
-        row = Instance.objects.filter(pk=self.instance.pk)
+            log.error("%s was deleted or replaced; going on with it", settings.DATABASE_LABEL)
         if abs(timezone.now() - self.instance.seen_at).total_seconds() > 5:
             self.save()
-        if self.hung_up or row.filter(reload_requested=True).exists():
-            by_signal, self.hung_up = self.hung_up, False
+        row = Instance.objects.filter(pk=self.instance.pk)
+        if row.filter(reload_requested=True).exists():
             self.reload()
-            self.save(reload_requested=False)
-            if by_signal:
-                did = "had the file refused" if self.instance.refusal else "reloaded the file"
-                activity.record(
-                    activity.EVERY_CONNECTION, activity.BY_SIGNAL, f"{did} on {self.instance}"
-                )
+            row.update(reload_requested=False)
+        if self.hung_up:
+            self.reload_by_signal()
+
+    def reload_by_signal(self) -> None:
+        # Cleared first, so that a signal which comes meanwhile counts.
+        self.hung_up = False
+        try:
+            self.reload()
+        except db.Error:
+            self.hung_up = True
+            raise
+        did = "had the file refused" if self.instance.refusal else "reloaded the file"
+        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, f"{did} on {self.instance}")
 
     def reload(self) -> None:
-        """The rows are written first, so that no child meets a connection that has none."""
         before = config.loaded()
         try:
-            config.use(reading := config.Loaded.from_file(before))
-            was = {name: entry.model_dump() for name, entry in before.configs.items()}
-            changed = [
-                n for n, entry in reading.configs.items() if entry.model_dump() != was.get(n)
-            ]
-            with transaction.atomic():
-                startup.enrol(changed)
-                begin_afresh(changed)
-        except (ImproperlyConfigured, db.Error) as fault:
-            config.use(before)
-            cause = Failure.of(fault).reason if isinstance(fault, db.Error) else str(fault)
-            self.instance.refusal = cause
-            log.error("the reload changed nothing: %s", " ".join(cause.split()))
+            reading = config.Loaded.from_file(before)
+        except ImproperlyConfigured as fault:
+            self.instance.refusal = str(fault)
+            log.error("the reload changed nothing: %s", " ".join(str(fault).split()))
+            self.save()
             return
+        was = {name: entry.model_dump() for name, entry in before.configs.items()}
+        self.changed |= {n for n, new in reading.configs.items() if new.model_dump() != was.get(n)}
+        changed = sorted(self.changed & reading.configs.keys())
+        try:
+            config.use(reading)
+            # Before the children have it, so that none meets a connection without rows.
+            startup.enrol(changed)
+        except Exception:
+            config.use(before)
+            raise
         config.snapshot.publish(reading)
+        # After they have it, or they would do this work with the old entries.
+        begin_afresh(changed)
+        self.changed.clear()
         log.info("reloaded the connections file; new or changed: %d", len(changed))
         self.note_file()
 
@@ -91,16 +112,22 @@ class Upkeep:
         for connection in Connection.objects.left_subscribed():
             log.warning("%s: %s", connection, LEFT_SUBSCRIBED)
 
-    def save(self, **more: Any) -> None:
+    def save(self) -> None:
         self.instance.seen_at = timezone.now()
         shown = ("host", "seen_at", "fingerprint", "read_at", "refusal")
-        values = {name: getattr(self.instance, name) for name in shown} | more
+        values = {name: getattr(self.instance, name) for name in shown}
         Instance.objects.update_or_create(pk=self.instance.pk, defaults=values)
 
     def leave(self) -> None:
         with suppress(db.Error):
             Heartbeat.objects.filter(queue__endswith=self.instance.pk).delete()
             Instance.objects.filter(pk=self.instance.pk).delete()
+
+
+def sqlite_inode() -> int | None:
+    """Changes when the file is deleted, also if a command has made a new one since."""
+    backend: Any = db.connection
+    return backend.inode() if backend.vendor == "sqlite" else None
 
 
 def begin_afresh(names: Collection[str]) -> None:

@@ -35,6 +35,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.inode():
             self.close()
+            # The log of the deleted file must not be applied to the new one.
+            for suffix in ("-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
             self.path.touch(mode=0o600)
         with Path(f"{self.path}.lock").open("w") as lock, self.cursor() as cursor:
             fcntl.flock(lock, fcntl.LOCK_EX)
