@@ -51,6 +51,24 @@ def restricted_database(server, schema="apaleo_connector"):
             superuser.execute(f"drop role {name}")
 
 
+def with_port(url, port):
+    parts = urlsplit(url)
+    return parts._replace(netloc=f"{parts.netloc.rpartition('@')[0]}@127.0.0.1:{port}").geturl()
+
+
+@contextmanager
+def read_only_sessions(server, role, but_pid=0):
+    """As in a failover: the role's sessions end, and those that begin meanwhile stay read-only."""
+    others = "from pg_stat_activity where usename = %s and pid <> %s"
+    with psycopg.connect(server, autocommit=True) as superuser:
+        superuser.execute(f"alter role {role} set default_transaction_read_only = on")
+        try:
+            superuser.execute(f"select pg_terminate_backend(pid, 5000) {others}", [role, but_pid])
+            yield
+        finally:
+            superuser.execute(f"alter role {role} reset default_transaction_read_only")
+
+
 def of_its_own():
     """A context that gives a new restricted database's URL, or None where there is no server."""
     return restricted_database(server_url()) if server_url() else nullcontext()

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -33,11 +33,14 @@ def free_port():
 
 class Process:
     def __init__(self, arguments, environment, log_path, cwd=None, stdin=""):
+        """A `launcher` in the environment is no variable, but a command that execs the rest."""
+        environment = dict(environment)
+        launcher = environment.pop("launcher", [])
         self.log_path = log_path
         self.out_path = log_path.with_suffix(".out")
         with log_path.open("w") as log, self.out_path.open("w") as out:
             self.popen = subprocess.Popen(
-                [sys.executable, MANAGE, *arguments],
+                [*launcher, sys.executable, MANAGE, *arguments],
                 env={k: str(v) for k, v in (os.environ | environment).items() if v is not None},
                 cwd=cwd,
                 stdin=subprocess.PIPE,
@@ -65,6 +68,9 @@ class Process:
     def descendants(self):
         return psutil.Process(self.popen.pid).children(recursive=True)
 
+    def family(self):
+        return [psutil.Process(self.popen.pid), *self.descendants()]
+
     def wait(self, within=180):
         self.popen.wait(within)
         return self
@@ -88,10 +94,29 @@ class Served(Process):
             return False
 
     def child(self, role):
-        """The newest leader of `web`, `tick` or a cluster; None while it is being replaced."""
+        """The newest of `children`; None while it is being replaced."""
+        return next(iter(self.children(role)[::-1]), None)
+
+    def children(self, role):
+        """The processes of `web`, or the one of `tick` or of a cluster, which forks the rest."""
         pids = re.findall(rf"the {role}\b.* runs as process (\d+)", self.stderr)
         children = running(psutil.Process(self.popen.pid).children())
-        return next((child for child in children if str(child.pid) in pids[-1:]), None)
+        return [child for pid in pids for child in children if child.pid == int(pid)]
+
+    def members(self, cluster):
+        """A cluster's workers, then its monitor, then its pusher, which is forked last."""
+        return sorted(self.child(cluster).children(), key=lambda one: (one.create_time(), one.pid))
+
+    def restarts(self):
+        return re.findall(r"(the .*); starting it again", self.stderr)
+
+    def health(self):
+        return self.api("GET", "/actuator/health").json()["status"]
+
+    def post(self, hotel, reservation_id):
+        """The webhook's status for a delivery."""
+        event = hotel.account.event("Reservation", "changed", reservation_id)
+        return requests.post(self.url + hotel.webhook_path, json=event, timeout=60).status_code
 
     def api(self, method, path, **options):
         headers = {"Authorization": f"Bearer {OPS_TOKEN}"}
@@ -110,6 +135,42 @@ class Served(Process):
 
         eventually(is_well, within=120)
         return self
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    eventually(lambda: not running(processes), what="killed processes end")
+
+
+def read_only_root(*writable):
+    """A launcher for a mount namespace where only these folders take writes; None if forbidden."""
+    script = """
+        set -e
+        while [ "$1" != -- ]; do mount --bind "$1" "$1"; kept="$kept $1 "; shift; done
+        points=$(awk '$4 ~ /^rw/ && $2 !~ /^.(proc|sys|dev$|dev.pts)/ {print $2}' /proc/mounts)
+        for point in $points; do
+            case "$kept" in *" $point "*) ;; *) mount -o remount,bind,ro "$point" ;; esac
+        done
+        shift; exec "$@"
+    """
+    launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", *writable, "--"]
+    with suppress(OSError):
+        tried = subprocess.run([*launcher, "test", "!", "-w", "/tmp"], capture_output=True)
+        return launcher if tried.returncode == 0 else None
+    return None
+
+
+@contextmanager
+def stalled_requests(served, path):
+    """Twelve clients send half their headers or half their body, and stay."""
+    start = f"POST {path} HTTP/1.1\r\nHost: localhost\r\n"
+    with ExitStack() as stack:
+        for half in [f"{start}Content-Le", f"{start}Content-Length: 50\r\n\r\n{{"] * 6:
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", served.port)))
+            client.sendall(half.encode())
+        yield
 
 
 def running(processes):

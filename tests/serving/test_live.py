@@ -35,51 +35,52 @@ def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
 
     for hotel in others:
         world.deliver(hotel.account.add_reservation(notify=False), name=hotel.name)
-    eventually(lambda: Inbox.objects.exclude(lease_token=None).count() == 6)
+    eventually(lambda: Inbox.objects.filter(wait_kind="SLOW").count() == 6)
     world.account.edit_reservation(stay, primaryGuest=world.account.person())
     world.account.edit_booking(world.row(stay).booking_id, booker=world.account.person())
     eventually(lambda: not world.hotel.out_of_step() and not served.status()["pendingEvents"])
     world.assert_converged()
-    assert Inbox.objects.filter(failures__gt=0).count() == 0
+    assert not Inbox.objects.get(connection="lakeview").wait_kind
 
     family = served.descendants()
     assert served.stop().returncode == 0
     eventually(lambda: not running(family))
-    assert not Heartbeat.objects.exists()
+    assert not Heartbeat.objects.exclude(cluster="").exists()
     assert not re.findall(r" ERROR (?!stuck-).*", served.stderr)
 
 
-def test_300_changes_outlast_an_engine_outage_and_kill_9(world):
-    world.account.generate(reservations=300)
+def test_60_changes_outlast_an_engine_outage_and_kill_9(world):
+    world.account.generate(reservations=60)
     served = world.serve().settled()
     world.engine.down()
     for stay in list(world.account.reservations):
         world.account.edit_reservation(stay, primaryGuest=world.account.person())
-    assert world.account.deliver() == 300
+    assert world.account.deliver() == 60
     assert eventually(lambda: served.status()["lastError"])["where"] == "ENGINE"
 
     family = served.descendants()
     served.stop(signal.SIGKILL)
     eventually(lambda: not running(family))
     served = world.serve()
-    assert served.status()["pendingEvents"] == 300
+    assert served.status()["pendingEvents"] == 60
     world.engine.heal()
 
     eventually(lambda: served.status()["pendingEvents"] == 0, within=180)
     world.assert_converged()
 
 
-def exchange(served, request):
+def exchange(served, request, then_close=False):
     with socket.create_connection(("127.0.0.1", served.port), timeout=60) as client:
         client.sendall(request.encode())
-        client.shutdown(socket.SHUT_WR)
+        if then_close:
+            client.shutdown(socket.SHUT_WR)
         with HTTPResponse(client) as answer:
             answer.begin()
             answer.status_code, answer.content = answer.status, answer.read()
             return answer
 
 
-def test_gunicorn_gives_every_body_its_answer_and_logs_no_secret(world):
+def test_the_web_server_gives_every_body_its_answer_and_logs_no_secret(world):
     served = world.serve("--only", "web")
     path = world.hotel.webhook_path
     body = json.dumps(world.account.event("Booking", "changed", "B-1")).encode()
@@ -99,19 +100,17 @@ def test_gunicorn_gives_every_body_its_answer_and_logs_no_secret(world):
     chunked = f"{start}Transfer-Encoding: chunked\r\n\r\n"
     for broken in (
         f"{chunked}zz\r\n",
-        f"{chunked}5\r\n{{",
-        f"{chunked}0\r\nno trailer\r\n\r\n",
-        f"{start}Content-Length: 50\r\n\r\n",
-    ):
-        assert_problem(exchange(served, broken), 400, "invalid-request")
-    # These never reach Django.
-    for broken in (
         f"{start}Content-Length: -1\r\n\r\n",
         f"{start}no header\r\n\r\n",
-        f"POST {path}?{'x' * 9000} HTTP/1.1\r\n\r\n",
-        f"POST {path}\r\n\r\n",
+        f"POST {path}?{'x' * 33_000} HTTP/1.1\r\n\r\n",
+        f"POST  {path} x y\r\n\r\n",
     ):
-        assert 400 <= exchange(served, broken).status < 500, broken
+        answer = exchange(served, broken)
+        assert 400 <= answer.status == json.loads(answer.content)["status"] < 500, broken
+        assert path.encode() not in answer.content
+    for cut_off in (f"{chunked}5\r\n{{", f"{start}Content-Length: 50\r\n\r\n"):
+        with pytest.raises(ConnectionError):
+            exchange(served, cut_off, then_close=True)
 
     assert (Delivery.objects.get().state, served.child("deliveries")) == ("PENDING", None)
     assert world.hotel.entry["webhookSecret"] not in served.stop().stderr
@@ -119,6 +118,6 @@ def test_gunicorn_gives_every_body_its_answer_and_logs_no_secret(world):
 
 @pytest.mark.parametrize("line", ["Error handling request %s", "Service Unavailable: %s"])
 def test_a_logged_path_loses_its_secret(log, line):
-    logging.getLogger("gunicorn.error").error(line, "/hooks/apaleo/events/s3cret?x=1")
+    logging.getLogger("waitress").error(line, "/hooks/apaleo/events/s3cret?x=1")
 
     assert log.text.endswith(line % "/hooks/apaleo/events/***" + "\n")

@@ -2,17 +2,16 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
-from django import db
 from django.core.management import CommandError, call_command
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from django_q.models import OrmQ
 
 from connections.models import Connection
-from deliveries.models import Delivery, HourlyCount
-from deliveries.process import due_inboxes
-from guestgraph_apaleo import pruning
+from deliveries.models import Delivery, HourlyCount, Inbox
+from guestgraph_apaleo import tasks
+from guestgraph_apaleo.serving import tick
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
-from sync.runs import lifecycle, schedule
+from sync.runs import lifecycle
 
 LONG_AGO = timezone.now() - timedelta(days=31)
 
@@ -27,35 +26,36 @@ def age_everything():
 def test_only_what_finished_before_the_retention_is_pruned(world):
     world.full_sync()
     still_open = lifecycle.start(world.connection(), "FULL", "ada")
-    world.deliver("PROCESSED")
+    world.deliver(world.account.add_reservation())
     world.deliver("IGNORED", "Folio")
     world.drain()
     world.deliver("DISMISSED")
-    Delivery.objects.dismiss("ada", "Test data")
+    Delivery.objects.targets().dismiss("ada", "Test data")
     world.deliver("PENDING")
     age_everything()
     recent = world.refresh()
     world.deliver("RECENT", "Folio")
 
-    pruning.prune()
+    tasks.prune()
 
-    assert sorted(Delivery.objects.values_list("state", flat=True)) == [
-        *("DISMISSED", "IGNORED", "PENDING")
+    assert sorted(one.status for one in Delivery.objects.all()) == [
+        "DISMISSED",
+        "IGNORED",
+        "PENDING",
     ]
     assert set(Run.objects.all()) == {still_open, recent}
 
 
-def test_pruning_goes_in_bounded_batches(world):
+def test_pruning_that_runs_out_of_time_goes_on_the_next_time(world, monkeypatch):
     Delivery.objects.bulk_create(
         Delivery(connection_id="lakeview", event_id=n, state="PROCESSED", finished_at=LONG_AGO)
-        for n in range(pruning.BATCH * 2 + 1)
+        for n in range(1000)
     )
+    monkeypatch.setattr(tasks, "PRUNE_FOR", 0)
 
-    with CaptureQueriesContext(db.connection) as made:
-        pruning.prune()
-
-    deletes = [q for q in made if q["sql"].startswith('DELETE FROM "deliveries_delivery"')]
-    assert len(deletes) >= 3
+    tasks.prune()
+    assert 0 < Delivery.objects.count() < 1000
+    tasks.prune()
     assert not Delivery.objects.exists()
 
 
@@ -82,11 +82,14 @@ def departed(world):
 def test_a_connection_that_left_keeps_its_rows_and_is_not_worked_on(world, departed):
     age_everything()
     before = rows("alpine")
+    OrmQ.objects.all().delete()
+    Inbox.objects.update(queued_at=None)
 
-    schedule.start_due_runs()
-    pruning.prune()
+    tick.enqueue_inboxes()
+    tick.enqueue_runs()
+    tasks.prune()
 
-    assert (rows("alpine"), due_inboxes()) == (before, {})
+    assert (rows("alpine"), OrmQ.objects.count()) == (before, 0)
     assert world.web.post(departed.webhook_path).status_code == 404
     assert world.api("GET", "/connections/alpine/runs").status_code == 404
     assert [entry["id"] for entry in world.api("GET", "/status").json()["connections"]] == [

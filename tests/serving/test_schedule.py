@@ -1,20 +1,14 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db.models import DateTimeField, F
 from django.utils import timezone
 
 from connections import subscriptions
-from connections.models import Connection, Subscription
-from sync.models import Run
+from connections.models import Subscription
+from sync.models import Run, SyncState
 from sync.runs import lifecycle, schedule
 from tests.api.endpoint import endpoint  # noqa: F401
-
-STAMPS = ["last_walk_ended_at", "last_activity_at", "last_full_sync_at", "refresh_scheduled_at"]
-
-
-@pytest.fixture(autouse=True)
-def no_refresh_by_chance(settings):
-    settings.REFRESH_CRON = f"0 0 {(timezone.now().hour + 12) % 24} * * *"
 
 
 @pytest.fixture
@@ -23,7 +17,7 @@ def synced(world):
 
 
 def started():
-    """Two sweeps, since a second one must start nothing more."""
+    """Two ticks, since a second one must start nothing more."""
     schedule.start_due_runs()
     schedule.start_due_runs()
     return sorted(Run.objects.open().values_list("kind", "why"))
@@ -35,7 +29,15 @@ def finish():
 
 
 def set_back(*fields, **span):
-    Connection.objects.update(**dict.fromkeys(fields, timezone.now() - timedelta(**span)))
+    """As if these had happened that long ago."""
+    SyncState.objects.update(**dict.fromkeys(fields, timezone.now() - timedelta(**span)))
+    state = SyncState.objects.get()
+    state.store(next_run_at=state.regular_turn())
+
+
+def time_passes(**span):
+    times = [field.name for field in SyncState._meta.fields if isinstance(field, DateTimeField)]
+    SyncState.objects.update(**{name: F(name) - timedelta(**span) for name in times})
 
 
 def test_a_new_connection_syncs_once_its_subscription_was_tried(world):
@@ -53,19 +55,19 @@ def test_without_sync_on_boot_the_first_sync_waits_to_be_asked_for(world, settin
     assert started() == []
 
     world.full_sync()
-    set_back("last_walk_ended_at", minutes=16)
+    time_passes(minutes=16)
     assert started() == [("RECONCILE", "RECONCILE_INTERVAL has passed")]
 
 
 def test_a_reconciliation_waits_for_its_interval(synced):
-    set_back("last_walk_ended_at", minutes=14)
+    time_passes(minutes=14)
     assert started() == []
 
-    set_back("last_walk_ended_at", minutes=16)
+    time_passes(minutes=2)
     assert [kind for kind, _ in started()] == ["RECONCILE"]
 
 
-def test_a_gap_owes_a_full_sync_and_a_delivery_does_not_hide_it(world, synced):
+def test_a_gap_requests_a_full_sync_and_a_delivery_does_not_hide_it(world, synced):
     set_back("last_activity_at", hours=25)
     world.deliver(world.account.add_reservation())
     world.drain()
@@ -85,25 +87,25 @@ def test_a_delivery_within_the_gap_is_activity(world, synced, settings):
 
 
 @pytest.mark.usefixtures("synced", "endpoint")
-def test_a_new_subscription_owes_a_full_sync(world):
+def test_a_new_subscription_requests_a_full_sync(world):
     subscriptions.confirm(world.connection())
 
     assert started() == [("FULL", "the subscription had to be created or replaced")]
 
 
-def test_a_changed_property_list_owes_a_full_sync(world, synced):
+def test_a_changed_property_list_requests_a_full_sync(world, synced):
     world.change("lakeview", apaleoPropertyIds=["ZRH"])
 
     assert started() == [("FULL", "the property list changed")]
 
 
-def test_an_old_full_sync_owes_a_new_one(synced):
+def test_an_old_full_sync_requests_a_new_one(synced):
     set_back("last_full_sync_at", days=8)
 
     assert started() == [("FULL", "the last one is older than FULL_SYNC_INTERVAL")]
 
 
-def test_an_owed_full_sync_waits_for_the_walk_in_progress(world, synced):
+def test_a_requested_full_sync_waits_for_the_run_in_progress(world, synced):
     lifecycle.start(world.connection(), "RECONCILE", "ada")
     world.sync_state().request_full_sync("a reason")
     assert started() == [("RECONCILE", "")]
@@ -112,7 +114,7 @@ def test_an_owed_full_sync_waits_for_the_walk_in_progress(world, synced):
     assert started() == [("FULL", "a reason")]
 
 
-def test_what_became_owed_during_a_full_sync_is_still_owed_after_it(world):
+def test_what_was_requested_during_a_full_sync_is_still_requested_after_it(world):
     world.account.add_reservation()
     started()
     lifecycle.advance(Run.objects.get(), should_end=lambda: True)
@@ -133,11 +135,11 @@ def test_a_full_sync_that_does_not_complete_takes_the_next_reconciliations_place
         lifecycle.cancel(Run.objects.get(), "ada")
     assert (Run.objects.get().outcome, started()) == ("FAILED", [])
 
-    set_back("last_walk_ended_at", minutes=16)
+    time_passes(minutes=16)
     assert [kind for kind, _ in started()] == ["FULL"]
 
 
-def test_a_cancelled_full_sync_that_was_not_owed_delays_no_later_one(world, synced):
+def test_a_cancelled_full_sync_that_was_not_requested_delays_no_later_one(world, synced):
     lifecycle.cancel(lifecycle.start(world.connection(), "FULL", "ada"), "ada")
     assert started() == []
 
@@ -145,11 +147,11 @@ def test_a_cancelled_full_sync_that_was_not_owed_delays_no_later_one(world, sync
     assert started() == [("FULL", "a reason")]
 
 
-@pytest.mark.parametrize(("hours", "walk"), [(23, "RECONCILE"), (72, "FULL")])
-def test_downtime_gives_one_walk_and_one_refresh(synced, hours, walk):
-    set_back(*STAMPS, hours=hours)
+@pytest.mark.parametrize(("hours", "kind"), [(23, "RECONCILE"), (72, "FULL")])
+def test_downtime_gives_one_sync_and_one_refresh(synced, hours, kind):
+    time_passes(hours=hours)
 
-    assert [kind for kind, _ in started()] == [walk, "REFRESH"]
+    assert [one for one, _ in started()] == [kind, "REFRESH"]
     finish()
     assert started() == []
 
@@ -160,6 +162,10 @@ def test_downtime_gives_one_walk_and_one_refresh(synced, hours, walk):
         ("0 0 3 * * *", "UTC", "2026-07-10T12:00", "2026-07-10T03:00"),
         ("30 15 3 * * *", "UTC", "2026-07-10T03:15:29", "2026-07-09T03:15:30"),
         ("15 3 * * *", "UTC", "2026-07-10T12:00", "2026-07-10T03:15"),
+        # The first Monday with six fields; with five, any Monday or any of the first seven days.
+        ("0 0 3 1-7 * MON", "UTC", "2026-07-21T12:00", "2026-07-06T03:00"),
+        ("0 3 1-7 * MON", "UTC", "2026-07-21T12:00", "2026-07-20T03:00"),
+        ("0 0 3 ? * MON", "UTC", "2026-07-21T12:00", "2026-07-20T03:00"),
         ("0 0 3 * * *", "Europe/Zurich", "2026-07-10T12:00", "2026-07-10T01:00"),
         ("0 0 3 * * *", "Europe/Zurich", "2026-10-25T12:00", "2026-10-25T02:00"),
         ("0 0 3 * * *", "Europe/Zurich", "2026-10-25T01:30", "2026-10-24T01:00"),

@@ -1,43 +1,37 @@
 import signal
 import socket
 import stat
-from contextlib import suppress
 
-import psutil
 import pytest
 import requests
 import yaml
+from django_q.models import OrmQ
 
 from connections.models import Subscription
 from guestgraph_apaleo.models import Heartbeat
 from tests.harness import databases
-from tests.harness.processes import OPS_TOKEN, eventually, free_port, running
+from tests.harness.processes import OPS_TOKEN, eventually, free_port, kill, running
+from tests.serving.steps import arrives, ask_for, succeeds
 
-ROLES = ("web", "deliveries", "runs")
-
-
-def family(leader):
-    return [leader, *leader.children(recursive=True)]
+CLUSTERS = ("deliveries", "retry", "sync")
 
 
-def test_dead_and_stalled_children_are_replaced_and_ctrl_c_ends_them_all(world):
+def test_children_that_lose_any_process_are_replaced_and_ctrl_c_ends_them_all(world):
     served = world.serve().settled()
     served.api("DELETE", "/connections/lakeview/subscription")
-    old = {role: family(served.child(role)) for role in ROLES}
+    eventually(lambda: Heartbeat.objects.filter(cluster__in=CLUSTERS).count() == 3)
+    members = {name: served.members(name) for name in CLUSTERS}
+    # An idle worker holds the lock of the tasks' queue, and an idle monitor that of the results'.
+    worker, monitor, pusher = members["deliveries"][0], members["sync"][-2], members["retry"][-1]
 
-    old["web"][0].kill()
-    old["runs"][0].kill()
-    for process in old["deliveries"][1:]:
-        process.suspend()
-    world.deliver(world.account.add_reservation())
+    kill([worker, monitor, pusher, served.child("tick"), *served.children("web")])
 
-    eventually(lambda: not world.hotel.out_of_step(), within=180)
-    eventually(lambda: not any(map(running, old.values())))
+    eventually(lambda: len(served.restarts()) == 6)
+    assert not any(map(running, members.values()))
+    arrives(served, world.hotel)
+    succeeds(ask_for(served, "refresh"))
+    eventually(lambda: not OrmQ.objects.filter(key__contains="sync").exists())
     assert served.status()["subscription"]["state"] == "REMOVED"
-    run_id = served.api("POST", "/connections/lakeview/refresh").json()["runId"]
-    eventually(lambda: served.api("GET", f"/connections/lakeview/runs/{run_id}").json()["outcome"])
-    for said in ("web server has died", "runs cluster has died", "deliveries cluster is silent"):
-        assert said in served.stderr
     new = served.descendants()
     assert served.stop(signal.SIGINT).returncode == 0
     eventually(lambda: not running(new))
@@ -46,24 +40,21 @@ def test_dead_and_stalled_children_are_replaced_and_ctrl_c_ends_them_all(world):
 def test_the_halves_run_apart_and_only_the_web_half_ends_a_removal(world):
     Subscription.objects.update(state="REMOVED")
     workers = world.serve("--only", "workers", CONNECTOR_OPS_TOKEN=None)
-    eventually(lambda: world.sync_state().last_full_sync_at and Heartbeat.objects.count() == 2)
+    eventually(lambda: world.sync_state().last_full_sync_at and Heartbeat.objects.count() == 3)
     assert (Subscription.objects.get().state, workers.child("web")) == ("REMOVED", None)
 
     world.serve("--only", "web").settled()
     assert len(world.account.subscriptions) == 1
 
-    # With their leaders killed as well, the clusters' other processes must end by themselves.
-    leaders, everyone = [workers.child(role) for role in ROLES[1:]], workers.descendants()
+    # With their guards killed as well, the clusters' other processes must end by themselves.
+    guards, everyone = [workers.child(name) for name in CLUSTERS], workers.descendants()
     workers.popen.send_signal(signal.SIGSTOP)
-    for leader in leaders:
-        leader.kill()
+    kill(guards)
     workers.stop(signal.SIGKILL)
     try:
         eventually(lambda: not running(everyone))
     finally:
-        for process in running(everyone):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        kill(everyone)
 
 
 @pytest.fixture
