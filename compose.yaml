@@ -5,6 +5,8 @@ name: guestgraph-apaleo
 x-connector: &connector
   build: .
   init: true
+  # It writes only to its data folder and to /dev/shm.
+  read_only: true
   restart: unless-stopped
   stop_grace_period: 30s
   env_file:

@@ -1,4 +1,4 @@
-"""The image's health check: it fails unless the web server answers and reaches its database."""
+"""The image's health check: it fails unless the web server answers and can store a delivery."""
 
 import os
 import sys

@@ -12,6 +12,11 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest that is supported, and the image's.
+        python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -19,7 +24,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements/dev.txt
       - run: .ci/run
