@@ -19,7 +19,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def line(verdict, title, figures):
-    print(f"{verdict:<6}{title:<40}{figures}", flush=True)
+    print(f"{verdict:<6}{title:<48}{figures}", flush=True)
 
 
 def report(title, held, figures):
@@ -31,7 +31,9 @@ def soak(form, rig, seed):
     traffic, gauges, walks = Traffic(rig, seed), Gauges(rig), WalkWatch(rig.site.apaleo)
     held = []
     with every(0.1, gauges.count_connections), every(1, gauges.weigh_processes):
-        rig.start_missing()
+        for what in rig.untried:
+            line("skip", what, "this machine does not offer it")
+        rig.start()
         eventually(rig.is_synced, within=180, what="every connection completes its first sync")
         line("", "seconds after the fault, until", f"{'edits':>7}{'runs':>7}{'processes':>11}")
         with traffic.flowing():

@@ -5,29 +5,38 @@ Kills hit both instances, since a survivor would hide that the other never recov
 
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import psutil
 import requests
 
-from tests.harness.processes import eventually
-from tests.soak.postgres import kill
+from tests.harness.processes import eventually, kill
 
-CLUSTERS = ("deliveries", "runs")
+CLUSTERS = ("deliveries", "retry", "sync")
 
 
-def leaders(instances, roles):
+def children(instances, roles):
     return [
-        eventually(lambda served=served, role=role: served.child(role), what=f"a {role} leader")
+        child
         for served in instances
         for role in roles
+        for child in eventually(partial(served.children, role), what=f"{role} runs")
     ]
 
 
-def worker_of(leader):
-    """The leader's one child is django-q2's sentinel, which forks the worker first."""
-    eventually(lambda: len(leader.children(recursive=True)) == 4, what="a cluster is complete")
-    [sentinel] = leader.children()
-    return min(sentinel.children(), key=lambda child: (child.create_time(), child.pid))
+def worker_of(guard):
+    """A cluster's guard forks its workers first."""
+    forked = eventually(guard.children, what="a cluster has workers")
+    return min(forked, key=lambda child: (child.create_time(), child.pid))
+
+
+@contextmanager
+def frozen_clusters(rig, traffic):
+    """Every process looks alive, and none takes a task."""
+    for guard in children(rig.alive, ["deliveries"]):
+        for member in guard.children():
+            member.suspend()
+    yield
 
 
 @contextmanager
@@ -61,7 +70,7 @@ def calls_the_sandbox(process, site):
 def idle_workers(rig, traffic, instances=2):
     traffic.paused = True
     eventually(lambda: not (rig.pending() or rig.open_runs()), within=90, what="workers go idle")
-    kill([worker_of(leader) for leader in leaders(rig.alive[:instances], CLUSTERS)])
+    kill([worker_of(guard) for guard in children(rig.alive[:instances], CLUSTERS)])
     traffic.paused = False
     yield
 
@@ -69,8 +78,8 @@ def idle_workers(rig, traffic, instances=2):
 @contextmanager
 def busy_workers(rig, traffic):
     with work_in_flight(rig, traffic):
-        clusters = leaders(rig.alive, CLUSTERS)
-        members = [member for leader in clusters for member in leader.children(recursive=True)]
+        clusters = children(rig.alive, CLUSTERS)
+        members = [member for guard in clusters for member in guard.children(recursive=True)]
         busy = [member for member in members if calls_the_sandbox(member, rig.site)]
         assert busy, "No worker was busy"
         kill(busy)
@@ -78,16 +87,16 @@ def busy_workers(rig, traffic):
 
 
 @contextmanager
-def gunicorn_workers(rig, traffic):
+def web_servers(rig, traffic):
     traffic.edit_probes()
-    kill([worker for leader in leaders(rig.alive, ["web"]) for worker in leader.children()])
+    kill(children(rig.alive, ["web"]))
     yield
 
 
 @contextmanager
-def all_leaders(rig, traffic):
+def all_children(rig, traffic):
     with work_in_flight(rig, traffic):
-        kill(leaders(rig.alive, ["web", *CLUSTERS]))
+        kill(children(rig.alive, ["web", "tick", *CLUSTERS]))
     yield
 
 
@@ -113,11 +122,11 @@ def new_key(rig, traffic):
 
 @contextmanager
 def postgres_crash(rig, traffic):
-    """Three clusters live through it, and one has to start in the middle of it."""
+    """The other clusters live through it, and one has to start in the middle of it."""
     try:
         with work_in_flight(rig, traffic):
             rig.postgres.crash()
-        kill(leaders(rig.alive[:1], ["runs"]))
+        kill(children(rig.alive[:1], ["sync"]))
         assert_unavailable(rig, traffic)
         yield
         assert_unavailable(rig, traffic)
@@ -155,7 +164,7 @@ def engine_down(rig, traffic):
 
 @contextmanager
 def engine_hangs_under_load(rig, traffic):
-    """Fills the lanes of both instances, which is when they hold the most database connections."""
+    """With every worker busy, the instances hold the most database connections."""
     rig.site.engine.hang()
     try:
         traffic.edit_probes()

@@ -32,7 +32,7 @@ class Gauges:
     def weigh_processes(self):
         for served in self.rig.alive:
             with suppress(psutil.NoSuchProcess):
-                for process in running([psutil.Process(served.popen.pid), *served.descendants()]):
+                for process in running(served.family()):
                     self.sizes[process].append((time.monotonic(), process.memory_info().rss / 1e6))
 
     def growths(self):

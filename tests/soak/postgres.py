@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import psycopg
 
-from tests.harness.processes import eventually, free_port, running
+from tests.harness.processes import eventually, free_port, kill
 
 # PostgreSQL refuses to run as root.
 OWNER = {"user": "postgres", "group": "postgres", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -80,13 +80,6 @@ class Postgres:
         if self.popen:
             self.popen.send_signal(signal.SIGQUIT)
             self.popen.wait()
-
-
-def kill(processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    eventually(lambda: not running(processes), what="killed processes end")
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""What is soaked: the sandbox, the hotels, one PostgreSQL and two instances of `serve`."""
+"""What is soaked: the sandbox, the hotels, one PostgreSQL and two instances of `serve`.
+
+The instances run on a read-only root, and reach the database through a proxy.
+"""
 
 import secrets
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,8 +12,10 @@ from urllib.parse import urlsplit
 import psycopg
 import requests
 
+from tests.harness import pgbouncer
 from tests.harness.databases import restricted_database
-from tests.harness.processes import free_port
+from tests.harness.processes import free_port, read_only_root
+from tests.harness.proxy import proxy_to
 from tests.harness.site import Site
 from tests.soak.forwarder import Forwarder
 from tests.soak.postgres import throw_away_server
@@ -20,9 +25,12 @@ RESERVATIONS = 30
 
 
 class Rig:
-    def __init__(self, site, postgres, forwarder, database_url):
+    def __init__(self, site, postgres, forwarder, proxy):
         self.site, self.postgres, self.forwarder = site, postgres, forwarder
-        role = urlsplit(database_url)
+        self.proxy, data = proxy, site.folder / "data"
+        data.mkdir()
+        self.launcher = read_only_root(data, "/dev/shm")
+        role = urlsplit(proxy.url)
         self.role = role.username
         self.superuser_url = urlsplit(postgres.url)._replace(path=role.path).geturl()
         self.instances = {}
@@ -30,12 +38,13 @@ class Rig:
         forwarder.ports += [site.port, free_port()]
         site.secrets.add(role.password)
         site.environment |= {
-            "CONNECTOR_DATA_DIR": site.folder / "data",
+            "CONNECTOR_DATA_DIR": data,
             "CONNECTOR_PUBLIC_URL": forwarder.url,
-            "DATABASE_URL": database_url,
+            "DATABASE_URL": proxy.url,
             "DATABASE_SCHEMA": SCHEMA,
             "DATABASE_USERNAME": None,
             "DATABASE_PASSWORD": None,
+            "launcher": self.launcher or [],
         }
         self.change_key()
         site.apaleo.auto_deliver = True
@@ -53,6 +62,18 @@ class Rig:
     def change_key(self):
         key = self.site.environment["DJANGO_SECRET_KEY"] = secrets.token_urlsafe(48)
         self.site.secrets.add(key)
+
+    def start(self):
+        """The first instance is behind PgBouncer until a fault has it restarted."""
+        if pgbouncer.PROGRAM:
+            through = self.site.enter_context(pgbouncer.pooled(self.proxy.url))
+            self.instances[self.site.port] = self.site.serve(DATABASE_URL=through)
+        self.start_missing()
+
+    @property
+    def untried(self):
+        lacking = {"PgBouncer": pgbouncer.PROGRAM, "a read-only root": self.launcher}
+        return [what for what, is_there in lacking.items() if not is_there]
 
     def start_missing(self):
         """As a process manager would."""
@@ -90,7 +111,7 @@ class Rig:
         return {run for (run,) in self.rows("select id from sync_run where finished_at is null")}
 
     def is_synced(self):
-        return not self.count("connections_connection where full_sync_requested_at is not null")
+        return not self.count("sync_syncstate where full_sync_requested_at is not null")
 
     def is_quiet(self):
         due = "sync_apaleoobject where due_at is not null"
@@ -104,6 +125,7 @@ def rig_of(connections):
         url = stack.enter_context(restricted_database(postgres.url, SCHEMA))
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="soak-")))
         forwarder = stack.enter_context(Forwarder())
-        rig = Rig(stack.enter_context(Site(folder)), postgres, forwarder, url)
+        proxy = stack.enter_context(proxy_to(url))
+        rig = Rig(stack.enter_context(Site(folder)), postgres, forwarder, proxy)
         rig.add_hotels(connections)
         yield rig

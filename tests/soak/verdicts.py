@@ -14,6 +14,7 @@ def all_of(rig, gauges, walks):
     yield deliveries(rig)
     yield walked_once(rig, walks)
     yield no_error(rig)
+    yield housekeeping(rig)
     yield no_leak(rig)
     yield flat_memory(gauges)
     yield database_connections(rig, gauges)
@@ -64,6 +65,11 @@ def no_error(rig):
     }
     figures = ", ".join(f"{number} {what}" for what, number in counts.items())
     return "nothing broke", not any(counts.values()), figures
+
+
+def housekeeping(rig):
+    [(ran,)] = rig.rows("select bool_and(task is not null) from django_q_schedule")
+    return "pruning was scheduled", ran, "by django-q2"
 
 
 def no_leak(rig):
