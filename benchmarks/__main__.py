@@ -2,13 +2,14 @@ import argparse
 import os
 import platform
 import sys
+import time
 
-from benchmarks import console, graph, live, syncing, webhook
+from benchmarks import console, fleet, graph, guest_ids, live, syncing, webhook
 from tests.harness import databases
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (syncing, live, webhook, console, graph)
+    for module in (syncing, live, fleet, webhook, console, guest_ids, graph)
     for benchmark in module.BENCHMARKS
 }
 
@@ -23,7 +24,9 @@ print(f"{database}, Python {platform.python_version()}, {os.cpu_count()} cores",
 missed = False
 for name in names:
     print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
+    began = time.monotonic()
     for figure in BENCHMARKS[name]():
         print(f"  {figure}", flush=True)
         missed |= not figure.met
+    print(f"  ({time.monotonic() - began:.0f} s)", flush=True)
 sys.exit(missed)

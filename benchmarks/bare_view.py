@@ -1,7 +1,8 @@
-"""A Django view that does one insert and nothing else, under the product's gunicorn options."""
+"""A Django view that does one insert and nothing else, on the product's web server."""
 
 import socket
 import sys
+from multiprocessing import get_context
 from uuid import uuid4
 
 import django
@@ -16,16 +17,15 @@ if __name__ == "__main__":
     django.setup()
 
     from deliveries.models import Delivery
-    from guestgraph_apaleo.serving.web_server import WebServer
+    from guestgraph_apaleo.serving import web_server
 
     def insert(request):
-        Delivery.objects.create(connection_id="bare", event_id=uuid4(), reason=len(request.body))
+        Delivery.objects.create(connection_id="bare", event_id=uuid4(), object_id=len(request.body))
         return HttpResponse(status=202)
-
-    class BareServer(WebServer):
-        def load(self):
-            return WSGIHandler()
 
     urlpatterns = [path("", insert)]
     listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
-    BareServer(listener.detach()).run()
+    serving = (WSGIHandler(), listener)
+    for _ in range(web_server.PROCESSES - 1):
+        get_context("fork").Process(target=web_server.run, args=serving, daemon=True).start()
+    web_server.run(*serving)

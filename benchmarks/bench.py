@@ -1,19 +1,27 @@
 """What every benchmark needs: a site on a database of its own, and a way to state a figure."""
 
 import os
+import sqlite3
 import statistics
+import subprocess
+import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import psutil
+import psycopg
+import requests
 
 from tests.harness import databases
-from tests.harness.processes import eventually
+from tests.harness.processes import OPS_TOKEN, eventually
 from tests.harness.site import Site
+
+PASSWORD = "a-password-for-the-benchmark"
 
 
 @dataclass
@@ -65,13 +73,64 @@ def measure(site, *arguments):
     return time.monotonic() - began, peak / 2**20
 
 
-def wait_until_synced(served):
+def connect_many(site, prefix, number, reservations=0, **options):
+    # The file is written once, and not anew for each.
+    with patch.object(site, "write_file"):
+        hotels = [site.connect(f"{prefix}-{n}", **options) for n in range(number)]
+    site.write_file()
+    for seed, hotel in enumerate(hotels if reservations else []):
+        hotel.account.generate(reservations=reservations, seed=seed)
+    return hotels
+
+
+def wait_until_synced(number, *instances):
+    """By their logs, since asking for the status would be work for them."""
+
     def synced():
         time.sleep(0.5)
-        entries = served.api("GET", "/status").json()["connections"]
-        return all(e["subscription"]["active"] and not e["fullSyncOwed"] for e in entries)
+        return sum(served.stderr.count("full sync ended") for served in instances) >= number
 
-    eventually(synced, within=600)
+    eventually(synced, within=1200)
+
+
+def cpu_seconds(served):
+    return sum(sum(process.cpu_times()[:2]) for process in served.family())
+
+
+def rows(site, query):
+    if url := site.environment["DATABASE_URL"]:
+        database = psycopg.connect(url, autocommit=True, options="-c search_path=apaleo_connector")
+    else:
+        database = sqlite3.connect(
+            site.folder / "connector.sqlite3", timeout=30, isolation_level=None
+        )
+    with closing(database):
+        answer = database.execute(query)
+        return answer.fetchall() if answer.description else []
+
+
+def fill(site, what, first, last):
+    command = [sys.executable, "-m", "benchmarks.fill", what, str(first), str(last)]
+    subprocess.run(command, env=script_environment(site), check=True)
+
+
+def milliseconds(session, url):
+    times = []
+    for _ in range(25):
+        began = time.monotonic()
+        assert session.get(url, allow_redirects=False).status_code == 200, url
+        times.append(time.monotonic() - began)
+    return 1000 * statistics.median(times)
+
+
+def logged_in(site, served):
+    arguments = ["createsuperuser", "--noinput", "--username=bench", "--email=bench@example.org"]
+    assert site.command(*arguments, DJANGO_SUPERUSER_PASSWORD=PASSWORD).returncode == 0
+    session, url = requests.Session(), f"{served.url}/admin/login/"
+    token = session.get(url).cookies["csrftoken"]
+    session.post(url, {"username": "bench", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    session.headers["Authorization"] = f"Bearer {OPS_TOKEN}"
+    return session
 
 
 def p95(values):

@@ -4,12 +4,11 @@ import random
 import time
 from datetime import timedelta
 
-import psutil
 import requests
 
 from benchmarks.bench import Figure, new_site, p95, wait_until_synced
 from guestgraph_apaleo.sandbox import Engine
-from tests.harness.processes import eventually, free_port
+from tests.harness.processes import eventually
 
 
 def change(served, hotel, reservation_id, age):
@@ -31,15 +30,19 @@ def post(served, hotel, reservation_id, session=requests):
     assert session.post(served.url + hotel.webhook_path, json=event).status_code == 202
 
 
-def delay(served, hotel, reservation_ids, age):
-    """The 95th percentile of the seconds from a change to its record in the engine."""
+def waits(served, hotel, reservation_ids, age):
+    """The seconds from each change to its record in the engine."""
     began = {}
     for reservation_id in reservation_ids:
         began[reservation_id] = change(served, hotel, reservation_id, age)
         time.sleep(random.uniform(0, 0.5))
     eventually(lambda: all(map(hotel.in_step, began)))
     rosters = {i: hotel.tenant.roster("reservation", i).values() for i in began}
-    return p95([max(r.stored_at for r in rosters[i]) - at for i, at in began.items()])
+    return [max(r.stored_at for r in rosters[i]) - at for i, at in began.items()]
+
+
+def delay(served, hotel, reservation_ids, age):
+    return p95(waits(served, hotel, reservation_ids, age))
 
 
 def delays():
@@ -51,20 +54,20 @@ def delays():
         stuck = [site.connect(f"stuck-{n}", engine=hanging) for n in range(6)]
         backfilled = site.connect("backfilled")
         served = site.serve()
-        wait_until_synced(served)
+        wait_until_synced(len(site.hotels), served)
         site.apaleo.latency, site.engine.record_latency = 0.02, 0.01
 
         settled = delay(served, hotel, ids[:80], age=3)
-        yield Figure("s p95, delivery to engine", settled, at_most=1)
+        yield Figure("s p95, delivery to engine", settled, at_most=0.3)
         yield Figure("s p95, edit to engine", delay(served, hotel, ids[80:160], age=0), at_most=4)
 
+        backfilled.account.generate(reservations=10_000)
+        served.api("POST", "/connections/backfilled/sync/full")
+        eventually(lambda: backfilled.tenant.received)
         hanging.hang()
         for other in stuck:
             post(served, other, other.account.add_reservation(notify=False))
             served.api("POST", f"/connections/{other.name}/sync/full")
-        backfilled.account.generate(reservations=10_000)
-        served.api("POST", "/connections/backfilled/sync/full")
-        eventually(lambda: backfilled.tenant.received)
         beside = delay(served, hotel, ids[160:240], age=3)
         yield Figure("s p95 beside a backfill and six hanging engines", beside, at_most=2)
 
@@ -74,6 +77,7 @@ def delays():
         eventually(lambda: hotel.tenant.received > sent + 100)
         during = delay(served, hotel, ids[240:], age=3)
         yield Figure("s p95 during the connection's own backfill, too", during, at_most=2)
+        hanging.heal()
 
 
 def backlog():
@@ -82,7 +86,7 @@ def backlog():
         hotel = site.connect("lakeview")
         hotel.account.generate(reservations=500)
         served = site.serve()
-        wait_until_synced(served)
+        wait_until_synced(1, served)
         served.stop()
         served, session = site.serve("--only", "web"), requests.Session()
         ids = list(hotel.account.reservations)
@@ -99,40 +103,4 @@ def backlog():
         yield Figure("booking reads, for 400 bookings", site.apaleo.count("GET", "/bookings/"))
 
 
-def second_instance():
-    """full syncs of 40 connections of 150 reservations, with engines at 30 ms a record"""
-    seconds = []
-    for instances in (1, 2):
-        with new_site() as site:
-            hotels = [site.connect(f"hotel-{n}") for n in range(40)]
-            for seed, hotel in enumerate(hotels):
-                hotel.account.generate(reservations=150, seed=seed)
-            site.engine.record_latency = 0.03
-            served = site.serve()
-            if instances == 2:
-                site.serve("--only", "workers", SERVER_PORT=free_port())
-            wait_until_synced(served)
-            busy = [span for hotel in hotels for span in hotel.tenant.busy]
-            seconds.append(max(busy)[1] - min(busy)[0])
-            yield Figure(f"s from first record to last, with {instances}", seconds[-1])
-    yield Figure("times as fast with the second", seconds[0] / seconds[1])
-
-
-def idle():
-    """`serve` at rest with 40 connections"""
-    with new_site() as site:
-        for n in range(40):
-            site.connect(f"hotel-{n}")
-        served = site.serve()
-        wait_until_synced(served)
-        time.sleep(5)
-        processes = [psutil.Process(served.popen.pid), *served.descendants()]
-        before = sum(sum(process.cpu_times()[:2]) for process in processes)
-        time.sleep(20)
-        used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
-        memory = sum(process.memory_full_info().pss for process in processes) / 2**20
-        yield Figure(f"MiB proportional set size, in {len(processes)} processes", memory)
-        yield Figure("% of one core", 100 * used / 20)
-
-
-BENCHMARKS = [delays, backlog, second_instance, idle]
+BENCHMARKS = [delays, backlog]

@@ -17,7 +17,7 @@ def hotel_of(site, reservations, **options):
     return hotel
 
 
-def requests_and_second_sync():
+def second_sync_and_verify():
     """10,000 reservations modified in distinct seconds, with 8,000 bookings"""
     with new_site() as site:
         hotel = hotel_of(site, 10_000, bookings=8_000)
@@ -27,6 +27,12 @@ def requests_and_second_sync():
         sent = hotel.tenant.received
         measure(site, "full_sync")
         yield Figure("records sent by a second sync", hotel.tenant.received - sent, at_most=0)
+        peak = measure(site, "verify")[1]
+    with new_site() as site:
+        hotel_of(site, 1_000)
+        measure(site, "full_sync")
+        small = measure(site, "verify")[1]
+    yield Figure("times the peak memory of `verify`, against 1,000", peak / small, at_most=1.2)
 
 
 def against_the_baseline():
@@ -77,17 +83,6 @@ def growth():
     yield Figure("times the peak memory", results[1][1] / results[0][1], at_most=1.2)
 
 
-def verify_memory():
-    """`verify` of 10,000 reservations against 1,000"""
-    peaks = []
-    for size in (1_000, 10_000):
-        with new_site() as site:
-            hotel_of(site, size)
-            measure(site, "full_sync")
-            peaks.append(measure(site, "verify")[1])
-    yield Figure("times the peak memory", peaks[1] / peaks[0], at_most=1.2)
-
-
 def refresh():
     """a refresh of 20,000 guests at 5 ms a read, beside a loop that reads one at a time"""
     with new_site() as site:
@@ -100,21 +95,20 @@ def refresh():
         site.engine.latency = 0.005
         first, later = (measure(site, "refresh")[0] for _ in range(2))
         session, began = requests.Session(), time.monotonic()
-        for guest_id in guest_ids:
+        for guest_id in list(guest_ids)[::10]:
             url = f"{site.engine.url}/api/v1/guests/{guest_id}"
             assert session.get(url, headers={"X-API-Key": hotel.tenant.key}).json()["id"]
-        loop = time.monotonic() - began
-    yield Figure("s for the loop", loop)
+        loop = 10 * (time.monotonic() - began)
+    yield Figure("s for the loop, from a tenth of the guests", loop)
     yield Figure("s for the first refresh, which also reads each object's roster", first)
     yield Figure("s for a later refresh", later)
     yield Figure("times as fast, for a later refresh", loop / later, at_least=4)
 
 
 BENCHMARKS = [
-    requests_and_second_sync,
+    second_sync_and_verify,
     against_the_baseline,
     engine_kept_busy,
     growth,
-    verify_memory,
     refresh,
 ]

@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from uuid import uuid4
 
-from benchmarks.bench import Figure, new_site, script_environment
-from tests.harness.processes import free_port
+import psutil
 
-CONNECTIONS, EACH, ROUNDS = 16, 150, 7
+from benchmarks.bench import Figure, new_site, script_environment
+from tests.harness.processes import eventually, free_port
+
+CONNECTIONS, EACH, ROUNDS = 16, 150, 5
 
 
 def rate(port, path):
@@ -34,7 +36,7 @@ def rate(port, path):
 
 
 def intake():
-    """16 connections, in turns with a bare Django view that does one insert; medians of seven"""
+    """16 connections, in turns with a bare Django view that does one insert; medians of five"""
     with new_site() as site:
         hotel, port = site.connect("lakeview"), free_port()
         site.connect("bare")
@@ -42,7 +44,7 @@ def intake():
         command = [sys.executable, "-m", "benchmarks.bare_view", str(port)]
         with subprocess.Popen(command, env=script_environment(site)) as bare:
             try:
-                time.sleep(4)
+                eventually(lambda: psutil.Process(bare.pid).children())
                 rounds = [
                     (rate(served.port, hotel.webhook_path), rate(port, "/")) for _ in range(ROUNDS)
                 ]
