@@ -1,5 +1,6 @@
 """A Django view that does one insert and nothing else, on the product's web server."""
 
+import os
 import socket
 import sys
 from multiprocessing import get_context
@@ -25,7 +26,12 @@ if __name__ == "__main__":
 
     urlpatterns = [path("", insert)]
     listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
-    serving = (WSGIHandler(), listener)
+
+    def serve():
+        # As the product's have, since Linux may share the cores out by session.
+        os.setsid()
+        web_server.run(WSGIHandler(), listener)
+
     for _ in range(web_server.PROCESSES - 1):
-        get_context("fork").Process(target=web_server.run, args=serving, daemon=True).start()
-    web_server.run(*serving)
+        get_context("fork").Process(target=serve, daemon=True).start()
+    serve()

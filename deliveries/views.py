@@ -94,7 +94,10 @@ def wake(name: str) -> None:
     """In a burst, one look for many deliveries. The tick finds whatever that misses."""
     if time.monotonic() - woken_at.get(name, 0) > WAKE_EVERY:
         woken_at[name] = time.monotonic()
-        Inbox.objects.filter(connection=name).enqueue_due()
+        inbox = Inbox.objects.filter(connection=name)
+        # Far cheaper than asking what is due, and in a burst it mostly has its task.
+        if inbox.filter(queued_at=None, lease_token=None).exists():
+            inbox.enqueue_due()
 
 
 def reason_to_ignore(config: Config, event: events.Event) -> str:

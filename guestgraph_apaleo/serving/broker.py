@@ -12,6 +12,12 @@ from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 from django_q.models import OrmQ
 
+# Asked many times a second, where building it in the ORM would be half of an idle `serve`'s work.
+FIRST = (
+    'select id, payload from django_q_ormq where "key" like %s and "lock" <= %s'
+    ' order by "key", id limit 1'
+)
+
 
 def key_prefix() -> str:
     """A cluster deletes tasks that another Django key has signed, so each key has its queues."""
@@ -32,12 +38,17 @@ class Broker(ORM):  # type: ignore[misc]
 
     def dequeue(self) -> list[tuple[int, str]]:
         """By rank, then oldest first. django-q2's has no order, and rests 10 s after an error."""
-        waiting = OrmQ.objects.filter(key__startswith=self.list_key, lock__lte=timezone.now())
+        now = timezone.now()
         try:
             self.note_poll()
-            if first := waiting.order_by("key", "pk").first():
-                is_ours = waiting.filter(pk=first.pk).update(lock=self.timeout(first))
-                return [(first.pk, first.payload)] if is_ours else []
+            with db.connection.cursor() as cursor:
+                cursor.execute(
+                    FIRST, [f"{self.list_key}%", db.connection.ops.adapt_datetimefield_value(now)]
+                )
+                first = cursor.fetchone()
+            if first:
+                waiting = OrmQ.objects.filter(pk=first[0], lock__lte=now)
+                return [first] if waiting.update(lock=self.timeout(first)) else []
             time.sleep(Conf.POLL)
         except db.Error:
             db.connection.close()

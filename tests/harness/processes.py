@@ -90,7 +90,7 @@ class Served(Process):
         assert self.returncode is None, self.stderr
         try:
             return requests.get(f"{self.url}/actuator/health", timeout=30).ok
-        except requests.ConnectionError:
+        except (requests.ConnectionError, requests.Timeout):
             return False
 
     def child(self, role):

@@ -171,6 +171,13 @@ def test_a_sqlite_file_that_a_command_made_anew_is_prepared(world, tmp_path):
     eventually(lambda: served.post(world.hotel, "R-1") == 202)
 
 
+def test_the_probe_is_down_on_a_database_that_has_lost_its_rows(world):
+    world.connection().delete()
+
+    assert world.post(world.account.event("Reservation", "changed", "R-1")).status_code == 503
+    assert world.web.get("/actuator/health").json() == {"status": "DOWN"}
+
+
 def test_it_writes_only_to_the_data_folder_and_shared_memory(world):
     data = os.environ["CONNECTOR_DATA_DIR"]
     if not (launcher := read_only_root(data, "/dev/shm")):

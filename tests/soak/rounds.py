@@ -45,11 +45,7 @@ FULL = Form(
 SHORT = Form(
     connections=8,
     rounds={
-        "log full; requests stall; SQLite deleted": [
-            stalls.full_log_disk,
-            stalls.stalled_requests,
-            stalls.deleted_sqlite_folder,
-        ],
+        "log's disk full; requests stall": [stalls.full_log_disk, stalls.stalled_requests],
         "new key; kill -9 children, an instance": [
             faults.new_key,
             faults.all_children,

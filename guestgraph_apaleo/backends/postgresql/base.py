@@ -1,6 +1,7 @@
 """PostgreSQL, in one schema and with a deadline for each answer."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # Seconds. A proxy can keep a session open and silent, which no timeout of TCP or the server ends.
 DEADLINE, HEALTH_CHECK_DEADLINE = 20, 2
+# Seconds for which a passed health check counts, so that a burst of requests shares one.
+HEALTHY_FOR = 0.25
 # Set after connecting, since PgBouncer refuses them as options. The second frees the locks of a
 # session that was silenced.
 SESSION = """select set_config('search_path', %s, false),
@@ -24,6 +27,7 @@ SESSION = """select set_config('search_path', %s, false),
 
 class DatabaseWrapper(base.DatabaseWrapper):
     deadline: float | None = DEADLINE
+    healthy_until = 0.0
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
@@ -45,6 +49,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def init_connection_state(self) -> None:
         super().init_connection_state()
         self.connection.execute(SESSION, [settings.DATABASE_SCHEMA])
+
+    def close_if_health_check_failed(self) -> None:
+        if self.connection and not self.health_check_done and time.monotonic() > self.healthy_until:
+            super().close_if_health_check_failed()
+            self.healthy_until = time.monotonic() + HEALTHY_FOR if self.connection else 0.0
+        self.health_check_done = True
 
     def is_usable(self) -> bool:
         """Not if it stayed read-only after a failover, or a pooler has swapped its session."""
