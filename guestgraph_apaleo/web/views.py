@@ -39,5 +39,6 @@ def server_error(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     if isinstance(error, UnreadablePostError):
         return bad_request(request)
-    database_down = isinstance(error, db.OperationalError | db.InterfaceError)
+    # A read-only session, as in a failover, gives an InternalError.
+    database_down = isinstance(error, db.OperationalError | db.InterfaceError | db.InternalError)
     return problem(503 if database_down else 500, TRY_LATER)

@@ -1,4 +1,4 @@
-"""PgBouncer in session mode, with its defaults otherwise."""
+"""PgBouncer in session mode, before a database of the tests."""
 
 import os
 import shutil
@@ -26,6 +26,8 @@ auth_file = {folder}/users
 pool_mode = session
 ; Each process of `serve` keeps a session, which is more than the default of 20.
 default_pool_size = 50
+; Or it would keep the server's slots long after its clients have left.
+server_idle_timeout = 1
 """
 
 
