@@ -136,11 +136,12 @@ def align(
 ) -> tuple[dict[str, Hook], str]:
     """Gives the hooks as Apaleo stores them, and why it refused the one for bookings."""
     missing, refusal = frozenset(subscription.missing_event_types), ""
+    # Of two that fit, the last stays. The remembered one is known to have missed no event.
     placed = {
         hook: hook_id
         for hook in wanted
-        for hook_id, stored in ours.items()
-        if stored in (hook, replace(hook, events=hook.events - missing))
+        for hook_id in sorted(ours, key=lambda one: one in subscription.hook_ids)
+        if ours[hook_id] in (hook, replace(hook, events=hook.events - missing))
     }
     spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
     absent = [hook for hook in wanted if hook not in placed]

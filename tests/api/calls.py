@@ -3,7 +3,7 @@
 from uuid import UUID
 
 
-def calls(name="lakeview", run_id=UUID(int=1), stay="R-1"):  # noqa: B008
+def calls(name="lakeview", run_id=UUID(int=1), stay="R-1", guest_id=UUID(int=2)):  # noqa: B008
     of_a_connection = [
         ("POST", "sync/full"),
         ("POST", "sync/reconcile"),
@@ -18,6 +18,14 @@ def calls(name="lakeview", run_id=UUID(int=1), stay="R-1"):  # noqa: B008
         ("GET", "deliveries"),
         ("POST", "deliveries/retry"),
         ("GET", "splits"),
+        ("GET", "changes"),
+        ("GET", "held-ids"),
+        ("GET", "export"),
+        ("GET", f"guests/{guest_id}/records"),
+        ("POST", f"guests/{guest_id}/erase"),
+        ("GET", "left-in-engine"),
+        ("POST", "pause"),
+        ("POST", "resume"),
     ]
     under = [(method, f"/connections/{name}/{path}") for method, path in of_a_connection]
-    return [*under, ("GET", "/status"), ("GET", "/metrics")]
+    return [*under, ("POST", "/reload"), ("GET", "/status"), ("GET", "/metrics")]

@@ -12,5 +12,5 @@ def stay(world):
     world.tenant.retire(HeldGuestId.objects.get(role="PRIMARY_GUEST").guest_id)
     world.refresh()
     world.deliver(stay)
-    world.drain()
+    world.settle()
     return stay

@@ -13,7 +13,10 @@ from tests.api.answers import database_down
 from tests.api.calls import calls
 from tests.sandbox.contracts import check_openapi_answer, needs_contracts
 
-ADDED = re.compile(r"/(metrics|health|runs|cancel|splits|deliveries|retry|refill)$|/objects/")
+ADDED = re.compile(
+    r"/(metrics|health|runs|cancel|splits|deliveries|retry|refill|reload|pause|resume"
+    r"|changes|held-ids|export|left-in-engine)$|/objects/|/guests/"
+)
 
 
 @pytest.fixture
@@ -21,7 +24,8 @@ def exchanges(world, stay, endpoint):
     """Every call: on a busy connection, on a new one in an outage, and refused."""
     world.connect("alpine", apaleoPropertyIds=["ZRH"])
     run_id = Run.objects.first().id
-    made = [(*call, world.api(*call)) for call in calls("lakeview", run_id, stay)]
+    guest_id = world.held(stay)["ADDITIONAL_GUEST", 0].guest_id
+    made = [(*call, world.api(*call)) for call in calls("lakeview", run_id, stay, guest_id)]
     made += [(*call, world.web.generic(*call)) for call in [*calls(), ("GET", "/actuator/health")]]
     world.apaleo.down()
     open_run = Run.objects.open().first().id
@@ -42,7 +46,7 @@ def test_answers_fit_the_served_document(world, exchanges):
         exchanges += [(*call, world.api(*call)) for call in [*calls(), ("GET", "/actuator/health")]]
 
     for method, path, answer in exchanges:
-        if answer["Content-Type"].startswith("text/plain"):
+        if answer["Content-Type"].startswith("text/"):
             continue
         check_openapi_answer(document, method, path, answer.status_code, answer.content)
 

@@ -7,7 +7,7 @@ from connections import subscriptions
 from connections.models import Connection
 from deliveries.models import Delivery
 from guestgraph_apaleo.models import Heartbeat
-from guestgraph_apaleo.serving import jobs
+from sync.models import SyncState
 from sync.runs import lifecycle
 from tests.api.answers import status_of
 
@@ -17,8 +17,7 @@ def well(world, endpoint):
     world.account.add_reservation()
     subscriptions.confirm(world.connection())
     world.full_sync()
-    for cluster in Heartbeat.Cluster.values:
-        jobs.beat(cluster, f"{cluster}-1")
+    world.beat()
 
 
 def ago(**span):
@@ -38,10 +37,10 @@ def test_a_connection_that_is_well_has_no_reasons(world):
 
 def test_silent_workers_come_before_a_removed_subscription(world):
     subscriptions.remove(world.connection())
-    Heartbeat.objects.filter(cluster="runs").update(beat_at=ago(minutes=2))
-    assert_health(world, "FAILING", "workers for runs are silent", "removed the subscription")
+    Heartbeat.objects.filter(cluster="sync").update(beat_at=ago(minutes=2))
+    assert_health(world, "FAILING", "workers are silent (sync)", "removed the subscription")
 
-    jobs.beat("runs", "runs-of-another-instance")
+    world.beat("sync", instance="another")
     assert_health(world, "WARNING", "removed the subscription")
 
 
@@ -58,7 +57,7 @@ def test_an_outage_that_lasts(world):
     world.deliver(world.account.add_reservation())
     world.engine.down()
 
-    for state in ("WARNING", "WARNING", "FAILING"):
+    for state in ["WARNING"] * 5 + ["FAILING"]:
         world.drain()
         assert_health(world, state, "paused: The engine did not answer")
         world.later(30)
@@ -84,22 +83,23 @@ def test_reconciliations_that_keep_finding_unannounced_changes(world):
 
 
 def test_a_reconciliation_that_is_overdue(world):
-    Connection.objects.update(last_walk_ended_at=ago(hours=1))
+    SyncState.objects.update(next_run_at=ago(hours=1))
 
     assert_health(world, "WARNING", "overdue")
 
 
-def test_a_cancelled_walk(world):
-    lifecycle.cancel(lifecycle.start(world.connection(), "FULL", "ada"), "ada")
+def test_a_cancelled_run_is_no_failure(world):
+    for kind in ("FULL", "REFRESH"):
+        lifecycle.cancel(world.start_run(kind), "ada")
 
-    assert_health(world, "WARNING", "Cancelled by ada")
+    assert_health(world, "OK")
 
 
 def test_credentials_of_another_account(world):
     world.change("lakeview", apaleoAccount="OTHER")
     world.full_sync()
 
-    assert_health(world, "FAILING", "do not belong to the account OTHER", "did not complete")
+    assert_health(world, "FAILING", "do not belong to the account OTHER", "reconciliation failed")
 
 
 def use_client(world, **rights):
@@ -135,7 +135,7 @@ def test_an_open_run_that_does_not_move_is_a_warning(world):
         started_at=ago(minutes=20)
     )
 
-    assert_health(world, "WARNING", "The open reconciliation has not moved")
+    assert_health(world, "WARNING", "The reconciliation does not move: No worker has taken it")
 
 
 def test_a_failed_refresh_is_a_warning_until_one_succeeds(world):

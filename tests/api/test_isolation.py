@@ -50,7 +50,7 @@ def test_a_twin_with_the_same_objects_and_contacts_is_never_touched(world, endpo
     world.reconcile()
     world.edit(stay, primaryGuest=world.account.person())
     call_command("verify", "lakeview", "--repair", stdout=StringIO(), stderr=StringIO())
-    for call in calls("lakeview", run.id, stay):
+    for call in calls("lakeview", run.id, stay, guests[-1]):
         assert world.api(*call).status_code in (200, 202, 409)
 
     assert (rows_of("twin"), twin.tenant.received) == (before, received)

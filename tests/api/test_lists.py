@@ -1,8 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from deliveries.models import Delivery
-from sync.models import Run
+from sync.models import ApaleoObject, Run
 from tests.api.answers import assert_problem
 from tests.harness.processes import OPS_TOKEN
 
@@ -99,10 +98,10 @@ def test_a_retry_makes_only_pending_deliveries_due(world, stay):
     world.tenant.refuse = lambda record: True
     world.deliver(world.account.add_reservation())
     world.drain()
-    assert not Delivery.objects.due().exists()
+    assert not world.is_due()
 
     assert world.api("POST", f"{C}/deliveries/retry").json() == {"retried": 1}
-    assert Delivery.objects.due().count() == 1
+    assert ApaleoObject.objects.due().count() == 1
 
 
 @pytest.mark.parametrize("host", ["10.1.2.3:8081", "the_connector"])

@@ -26,7 +26,7 @@ def test_with_no_token_set_an_empty_one_opens_nothing(world, settings):
 
 
 def test_an_unknown_connection_is_not_found(world):
-    for method, path in calls("unknown%00")[:-2]:
+    for method, path in calls("unknown%00")[:-3]:
         assert_problem(world.api(method, path), 404, "not-found")
 
 

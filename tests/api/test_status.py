@@ -66,7 +66,7 @@ def test_metrics_follow_the_status(world, stay):
     assert found["splits_awaiting_person", "lakeview"] == 1
     assert found["subscription_active", "lakeview"] == 0
     assert found["oldest_pending_age_seconds", "lakeview"] > 0
-    assert found["worker_heartbeat_timestamp_seconds", "runs"] == 0
+    assert found["worker_heartbeat_timestamp_seconds", "sync"] == 0
 
 
 def test_odd_names_stay_text_everywhere(world):

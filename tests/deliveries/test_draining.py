@@ -3,7 +3,6 @@ from django import db
 
 from connections.leases import lease
 from deliveries.models import Delivery, HourlyCount, Inbox
-from deliveries.process import due_inboxes
 from tests.api.answers import status_of
 
 
@@ -26,12 +25,12 @@ def states():
 def test_a_new_reservation_arrives_with_its_booking(world, log):
     stay = world.account.add_reservation()
     world.deliver(stay)
-    assert due_inboxes() == {"lakeview": False}
+    assert world.is_due()
 
     world.drain()
 
     world.assert_converged()
-    assert (states(), due_inboxes()) == (["PROCESSED"], {})
+    assert (states(), world.is_due()) == (["PROCESSED"], False)
     assert f"lakeview: reservation {stay} submitted (1 delivery)\n" in log.text
     assert f"lakeview: booking {world.row(stay).booking_id} submitted\n" in log.text
     status = status_of(world)
@@ -93,7 +92,7 @@ def test_two_edits_in_one_second_end_with_the_later_person(world, stay):
     world.drain()
 
     assert states() == ["PROCESSED"] * 2
-    assert set(Delivery.objects.values_list("attempts", flat=True)) == {0}
+    assert {delivery.attempts for delivery in Delivery.objects.all()} == {0}
     world.assert_converged()
 
 
@@ -141,7 +140,7 @@ def test_an_object_that_is_gone_or_elsewhere_ends_its_delivery(world):
     world.deliver(world.account.reservations[elsewhere]["bookingId"], "Booking")
     world.deliver("NEVER-1")
 
-    world.drain()
+    world.settle()
 
     assert (states(), world.tenant.received) == (["PROCESSED"] * 3, 0)
     assert (world.row("NEVER-1").state, world.row(elsewhere).state) == ("GONE", "ELSEWHERE")
@@ -152,23 +151,24 @@ def test_a_connection_is_drained_by_one_process_at_a_time(world, stay):
 
     with lease(Inbox.objects.filter(connection="lakeview")):
         world.drain()
-        assert (due_inboxes(), states()) == ({}, ["PENDING"])
-    world.drain()
+        assert (world.is_due(), states()) == (False, ["PENDING"])
+    world.settle()
 
     assert states() == ["PROCESSED"]
 
 
-def test_a_drain_that_was_overtaken_marks_nothing_as_processed(world, stay):
+def test_a_drain_that_was_overtaken_makes_its_successor_wait_for_nothing(world, stay):
     def overtake(request):
-        Inbox.objects.update(lease_token=None)
+        Inbox.objects.update(lease_token=None, lease_until=None)
         db.connection.close()
 
     world.deliver(stay)
     world.apaleo.on(f"/reservations/{stay}", overtake, times=1)
+    world.apaleo.fail("/booking/", times=None)
 
     world.drain()
 
-    assert states() == ["PENDING"]
+    assert (states(), Inbox.objects.get().failures, world.is_due()) == (["PENDING"], 0, True)
 
 
 def test_credentials_of_another_account_read_no_object(world):

@@ -40,7 +40,7 @@ def test_a_dismissed_objects_delivery_is_dismissed_and_not_called_processed(worl
     world.drain()
 
     delivery = Delivery.objects.get(object_id=stays[0])
-    assert (delivery.state, delivery.dismissal_reason) == ("DISMISSED", "a test booking")
+    assert (delivery.status, delivery.dismissal_reason) == ("DISMISSED", "a test booking")
 
 
 def test_a_long_429_pauses_the_connection_for_that_long_and_says_so(world, stays):
@@ -51,7 +51,7 @@ def test_a_long_429_pauses_the_connection_for_that_long_and_says_so(world, stays
     inbox = Inbox.objects.get()
     assert "429" in inbox.wait_reason
     assert inbox.waits_until > timezone.now() + timedelta(seconds=300)
-    Delivery.objects.retry_now()
+    Delivery.objects.targets().retry_now()
     world.drain()
     world.assert_converged()
 

@@ -1,8 +1,9 @@
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
 from deliveries.models import Delivery, Inbox
-from deliveries.process import due_inboxes
 from tests.api.answers import status_of
 
 
@@ -35,7 +36,7 @@ def test_a_refused_delivery_backs_off_to_an_hour_and_holds_up_no_other(world, st
     for attempts, wait in enumerate([10, 20, 40, 80, 160, 320, 640, 1280, 2560, 3600, 3600], 1):
         least, most = wait_set_by_a_drain(world, lambda: delivery(stays[0]).next_attempt_at)
         assert least <= wait <= most / 0.8
-        assert (delivery(stays[0]).attempts, due_inboxes()) == (attempts, {})
+        assert (delivery(stays[0]).attempts, world.is_due()) == (attempts, False)
         world.later(wait)
 
     assert [delivery(stay).state for stay in stays] == ["PENDING", "PROCESSED", "PROCESSED"]
@@ -70,8 +71,7 @@ def test_an_object_that_is_malformed_waits_alone(world, stays):
 
 
 def engine_without_its_database(world):
-    world.tenant.refuse = lambda record: True
-    world.engine.fail("/config/matching", 500, times=None)
+    world.tenant.has_database = False
 
 
 OUTAGES = {
@@ -88,14 +88,15 @@ def test_in_an_outage_the_connection_backs_off_as_one(world, stays, outage):
     side, begin = OUTAGES[outage]
     begin(world)
 
-    for wait in (10, 20, 30, 30):
+    for wait in (1, 2, 4, 8, 16, 30, 30):
         least, most = wait_set_by_a_drain(world, lambda: Inbox.objects.get().waits_until)
         assert least <= wait <= most / 0.8
+        Inbox.objects.update(waits_until=timezone.now() + timedelta(seconds=30))
         calls = len(world.engine.requests)
         world.drain()
-        assert (due_inboxes(), len(world.engine.requests)) == ({}, calls)
-        world.later(wait)
-        assert due_inboxes() == {"lakeview": True}
+        assert (world.is_due(), len(world.engine.requests)) == (False, calls)
+        world.later(30)
+        assert world.is_due()
 
     status = status_of(world)
     assert (status["lastError"]["where"], status["pendingEvents"]) == (side, 3)
@@ -103,7 +104,7 @@ def test_in_an_outage_the_connection_backs_off_as_one(world, stays, outage):
     assert {delivery(stay).attempts for stay in stays} == {0}
     world.apaleo.heal()
     world.engine.heal()
-    world.tenant.refuse = None
+    world.tenant.has_database = True
     world.drain()
     assert (Delivery.objects.pending().count(), Inbox.objects.get().failures) == (0, 0)
     world.assert_converged()
@@ -132,27 +133,28 @@ def test_a_retry_ends_the_pause_at_once(world, stays):
 def test_a_pause_ends_when_nothing_is_left_to_wait_for(world, stays):
     world.apaleo.down()
     world.drain()
-    Delivery.objects.dismiss("ada", "Test data")
+    Delivery.objects.targets().dismiss("ada", "Test data")
     world.later(10)
 
-    assert "lakeview" in due_inboxes()
+    assert world.is_due()
     world.drain()
 
-    assert due_inboxes() == {}
+    assert not world.is_due()
     assert "paused" not in " ".join(status_of(world)["health"]["reasons"])
 
 
 def test_a_dismissed_delivery_is_kept_and_can_be_taken_back(world, stays):
     first = Delivery.objects.filter(object_id=stays[0])
-    assert first.dismiss("ada", "Test data") == 1
+    assert first.targets().dismiss("ada", "Test data") == 1
     world.drain()
 
-    kept = first.values_list("state", "dismissed_by", "dismissal_reason", "next_attempt_at").get()
-    assert kept == ("DISMISSED", "ada", "Test data", None)
-    assert (first.retry_now(), world.apaleo.count("GET", stays[0])) == (0, 0)
+    kept = first.get()
+    assert (kept.status, kept.dismissed_by, kept.next_attempt_at) == ("DISMISSED", "ada", None)
+    assert kept.dismissal_reason == "Test data"
+    assert (first.targets().retry_now(), world.apaleo.count("GET", stays[0])) == (0, 0)
     assert status_of(world)["pendingEvents"] == 0
 
-    assert Delivery.objects.take_back() == 1
+    assert Delivery.objects.targets().take_back() == 1
     world.drain()
-    assert Delivery.objects.dismiss("ada", "Too late") == 0
+    assert Delivery.objects.targets().dismiss("ada", "Too late") == 0
     world.assert_converged()

@@ -21,6 +21,7 @@ def test_no_generated_request_breaks_the_server_or_its_document(world, endpoint,
     known = {
         "connectionId": "lakeview",
         "runId": str(world.full_sync().id),
+        "guestId": world.held(stay)["PRIMARY_GUEST", None].guest_id,
         "type": "reservation",
         "id": stay,
         "secret": world.hotel.entry["webhookSecret"],
@@ -50,6 +51,7 @@ def test_no_generated_request_breaks_the_server_or_its_document(world, endpoint,
 
     for operation in operations:
         call(operation)
+        world.api("POST", "/connections/lakeview/resume")
 
     assert reached == {operation.label for operation in operations}
     assert " ERROR " not in log.text

@@ -11,9 +11,12 @@ from django.utils import timezone
 
 from connections import config, startup
 from connections.config import configs
+from connections.jobs import Cluster
+from connections.leases import unleased
 from connections.models import Connection
 from deliveries.models import Inbox
 from deliveries.process import drain
+from guestgraph_apaleo.models import Heartbeat
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncState, WithheldContact
 from sync.runs import lifecycle
 from tests.harness.processes import OPS_TOKEN
@@ -50,7 +53,10 @@ class World(Site):
         return Connection.objects.get(name=name)
 
     def run(self, kind, name="lakeview"):
-        return self.see_through(lifecycle.start(self.connection(name), kind, by="a test"))
+        return self.see_through(self.start_run(kind, name))
+
+    def start_run(self, kind, name="lakeview"):
+        return lifecycle.start(self.connection(name), kind, by="a test")
 
     def see_through(self, run, most_waits=30):
         """Each wait passes at once. A run that keeps waiting is given back open."""
@@ -87,7 +93,24 @@ class World(Site):
         assert self.post(event, name).status_code == 202
 
     def drain(self, name="lakeview"):
-        drain(name)
+        """With the further tasks that a rebuild of the contact digests takes."""
+        rebuilding = Inbox.objects.filter(connection=name, wait_kind=Inbox.Wait.SLOW, failures=0)
+        while drain(name) and rebuilding.filter(connection__paused_at=None).exists():
+            pass
+
+    def settle(self, name="lakeview"):
+        """With the second read that follows a delivery whose first showed nothing new."""
+        self.drain(name)
+        self.later()
+        self.drain(name)
+
+    def is_due(self, name="lakeview"):
+        return Inbox.objects.filter(unleased(), connection=name).due().exists()
+
+    def beat(self, *clusters, instance="test"):
+        """As the workers of a running `serve` do."""
+        for cluster in clusters or Cluster.values:
+            Heartbeat(f"{cluster}-{instance}", cluster, timezone.now()).save()
 
     def later(self, seconds=3):
         """Let time pass, on Apaleo's clock and for everything that waits."""
@@ -101,7 +124,8 @@ class World(Site):
         ):
             waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
             waiting.update(**{field: now})
-        ApaleoObject.objects.unsettled().update(announced_at=F("announced_at") - (horizon - now))
+        earlier = {field: F(field) - (horizon - now) for field in ("announced_at", "fresh_at")}
+        ApaleoObject.objects.unsettled().update(**earlier)
 
     def edit(self, reservation_id, **fields):
         """Edit a reservation, and let its second pass."""

@@ -1,9 +1,9 @@
 import pytest
 
-from connections.models import Connection
+from sync.models import SyncState
 from tests.api.endpoint import endpoint  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
-def nothing_owed(world, endpoint):  # noqa: F811
-    Connection.objects.update(full_sync_requested_at=None)
+def no_full_sync_requested(world, endpoint):  # noqa: F811
+    SyncState.objects.update(full_sync_requested_at=None)

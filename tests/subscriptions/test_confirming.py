@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from connections import subscriptions
-from connections.models import Connection, Subscription
-from sync.models import Run
+from connections.models import Subscription
+from sync.models import Run, SyncState
 from sync.runs import schedule
 from tests.api.answers import status_of
 from tests.harness.processes import free_port
@@ -21,7 +21,7 @@ def confirm(world, name="lakeview"):
 def confirm_and_forget(world):
     """A subscription that has stood for a while."""
     subscription = confirm(world)
-    Connection.objects.update(full_sync_requested_at=None)
+    SyncState.objects.update(full_sync_requested_at=None)
     world.apaleo.requests.clear()
     return subscription
 
@@ -34,7 +34,7 @@ def writes(world):
     return sum(world.apaleo.count(method, "/v1/subscriptions") for method in WRITES)
 
 
-def test_a_new_connection_subscribes_and_owes_a_full_sync(world, endpoint, settings):
+def test_a_new_connection_subscribes_and_requests_a_full_sync(world, endpoint, settings):
     assert status_of(world)["subscription"]["state"] == "UNKNOWN"
 
     confirm(world)
@@ -142,7 +142,7 @@ def test_a_double_is_deleted(world):
 
 
 def test_a_listing_that_answers_404_is_empty(world):
-    world.apaleo.fail("/v1/subscriptions", 404, method="GET")
+    world.apaleo.fail("/v1/subscriptions", 404, method="GET", times=2)
 
     assert (confirm(world).state, len(hooks(world))) == ("ACTIVE", 1)
 

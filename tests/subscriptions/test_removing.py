@@ -14,7 +14,7 @@ PATH = "/connections/lakeview/subscription"
 
 
 @pytest.fixture(autouse=True)
-def two_hooks(world, nothing_owed):
+def two_hooks(world, no_full_sync_requested):
     world.change("lakeview", apaleoPropertyIds=["ZRH"])
     assert world.api("PUT", PATH).json()["state"] == "ACTIVE"
     world.full_sync()
@@ -25,8 +25,9 @@ def state(world):
 
 
 def fail_the_second(world, method):
-    answers = iter([None, Response(500)])
-    world.apaleo.on("/v1/subscriptions", lambda request: next(answers), times=2, method=method)
+    """Also when it is asked again."""
+    answers = iter([None, Response(500), Response(500)])
+    world.apaleo.on("/v1/subscriptions", lambda request: next(answers), times=3, method=method)
 
 
 def test_removing_takes_both_away_and_masks_the_secret(world, endpoint):
@@ -83,27 +84,30 @@ def test_if_it_cannot_be_put_back_it_is_missing_until_repaired(world):
     assert state(world) == ("ACTIVE", 2)
 
 
-def test_a_deletion_whose_answer_was_lost_makes_a_check_due(world):
-    world.apaleo.fail("/v1/subscriptions", 500, method="DELETE", after=True)
+def test_a_deletion_whose_answers_were_lost_makes_a_check_due(world):
+    world.apaleo.fail("/v1/subscriptions", 500, method="DELETE", after=True, times=2)
 
     assert world.api("DELETE", PATH).status_code == 502
 
     assert Subscription.objects.get().due_at
 
 
-def test_if_only_one_can_be_created_none_stays(world):
+def test_if_only_one_can_be_created_it_stays_and_the_other_is_tried_again(world):
     world.api("DELETE", PATH)
     fail_the_second(world, "POST")
 
     assert_problem(world.api("PUT", PATH), 502, "apaleo-unreachable")
+    assert state(world) == ("MISSING", 1)
+    assert Subscription.objects.get().due_at
 
-    assert state(world) == ("REMOVED", 0)
+    subscriptions.confirm(world.connection())
+    assert state(world) == ("ACTIVE", 2)
 
 
 @pytest.mark.parametrize("method", ["PUT", "DELETE"])
 def test_a_listing_that_fails_without_a_body_changes_nothing(world, method):
     before = dict(world.account.subscriptions)
-    world.apaleo.fail("/v1/subscriptions", 500, method="GET")
+    world.apaleo.fail("/v1/subscriptions", 500, method="GET", times=2)
 
     assert_problem(world.api(method, PATH), 502, "apaleo-unreachable")
 
@@ -134,13 +138,19 @@ def test_the_command_names_what_went_wrong(world):
         subscription("remove", "alpine")
 
 
-def test_a_restore_whose_answer_was_lost_still_owes_the_full_sync(world):
-    world.change("lakeview", apaleoPropertyIds=[])
+@pytest.mark.parametrize("status", [504, None])
+def test_a_restore_whose_answer_was_lost_shows_that_it_worked(world, status):
     world.api("DELETE", PATH)
     world.full_sync()
-    world.apaleo.fail("/v1/subscriptions", 504, method="POST", after=True)
-    assert world.api("PUT", PATH).status_code == 502
+    world.apaleo.fail("/v1/subscriptions", status, method="POST", after=True)
 
     assert world.api("PUT", PATH).json()["state"] == "ACTIVE"
 
-    assert status_of(world)["fullSyncOwed"]
+    assert (state(world), status_of(world)["fullSyncOwed"]) == (("ACTIVE", 2), True)
+
+
+def test_a_removal_whose_answer_was_lost_shows_that_it_worked(world):
+    world.apaleo.fail("/v1/subscriptions", 504, method="DELETE", after=True)
+
+    assert world.api("DELETE", PATH).json()["removed"]
+    assert state(world) == ("REMOVED", 0)

@@ -13,7 +13,7 @@ from connections.clients.retry import RetryPolicy
 from sync import fetch
 from sync.mapping.versions import Key
 from sync.models import Contact
-from sync.submit.path import submit
+from sync.submit.path import Submission
 from tests.api.answers import status_of
 
 EMAIL = "front.desk@lakeview.example"
@@ -104,9 +104,9 @@ def test_workers_that_meet_it_at_once_agree_on_who_is_first(world):
 
     def work(stay):
         clients = Clients.open(world.connection(), RetryPolicy())
-        read = [fetch.fetch_one(clients.apaleo, Key("reservation", stay))]
+        read = fetch.fetch(clients.apaleo, [Key("reservation", stay)])
         together.wait()
-        submit(clients, read)
+        Submission(clients, read).complete()
         db.connection.close()
 
     with ThreadPoolExecutor(len(stays)) as pool:

@@ -4,10 +4,8 @@ import re
 
 import pytest
 
-from connections.clients import http
-from connections.clients.errors import Side
+from connections.clients import engine
 from guestgraph_apaleo.sandbox import Response
-from sync.runs import lifecycle
 
 PAGES = r"/booking/v1/reservations$"
 
@@ -129,11 +127,11 @@ def test_a_passing_fault_is_waited_out(world, stay, fault):
     world.assert_converged()
 
 
-def test_a_429_does_not_use_up_the_time_for_other_faults(world, stay, monkeypatch):
-    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
+def test_a_429_is_no_error(world, stay):
     world.apaleo.throttle(times=2, retry_after=1)
 
     assert world.full_sync().outcome == "SUCCEEDED"
+    assert world.connection().last_error_at is None
 
 
 def test_an_error_holds_the_status_and_tracking_id_but_never_the_body(world, stay):
@@ -154,18 +152,19 @@ def test_wrong_credentials_fail_at_once_with_their_code(world):
 
 
 def test_a_redirect_is_not_followed(world, stay):
-    world.engine.fail("/records", status=307, headers={"Location": f"{world.apaleo.url}/else"})
+    world.engine.fail("/records", 307, headers={"Location": f"{world.apaleo.url}/else"}, times=None)
 
     assert "The engine answered 307" in world.full_sync().last_error
     assert world.apaleo.count("POST", "/else") == 0
 
 
 def test_a_call_that_hangs_times_out(world, stay, monkeypatch):
-    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
-    monkeypatch.setitem(http.READ_TIMEOUT, Side.ENGINE, 2)
+    monkeypatch.setattr(engine, "INGEST_TIMEOUT", 0.3)
     world.engine.hang("/records")
 
-    assert "did not answer when sent records (ReadTimeout)" in world.full_sync().last_error
+    run = world.see_through(world.start_run("FULL"), most_waits=1)
+
+    assert run.waits_for == "The engine did not answer in time when sent records"
     assert world.connection().last_error_where == "ENGINE"
 
 

@@ -68,7 +68,7 @@ def test_people_a_then_b_half_stored_then_a_again_ends_with_a(world, stay):
 def test_people_a_then_b_stored_but_never_answered_then_a_again_ends_with_a(world, stay):
     a = people(world, stay)
     world.edit(stay, primaryGuest=world.account.person())
-    world.engine.fail("/records", status=401, after=True)
+    world.engine.fail("/records", status=401, after=True, times=2)
     assert world.reconcile().outcome == "FAILED"
 
     world.edit(stay, **a)
@@ -125,7 +125,7 @@ def test_a_retried_version_keeps_the_hash_of_its_first_claim(world, stay):
     booking_id = world.account.reservations[stay]["bookingId"]
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.later()
-    world.engine.fail("/records", status=401, after=True)
+    world.engine.fail("/records", status=401, after=True, times=2)
     world.full_sync()
     world.edit(stay, departure="2031-01-01T10:00:00+01:00")
     assert world.full_sync().duplicates == 1

@@ -70,14 +70,14 @@ def test_a_booking_that_the_listing_missed_is_read_singly(world):
     assert 0 < world.apaleo.count("GET", "/bookings/") <= 60
 
 
-def test_a_list_that_ends_far_below_its_count_fails_the_run(world):
+def test_a_list_that_ends_far_below_its_count_keeps_the_run_waiting(world):
     world.account.generate(reservations=500)
     world.apaleo.on(PAGES, lambda request: Response(204) if "from" in request.query else None)
 
-    run = world.full_sync()
+    run = world.see_through(world.start_run("FULL"), most_waits=2)
 
-    assert run.outcome == "FAILED"
-    assert "300 short of its count" in run.last_error
+    assert run.finished_at is None
+    assert "300 short of its count" in run.waits_for
     assert not world.connection().sync_points.exists()
     assert world.sync_state().full_sync_requested_at
 

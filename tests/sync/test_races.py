@@ -11,9 +11,7 @@ from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from sync import fetch
 from sync.mapping.versions import Key
-from sync.submit import record, send
-from sync.submit.claim import claim
-from sync.submit.path import submit
+from sync.submit.path import Submission
 from tests.harness.processes import eventually
 
 
@@ -30,12 +28,15 @@ def clients(world, stay):
 
 
 def read(clients, object_id, object_type="reservation"):
-    return [fetch.fetch_one(clients.apaleo, Key(object_type, object_id))]
+    return fetch.fetch(clients.apaleo, [Key(object_type, object_id)])
 
 
-def finish(clients, made):
-    for batch in send.batches(made.versions):
-        record.record(clients.connection, made, send.send(clients.engine, batch), None)
+def claim(clients, fetched):
+    return Submission(clients, fetched, comparisons={})
+
+
+def submit(clients, fetched):
+    return claim(clients, fetched).complete()
 
 
 def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
@@ -43,7 +44,7 @@ def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
     stale = read(clients, stay)
     world.edit(stay, primaryGuest=a)
-    assert submit(clients, read(clients, stay)).submitted == 0
+    assert submit(clients, read(clients, stay)).stored == {}
 
     submit(clients, stale)
 
@@ -52,18 +53,18 @@ def test_a_stale_page_does_not_displace_a_newer_version(world, clients, stay):
 
 def test_an_answer_that_comes_after_a_later_claim_records_nothing(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
-    slow = claim(clients, read(clients, stay), {})
+    slow = claim(clients, read(clients, stay))
     world.edit(stay, primaryGuest=world.account.person())
     submit(clients, read(clients, stay))
 
-    finish(clients, slow)
+    slow.complete()
 
     world.assert_converged()
 
 
 def test_an_object_whose_process_died_after_the_claim_is_read_again(world, clients, stay):
     world.edit(stay, primaryGuest=world.account.person())
-    claim(clients, read(clients, stay), {})
+    claim(clients, read(clients, stay))
 
     world.later(60)
     world.drain()
@@ -75,18 +76,18 @@ def test_a_booking_made_due_while_it_is_being_sent_stays_due(world, clients, sta
     booking_id = world.account.reservations[stay]["bookingId"]
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.later()
-    slow = claim(clients, read(clients, booking_id, "booking"), {})
+    slow = claim(clients, read(clients, booking_id, "booking"))
     world.account.edit_booking(booking_id, booker=world.account.person())
     world.edit(stay, primaryGuest=world.account.person())
     submit(clients, read(clients, stay))
 
-    finish(clients, slow)
+    slow.complete()
     world.drain()
 
     world.assert_converged()
 
 
-def test_a_read_from_before_a_debt_does_not_settle_it(world, clients, stay):
+def test_a_read_from_before_a_request_for_one_does_not_settle_it(world, clients, stay):
     booking_id = world.account.reservations[stay]["bookingId"]
     early = read(clients, booking_id, "booking")
     world.account.edit_booking(booking_id, booker=world.account.person())
@@ -109,7 +110,7 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients,
 
     def claim_a():
         try:
-            return claim(clients, reading_of_a, {})
+            return claim(clients, reading_of_a)
         finally:
             over.set()
             db.connection.close()
@@ -123,10 +124,10 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients,
             return cursor.fetchone() or over.is_set()
 
     with ThreadPoolExecutor() as pool, transaction.atomic():
-        claim_of_b = claim(clients, reading_of_b, {})
+        claim_of_b = claim(clients, reading_of_b)
         claim_of_a = pool.submit(claim_a)
         eventually(someone_waits)
-    finish(clients, claim_of_b)
-    finish(clients, claim_of_a.result())
+    claim_of_b.complete()
+    claim_of_a.result().complete()
 
     world.assert_converged()

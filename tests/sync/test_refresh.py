@@ -1,6 +1,8 @@
 import pytest
 from django import db
 
+from sync import splits
+
 PRIMARY = ("PRIMARY_GUEST", None)
 
 
@@ -91,9 +93,9 @@ def test_a_merge_between_two_reads_is_not_taken_for_a_split(world, stays):
 
 def test_a_decision_stands_until_the_slot_is_submitted_again(world, stays):
     moved = slot(world, stays[0])
-    world.tenant.unmerge(moved.guest_id, [moved.source_record_id])
+    [owner] = world.tenant.unmerge(moved.guest_id, [moved.source_record_id])
     world.refresh()
-    assert slot(world, stays[0]).decide(moved.guest_id, by="an operator")
+    assert splits.decide(slot(world, stays[0]), moved.guest_id, "an operator", owner)
     world.tenant.merge(moved.guest_id, slot(world, stays[2]).guest_id)
 
     world.refresh()

@@ -48,17 +48,17 @@ def test_a_lapsed_lease_is_taken_over_and_its_old_holder_writes_nothing(world):
     assert run.row.get().done == 7
 
 
-def test_a_run_goes_on_from_its_cursor_shift_by_shift(world):
+def test_a_run_goes_on_from_its_cursor_slice_by_slice(world):
     world.account.generate(reservations=500)
-    run, shifts = start(world), 0
+    run, slices = start(world), 0
 
     while not run.finished_at:
         lifecycle.advance(run, should_end=lambda: True)
         run.refresh_from_db()
-        shifts += 1
+        slices += 1
 
     world.assert_converged()
-    assert shifts == 6
+    assert slices == 6
     assert (run.bookings_seen, run.duplicates, run.versions_submitted) == (400, 0, 900)
 
 
@@ -79,20 +79,19 @@ def test_a_cancelled_run_stops_and_says_by_whom(world):
     assert world.sync_state().full_sync_requested_at
 
 
-def test_a_full_sync_that_an_outage_ended_is_continued_by_the_next(world, monkeypatch):
-    monkeypatch.setattr(lifecycle, "RETRY_FOR", 0)
-    world.account.generate(reservations=500)
-    world.apaleo.on("/reservations$", lambda r: Response(503) if "from" in r.query else None, 3)
-    assert "503" in world.full_sync().last_error
+def test_a_full_sync_goes_on_from_its_cursor_after_an_outage(world):
+    world.account.generate(reservations=300)
+    world.apaleo.on("/reservations$", lambda r: Response(503) if "from" in r.query else None, 4)
 
     run = world.full_sync()
 
     world.assert_converged()
-    assert (run.outcome, run.bookings_seen) == ("SUCCEEDED", 0)
+    assert (run.outcome, run.bookings_seen, run.reservations_seen) == ("SUCCEEDED", 240, 300)
+    assert world.apaleo.count("GET", "/bookings$") == 2
     assert world.sync_state().full_sync_requested_at is None
 
 
-def test_completing_clears_only_what_was_owed_before_it_began(world):
+def test_completing_clears_only_what_was_requested_before_it_began(world):
     world.account.generate(reservations=10)
     run = start(world)
     lifecycle.advance(run, should_end=lambda: True)

@@ -4,6 +4,7 @@ from uuid import uuid4
 import pytest
 from django.core.management import CommandError, call_command
 
+from sync import splits
 from sync.models import HeldGuestId
 from tests.harness import leaks
 
@@ -90,12 +91,12 @@ def test_repair_leaves_a_split_to_a_person_and_reopens_no_decision(world, verify
     stay, _ = (world.account.add_reservation(primaryGuest=regular) for _ in range(2))
     world.full_sync()
     moved = world.held(stay)[PRIMARY]
-    world.tenant.unmerge(moved.guest_id, [moved.source_record_id])
+    [owner] = world.tenant.unmerge(moved.guest_id, [moved.source_record_id])
 
     assert verify("--repair")[0]
     assert world.held(stay)[PRIMARY].status == "SPLIT"
 
-    moved.decide(moved.guest_id, by="an operator")
+    assert splits.decide(moved, moved.guest_id, "an operator", owner)
     assert verify("--repair") == (True, "lakeview: compared 4 objects; 0 differ; 0 repaired.\n")
     assert world.held(stay)[PRIMARY].decided_by == "an operator"
 

@@ -20,6 +20,8 @@ class Tenant:
         self.received = 0
         self.busy: list[tuple[float, float]] = []
         self.refuse: Callable[[Document], bool] | None = None
+        # Without its database the engine still answers 200, and fails each record.
+        self.has_database = True
         # Guards the graph for moments only, so that reads never wait behind slow ingest.
         self.lock = threading.RLock()
         self._ingest_lock = threading.Lock()
@@ -92,6 +94,8 @@ class Tenant:
             return views.refused(key, 400, f"recordTimestamp {timestamp!r} is no instant")
         if not isinstance(body.get("sourceObject"), dict | None):
             return views.refused(key, 400, "sourceObject is not an object")
+        if not self.has_database:
+            return views.refused(key, 500, "The record could not be stored")
         if not isinstance(source, str) or source not in self.graph.source_systems:
             return views.refused(key, 400, f"Source system {source!r} is not registered")
         if self.refuse and self.refuse(body):
