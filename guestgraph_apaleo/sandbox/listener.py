@@ -4,6 +4,7 @@ import contextlib
 import socket
 import socketserver
 import sys
+import time
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,9 +13,10 @@ from urllib.parse import parse_qs
 
 from requests.structures import CaseInsensitiveDict
 
-from .messages import Request, Response
+from .messages import Part, Request, Response
 
 PHRASES = {status.value: status.phrase for status in HTTPStatus}
+SECONDS_PER_DRIP = 0.1
 
 
 class Listener(ThreadingHTTPServer):
@@ -22,6 +24,7 @@ class Listener(ThreadingHTTPServer):
 
     def __init__(self, answer: Callable[[Request], Response], port: int) -> None:
         self.answer = answer
+        self.closes_on_reuse = False
         self.connections: set[socket.socket] = set()
         super().__init__(("127.0.0.1", port), Exchange)
 
@@ -53,6 +56,7 @@ class Exchange(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Listener
+    is_reused = False
 
     def exchange(self) -> None:
         path, _, query = self.path.partition("?")
@@ -64,7 +68,9 @@ class Exchange(BaseHTTPRequestHandler):
             CaseInsensitiveDict(self.headers.items()),
             self.read_body(),
         )
-        response = self.server.answer(request)
+        is_closed = self.is_reused and self.server.closes_on_reuse
+        response = Response(None) if is_closed else self.server.answer(request)
+        self.is_reused = True
         if response.status is None:
             self.close_connection = True
             return
@@ -73,12 +79,20 @@ class Exchange(BaseHTTPRequestHandler):
             headers.setdefault("Content-Length", str(len(content)))
         lines = [f"HTTP/1.1 {response.status} {PHRASES.get(response.status, '')}"]
         lines += [f"{name}: {value}" for name, value in headers.items()]
-        self.wfile.write("\r\n".join([*lines, "", ""]).encode("latin-1") + content)
+        self.write("\r\n".join([*lines, "", ""]).encode("latin-1"), content, response.drips_from)
         # A fault may promise more bytes than it sends; the client then sees a cut-off answer.
         if int(headers.get("Content-Length", 0)) != len(content):
             self.close_connection = True
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = exchange
+
+    def write(self, head: bytes, body: bytes, drips_from: Part | None) -> None:
+        whole = head + body
+        at_once = {"head": 0, "body": len(head), None: len(whole)}[drips_from]
+        self.wfile.write(whole[:at_once])
+        for byte in whole[at_once:]:
+            time.sleep(SECONDS_PER_DRIP)
+            self.wfile.write(bytes([byte]))
 
     def read_body(self) -> bytes:
         length = int(self.headers.get("Content-Length", 0))

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 Document = dict[str, Any]
+Part = Literal["head", "body"]
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class Response:
     status: int | None = 200
     body: Any = b""
     headers: Mapping[str, str] | None = None
+    drips_from: Part | None = None
 
     def encode(self) -> tuple[dict[str, str], bytes]:
         if self.body is None or isinstance(self.body, bytes | str):

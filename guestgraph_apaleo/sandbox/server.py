@@ -1,5 +1,6 @@
 """What both stand-ins share: a lifetime, a request log, and faults to order."""
 
+import gzip
 import re
 import threading
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 from .clock import Clock
 from .listener import Listener
-from .messages import Refusal, Request, Response
+from .messages import Part, Refusal, Request, Response
 
 DROP = Response(None)
 
@@ -38,12 +39,15 @@ class Server:
         self.requests: list[Request] = []
         self.keep_bodies = True
         self.latency = 0.0
+        # Seconds by which the Date header is ahead of the clock that dates everything else.
+        self.date_skew = 0.0
         self.secrets: set[str] = set()
         self._state = threading.Condition()
         self._stopped = threading.Event()
         self._hooks: list[Rule] = []
         self._faults: list[Rule] = []
         self._hangs: list[re.Pattern[str]] = []
+        self._drips: dict[re.Pattern[str], Part] = {}
         self._down = False
         self._crashes: list[Exception] = []
         self._listener = Listener(self._answer, port)
@@ -67,7 +71,7 @@ class Server:
         raise NotImplementedError
 
     def common_headers(self) -> dict[str, str]:
-        return {"Date": formatdate(self.clock.time(), usegmt=True)}
+        return {"Date": formatdate(self.clock.time() + self.date_skew, usegmt=True)}
 
     def count(self, method: str | None = None, path_regex: str = "") -> int:
         path = re.compile(path_regex)
@@ -94,6 +98,20 @@ class Server:
         with self._state:
             self._hangs.append(re.compile(path_regex))
 
+    def drip(self, path_regex: str = "", start: Part = "body") -> None:
+        """Answers byte by byte, so that no single read ever times out."""
+        with self._state:
+            self._drips[re.compile(path_regex)] = start
+
+    def flood(self, path_regex: str, mebibytes: int) -> None:
+        """Answers with a body that is small on the wire, and this large once unpacked."""
+        body = gzip.compress(b" " * (mebibytes * 2**20), compresslevel=1)
+        self.fail(path_regex, 200, body, {"Content-Encoding": "gzip"}, times=None)
+
+    def close_on_reuse(self) -> None:
+        """As a proxy that has given up a kept-alive socket, and says so only when it is used."""
+        self._listener.closes_on_reuse = True
+
     def down(self) -> None:
         self._down = True
         self._listener.drop_connections()
@@ -101,8 +119,9 @@ class Server:
     def heal(self) -> None:
         """Ends every fault, hang and outage. Callbacks stay."""
         with self._state:
-            self._down = False
+            self._down = self._listener.closes_on_reuse = False
             self._faults.clear()
+            self._drips.clear()
             self._hangs.clear()
             self._state.notify_all()
 
@@ -129,7 +148,8 @@ class Server:
         if not self.keep_bodies:
             request.body = b""
         headers = {**self.common_headers(), **(response.headers or {})}
-        return Response(response.status, response.body, headers)
+        drips = (part for path, part in self._drips.copy().items() if path.search(request.path))
+        return Response(response.status, response.body, headers, next(drips, None))
 
     def _perform(self, request: Request) -> Response:
         with self._state:

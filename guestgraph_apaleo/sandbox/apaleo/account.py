@@ -41,6 +41,9 @@ class Account(Webhooks):
         self.bookings = self.booking_shelf.documents
         # Who each entry of a dirty past is, as generated: later edits do not change it.
         self.truth: dict[oracle.Place, Truth] = {}
+        # Seconds for which a single read still gives what was there before an edit.
+        self.read_lag = 0.0
+        self._lagging: dict[str, list[tuple[float, Document | None]]] = {}
         self._population = population
         self._secrets = secrets
         self._serials = itertools.count(1)
@@ -71,6 +74,11 @@ class Account(Webhooks):
     def people(self, type: str, id: str) -> dict[oracle.Slot, oracle.Person]:
         shelf = {"reservation": self.reservations, "booking": self.bookings}[type]
         return oracle.people_on(type, shelf[id])
+
+    def readable(self, shelf: Shelf, id: str) -> Document | None:
+        now = self.clock.time()
+        earlier = (document for until, document in self._lagging.get(id, []) if now < until)
+        return next(earlier, shelf.documents.get(id))
 
     def generate(
         self,
@@ -182,6 +190,9 @@ class Account(Webhooks):
 
     def _put(self, shelf: Shelf, document: Document, moment: float) -> None:
         self._population.register(document)
+        if self.read_lag:
+            before = (self.clock.time() + self.read_lag, shelf.documents.get(document["id"]))
+            self._lagging.setdefault(document["id"], []).append(before)
         shelf.put(document, int(moment))
 
     def _edit(self, shelf: Shelf, id: str, fields: Document) -> Document:

@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from typing import Self
-from urllib.parse import parse_qs, unquote
+from urllib.parse import parse_qs, unquote, unquote_plus
 
 from ..messages import Refusal, Request, Response
 from ..server import Server
@@ -26,6 +26,8 @@ class Apaleo(Server):
         self.accounts: dict[str, Account] = {}
         self.rate_limit: float | None = None
         self.page_cap = LARGEST_PAGE
+        # A larger page takes Apaleo so long that its gateway answers 504.
+        self.largest_timely_page = LARGEST_PAGE
         self.token_lifetime = 3600
         self.auto_deliver = False
         self._population = Population()
@@ -64,6 +66,9 @@ class Apaleo(Server):
         if (request.method, request.path) == ("POST", "/connect/token"):
             return self._issue_token(request)
         client = self._admit(request)
+        size = request.query.get("pageSize", "")
+        if size.isdecimal() and self.largest_timely_page < int(size) <= LARGEST_PAGE:
+            raise Refusal(504, b"<html>Gateway Timeout</html>")
         account = self.accounts[client.account_code]
         reads = Reads(account, client, request.query, self.page_cap)
         match request.method, *map(unquote, request.path.split("/")[1:]):
@@ -105,7 +110,8 @@ class Apaleo(Server):
             pair = base64.b64decode(authorization.removeprefix("Basic "), validate=True).decode()
         except ValueError:
             pair = ""
-        id, _, secret = pair.partition(":")
+        # OAuth has both form-encoded, so a bare + reads as a space.
+        id, _, secret = map(unquote_plus, pair.partition(":"))
         for account in list(self.accounts.values()):
             client = account.clients.get(id)
             if client and client.secret == secret:

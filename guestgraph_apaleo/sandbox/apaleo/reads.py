@@ -63,7 +63,7 @@ class Reads:
         return self._list("reservations", shelf, selection, self._list_item, descending)
 
     def reservation(self, id: str) -> Response:
-        stay = self._find(self.account.reservations, id)
+        stay = self._find(self.account.reservation_shelf, id)
         if not self.client.sees(property_of(stay)):
             raise Refusal(403)
         return Response(200, SINGLE_READ_ONLY | self._shown_reservation(stay))
@@ -73,11 +73,11 @@ class Reads:
         return self._list("bookings", self.account.booking_shelf, Selection(), self._shown_booking)
 
     def booking(self, id: str) -> Response:
-        return Response(200, self._shown_booking(self._find(self.account.bookings, id)))
+        return Response(200, self._shown_booking(self._find(self.account.booking_shelf, id)))
 
-    def _find(self, documents: dict[str, Document], id: str) -> Document:
+    def _find(self, shelf: Shelf, id: str) -> Document:
         self.client.require("reservations")
-        document = documents.get(id)
+        document = self.account.readable(shelf, id)
         if document is None:
             raise Refusal(404)
         return document

@@ -55,10 +55,13 @@ def _vetted(account: Account, request: Request) -> Document:
         raise invalid(f"endpointUrl: '{url}' is not an HTTPS address.")
     if not (isinstance(events, list) and events and all(EVENT.fullmatch(str(e)) for e in events)):
         raise invalid(f"events: '{events}' is not a list of topic/type.")
+    if account.forbidden_topics & {event.partition("/")[0] for event in events}:
+        raise Refusal(403)
     if not isinstance(properties, list | None):
         raise invalid(f"propertyIds: '{properties}' is not a list.")
     if unknown := [id for id in properties or [] if str(id) not in account.properties]:
         raise Refusal(422, {"type": "InvalidPropertyId", "message": f"Unknown: {unknown}."})
     if not account.health_check(url):
         raise Refusal(422, {"type": "HealthcheckFailed", "message": f"No 2xx from {url}."})
-    return {"endpointUrl": url, "events": events, "propertyIds": properties or []}
+    stored = [event for event in events if event not in account.dropped_events]
+    return {"endpointUrl": url, "events": stored, "propertyIds": properties or []}

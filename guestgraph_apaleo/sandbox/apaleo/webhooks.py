@@ -18,6 +18,9 @@ class Webhooks:
         self.clock = clock
         self.lock = threading.RLock()
         self.subscriptions: dict[str, Document] = {}
+        # Event types that are accepted and not stored, and topics that are answered with 403.
+        self.dropped_events: set[str] = set()
+        self.forbidden_topics: set[str] = set()
         self.outbox: list[tuple[str, Document]] = []
         self.acknowledged: set[str] = set()
         self._news = news
