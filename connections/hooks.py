@@ -1,13 +1,14 @@
 """Which of Apaleo's webhook subscriptions are a connection's, and which it should have."""
 
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from connections.clients.apaleo import Apaleo, Hook
-from connections.clients.errors import NotFound
+from connections.clients.errors import Denied, NotFound
 from connections.config import Config, digest, names_by_secret_hash
 
 UNLISTED = Hook("", frozenset(), frozenset())
@@ -39,7 +40,18 @@ def own(apaleo: Apaleo, remembered: list[str]) -> dict[str, Hook]:
 
 
 def place(apaleo: Apaleo, hook: Hook, spare: list[str]) -> str:
-    """Gives its id: that of a spare one which it replaces, or a new one."""
+    """Gives its id. A client that may not have booking events still gets the others."""
+    others = frozenset(event for event in hook.events if not event.startswith("booking/"))
+    try:
+        return store(apaleo, hook, spare)
+    except Denied as error:
+        if error.status != 403 or others in (hook.events, frozenset()):
+            raise
+    return store(apaleo, replace(hook, events=others), spare)
+
+
+def store(apaleo: Apaleo, hook: Hook, spare: list[str]) -> str:
+    """In place of a spare one, if there is any."""
     while spare:
         with suppress(NotFound):
             apaleo.replace_hook(spare[0], hook)

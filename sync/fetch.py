@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from connections.clients.apaleo import Apaleo, Document
-from connections.clients.errors import OutOfTime, RemoteError, Throttled
+from connections.clients.errors import OutOfTime, RemoteError, Side, Throttled
 from connections.clients.http import RequestTime
 from connections.clients.threads import in_parallel
 from sync.mapping import documents
@@ -29,6 +29,7 @@ class Fetched:
     """None if it is gone, failed, or at a property that the connection does not cover."""
     gone: bool = False
     failure: str = ""
+    failed_at: Side = Side.APALEO
 
     @property
     def ages(self) -> list[float]:
@@ -39,7 +40,7 @@ class Fetched:
 
     @property
     def age(self) -> float:
-        return self.ages[0]
+        return min(self.ages)
 
     @property
     def from_the_future(self) -> bool:
@@ -52,7 +53,7 @@ class Fetched:
         The engine keeps the first record under a key, and a second edit in that second would
         share the key.
         """
-        left = SETTLED_AFTER - min(self.ages)
+        left = SETTLED_AFTER - self.age
         return timedelta(seconds=min(math.ceil(left), 2)) if left > 0 else None
 
 

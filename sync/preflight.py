@@ -119,12 +119,12 @@ def objects(clients: Clients) -> Iterator[Check]:
     if not witnesses:
         yield objects_from_elsewhere(clients)
         return
-    state, lost = TenantState.objects.get(connection=connection), tenant.lacking(clients, witnesses)
-    if cause := tenant.cause_to_stop(clients, state, witnesses, lost):
+    state, found = TenantState.objects.get(connection=connection), tenant.ask(clients, witnesses)
+    if cause := tenant.cause_to_stop(clients, state, found):
         advice = f"correct the file or the variables, or run `refill {connection}`"
         yield Check(FAILED, "tenant", f"{cause}; {advice}")
-    elif lost:
-        detail = f"it lacks {len(lost)} of {len(witnesses)} sampled objects; run `verify`"
+    elif found.lost:
+        detail = f"it lacks {len(found.lost)} of {len(witnesses)} sampled objects; run `verify`"
         yield Check(WARNING, "tenant", detail)
     else:
         yield Check(OK, "tenant", "it holds this connection's objects")

@@ -52,6 +52,14 @@ class Hook:
     events: frozenset[str]
     property_ids: frozenset[str]
 
+    @classmethod
+    def of(cls, document: Document) -> "Hook":
+        return cls(
+            str(document.get("endpointUrl") or ""),
+            frozenset(event.lower() for event in document.get("events") or []),
+            frozenset(document.get("propertyIds") or []),
+        )
+
     def document(self) -> Document:
         where = {"propertyIds": sorted(self.property_ids)} if self.property_ids else {}
         return {"endpointUrl": self.endpoint, "events": sorted(self.events), **where}
@@ -120,11 +128,12 @@ class Apaleo:
         None if Apaleo will not tell this client.
         """
         statuses: dict[str, object] = {}
+        ask = partial(self.page, "/inventory/v1/properties", {"includeArchived": "true"})
+        number, size = 1, PAGE_SIZE
         try:
-            for number in range(1, 100):
-                page = self.one_page(
-                    "/inventory/v1/properties", {"includeArchived": "true"}, number, PAGE_SIZE
-                )
+            while number < 100:
+                page = ask(number, size)
+                number, size = page.number + 1, page.size
                 statuses |= {item["id"]: item.get("status") for item in page.items}
                 if not page.items or len(statuses) >= page.count:
                     break
@@ -195,16 +204,10 @@ class Apaleo:
             listed = self.webhooks("GET", "", doing)
         except NotFound:
             return {}
-        if not isinstance(listed, list | None) or not all(map(has_id, listed or [])):
-            raise self.api.garbled(doing)
-        return {
-            item["id"]: Hook(
-                item.get("endpointUrl") or "",
-                frozenset(event.lower() for event in item.get("events") or []),
-                frozenset(item.get("propertyIds") or []),
-            )
-            for item in listed or []
-        }
+        if isinstance(listed, list | None) and all(map(has_id, listed or [])):
+            with suppress(AttributeError, TypeError):
+                return {item["id"]: Hook.of(item) for item in listed or []}
+        raise self.api.garbled(doing)
 
     def create_hook(self, hook: Hook) -> str:
         doing = "asked to create the subscription"

@@ -10,7 +10,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from connections.addresses import segment
-from connections.clients.errors import NotFound, RemoteError, Side, Unavailable
+from connections.clients.errors import (
+    NotFound,
+    OutOfTime,
+    RemoteError,
+    Side,
+    Throttled,
+    Unavailable,
+)
 from connections.clients.http import Host
 from connections.clients.retry import RetryPolicy
 from connections.clients.threads import R, T, in_parallel
@@ -21,6 +28,7 @@ PARALLEL_READS = 8
 # Reads take no lock in the engine. An ingest may wait for the tenant's.
 READ_TIMEOUT, INGEST_TIMEOUT = 15, 60
 API = "/api/v1"
+NO_GUEST = "00000000-0000-0000-0000-000000000000"
 
 
 class Shape(BaseModel):
@@ -144,8 +152,33 @@ class Engine:
         """Many reads, side by side."""
         return dict(zip(items, in_parallel(read, list(items), self.parallel_reads), strict=True))
 
+    def each_apart(
+        self, read: Callable[[T], R], items: Collection[T]
+    ) -> tuple[dict[T, R], dict[T, RemoteError]]:
+        """Also gives the items that fail while other reads work. Raises if none does."""
+        failed: dict[T, RemoteError] = {}
+
+        def attempt(item: T, again: bool = True) -> list[R]:
+            try:
+                return [read(item)]
+            except (Throttled, OutOfTime):
+                raise
+            except RemoteError as error:
+                self.probe_reads()
+                if again:
+                    return attempt(item, again=False)
+                failed[item] = error
+                return []
+
+        return {item: got[0] for item, got in self.each(attempt, items).items() if got}, failed
+
     def rosters(self, keys: Collection[K]) -> dict[K, Roster | None]:
         return self.each(lambda key: self.roster(*key), keys)
+
+    def rosters_apart(
+        self, keys: Collection[K]
+    ) -> tuple[dict[K, Roster | None], dict[K, RemoteError]]:
+        return self.each_apart(lambda key: self.roster(*key), keys)
 
     def ping(self) -> None:
         self.matching()
@@ -190,6 +223,11 @@ class Engine:
         [result] = self.ingest(json.dumps([record]).encode(), 1)
         if result.refusal != "invalid-record":
             raise Unavailable(Side.ENGINE, "fails on every record; check its database")
+
+    def probe_reads(self) -> None:
+        """Raises unless the engine can say of an object and of a guest that it has neither."""
+        self.roster("reservation", "probe")
+        self.guest(NO_GUEST)
 
     def roster(self, object_type: str, object_id: str) -> Roster | None:
         path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"

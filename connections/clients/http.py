@@ -4,6 +4,7 @@ import json
 import math
 import re
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -23,7 +24,7 @@ from connections.clients.errors import (
     TimedOut,
     Unavailable,
 )
-from connections.clients.transport import adapter, network
+from connections.clients.transport import Adapter, adapter, network
 
 CONNECT_TIMEOUT = 5
 LARGEST_ANSWER = 64 * 2**20
@@ -73,13 +74,7 @@ class Host:
         began, clock = timezone.now(), time.monotonic()
         request = requests.Request(method, self.url + path, **content).prepare()
         request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
-        try:
-            response, text = self.exchange(request, doing)
-        except Dropped:
-            # The other side may close a kept-alive socket just as it is used again.
-            if not repeatable:
-                raise
-            response, text = self.exchange(request, doing)
+        response, text = self.send(request, doing, repeatable)
         if response.status_code >= 300:
             raise self.refusal(response, text, doing)
         try:
@@ -90,11 +85,21 @@ class Host:
         try:
             empty = response.status_code == 204 or (method != "GET" and not text)
             return Answer(None if empty else json.loads(text), RequestTime(began, theirs))
-        except ValueError:
+        except (ValueError, RecursionError):
             raise self.garbled(doing) from None
 
+    def send(
+        self, request: requests.PreparedRequest, doing: str, repeatable: bool
+    ) -> tuple[requests.Response, bytes]:
+        """The other side may close any kept-alive socket on reuse, so the last try has its own."""
+        if repeatable:
+            with suppress(Dropped):
+                return self.exchange(adapter(self.url), request, doing)
+        with closing(Adapter()) as unshared:
+            return self.exchange(unshared, request, doing)
+
     def exchange(
-        self, request: requests.PreparedRequest, doing: str
+        self, sockets: Adapter, request: requests.PreparedRequest, doing: str
     ) -> tuple[requests.Response, bytes]:
         limit = min(self.timeout, self.deadline - time.monotonic())
         ends, text = time.monotonic() + limit, bytearray()
@@ -102,7 +107,7 @@ class Host:
             if limit <= 0:
                 raise requests.Timeout
             timeout = (min(CONNECT_TIMEOUT, limit), limit)
-            with adapter(self.url).send(request, timeout=timeout, **network(self.url)) as response:
+            with sockets.send(request, timeout=timeout, **network(self.url)) as response:
                 for part in response.iter_content(2**18):
                     text += part
                     if len(text) > LARGEST_ANSWER:

@@ -149,7 +149,8 @@ def complete(connection: Connection, run: Run, taken: Lease) -> None:
 def shortfall_of(connection: Connection, run: Run) -> str:
     """Why a run that reached its end did not succeed; empty if it did."""
     if run.kind == Run.Kind.REFRESH:
-        return f"Guest ids that the engine does not know: {run.errors}" if run.errors else ""
+        unknown = f"Guest ids that the engine does not know or failed to give: {run.errors}"
+        return unknown if run.errors else ""
     if connection.unknown_property_ids:
         return f"The account has no property {', '.join(connection.unknown_property_ids)}"
     return f"Refused records or failed reads, to be retried: {run.errors}" if run.errors else ""

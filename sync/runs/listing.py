@@ -71,7 +71,7 @@ def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[St
         yield Step(BOOKING, page.items, page.asked, left, cursor)
         if not left:
             return
-    check_end("bookings", apaleo.bookings(size=1).count - listed)
+    check_end("bookings", apaleo.bookings(size=1), listed)
 
 
 def reservations(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
@@ -104,7 +104,7 @@ def reservations(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
         yield Step(RESERVATION, fresh, page.asked, max(page.count - read, 0), cursor)
     if cursor.before or not since:
         earlier, read = cursor.before or (None, 0)
-        check_end("reservations", apaleo.reservations(instant(earlier), size=1).count - read)
+        check_end("reservations", apaleo.reservations(instant(earlier), size=1), read)
 
 
 def crowded_second(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page]:
@@ -125,7 +125,7 @@ def crowded_second(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page
             if not page.items:
                 break
             yield page
-        if counts == {len(distinct)}:
+        if counts == {len(distinct)} and (distinct or has_emptied(apaleo, second)):
             return
         # Edits only ever take rows out of a second, so a list that stays as long is broken.
         if fewest is None or max(counts) < fewest:
@@ -142,10 +142,20 @@ def last_second(page: Page, since: datetime | None) -> datetime:
     return seconds[-1]
 
 
-def check_end(name: str, missing: int) -> None:
+def has_emptied(apaleo: Apaleo, second: datetime) -> bool:
+    """A 204 has no count, so it takes a later reservation at the head of the list to show it."""
+    head = apaleo.reservations(second, size=1)
+    if head.items and last_second(head, second) > second:
+        return True
+    raise Unavailable(Side.APALEO, f"gave none of the reservations of {second.isoformat()}")
+
+
+def check_end(name: str, recount: Page, listed: int) -> None:
     """Takes a fresh count, since only deletions explain a list that ends early."""
-    if missing > 0:
+    if (missing := recount.count - listed) > 0:
         raise Unavailable(Side.APALEO, f"ended its list of {name} {missing} short of its count")
+    if listed and not recount.items:
+        raise Unavailable(Side.APALEO, f"says midway that its list of {name} is empty")
 
 
 def ids(page: Page) -> list[str]:

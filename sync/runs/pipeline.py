@@ -76,17 +76,21 @@ def submit_steps(
     clients: Clients,
     run: Run,
     steps: Iterator[Step],
-    checkpoint: Callable[[Step], None],
+    checkpoint: Callable[[Step, bool], None],
     should_end: Callable[[], bool],
 ) -> bool:
-    """Calls `checkpoint` once a step is recorded whole. False if it ended before the list did."""
+    """Calls `checkpoint` once a step is recorded whole, with whether it had anything to send.
+
+    False if it ended before the list did.
+    """
     in_flight: deque[PageInFlight] = deque()
 
     def finish(leave: int = 0) -> None:
         while len(in_flight) > leave:
             in_flight[0].gather()
             in_flight[0].record()
-            checkpoint(in_flight.popleft().step)
+            done = in_flight.popleft()
+            checkpoint(done.step, bool(done.submission.batches))
 
     mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, clients.apaleo)) for s in steps)
     with Sender(1) as sender, OneAhead(mapped) as pages:

@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
+from connections.batches import BATCH, making_way
 from connections.clients.engine import Engine, Roster, StoredRecord
 from connections.clients.errors import Paused, Stopped
 from connections.config import digest
@@ -32,6 +33,8 @@ log = logging.getLogger(__name__)
 OBJECTS_PER_PAGE = 200
 # A contact row that stands for no value. Where it is missing, so are the digests.
 MARKER = "keyed"
+# The cursor while the old digests are being deleted.
+CLEARING = {"clearing": True}
 
 
 class Page(NamedTuple):
@@ -57,6 +60,11 @@ def make_ready(
     marker = Contact.objects.filter(connection=connection, digest=MARKER)
     if not (connection.tenant.is_keyed_by(clients.config) and marker.exists()):
         restart(clients)
+    while connection.tenant.rebuild_cursor == CLEARING:
+        with making_way():
+            clear_batch(clients)
+        if connection.tenant.rebuild_cursor == CLEARING and should_end():
+            return False
     cursor = connection.tenant.rebuild_cursor
     if cursor is None:
         return True
@@ -86,10 +94,25 @@ def restart(clients: Clients) -> None:
     contacts = Contact.objects.filter(connection=connection)
     if state.is_keyed_by(config) and contacts.filter(digest=MARKER).exists():
         return
-    contacts.delete()
-    WithheldContact.objects.filter(connection=connection).delete()
-    contacts.create(connection=connection, digest=MARKER)
-    state.store(keyed_by=digest(config.webhook_secret), keyed_at=timezone.now(), rebuild_cursor={})
+    contacts.get_or_create(connection=connection, digest=MARKER)
+    state.store(
+        keyed_by=digest(config.webhook_secret), keyed_at=timezone.now(), rebuild_cursor=CLEARING
+    )
+
+
+@transaction.atomic
+def clear_batch(clients: Clients) -> None:
+    """All at once, a large hotel's digests would hold SQLite's one lock for many seconds."""
+    state, own = lock(clients), {"connection": clients.connection}
+    if state.rebuild_cursor != CLEARING:
+        return
+    contacts = Contact.objects.filter(**own).exclude(digest=MARKER)
+    for rows in (contacts, WithheldContact.objects.filter(**own)):
+        pks = list(rows.values_list("pk", flat=True)[:BATCH])
+        rows.filter(pk__in=pks).delete()
+        if len(pks) == BATCH:
+            return
+    state.store(rebuild_cursor={})
 
 
 def pages(clients: Clients, cursor: dict[str, Any]) -> Iterator[Page]:

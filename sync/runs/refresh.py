@@ -46,8 +46,11 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     held = HeldGuestId.objects.filter(connection=connection)
     # Read before the engine is, so that no answer is older than the slot it is applied to.
     slots = list(held.filter(guest_id__in=guest_ids).select_related("object"))
-    guests = engine.each(engine.guest, guest_ids)
-    rosters = engine.rosters({s.object.key for s in slots if may_have_moved(s, guests[s.guest_id])})
+    guests, failed_guests = engine.each_apart(engine.guest, guest_ids)
+    slots = [slot for slot in slots if slot.guest_id in guests]
+    doubtful = {slot.object.key for slot in slots if may_have_moved(slot, guests[slot.guest_id])}
+    rosters, failed_objects = engine.rosters_apart(doubtful)
+    slots = [slot for slot in slots if slot.object.key not in failed_objects]
 
     changed: dict[int, tuple[HeldGuestId, Holding | None]] = {}
     unknown = set()
@@ -65,11 +68,16 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
             unknown.add(slot.guest_id)
     if changed:
         store(connection, changed)
-    for guest_id in unknown:
-        log.warning("%s: the engine does not know the held guest id %s", connection, guest_id)
-    if unknown:
-        record.count(connection, run, {"errors": len(unknown)})
-        connection.note_error(Side.ENGINE, f"The engine does not know the guest id {max(unknown)}")
+    reasons = [
+        *(f"guest {guest_id}: {error}" for guest_id, error in failed_guests.items()),
+        *(f"{key}: {error}" for key, error in failed_objects.items()),
+        *(f"The engine does not know the guest id {guest_id}" for guest_id in sorted(unknown)),
+    ]
+    for reason in reasons:
+        log.warning("%s: %s", connection, reason)
+    if reasons:
+        record.count(connection, run, {"errors": len(reasons)})
+        connection.note_error(Side.ENGINE, reasons[-1])
 
 
 @transaction.atomic

@@ -28,13 +28,13 @@ class RunSlice:
         for name, value in values.items():
             setattr(self.run, name, value)
 
-    def checkpoint(self, more_done: int, left: int, **values: Any) -> None:
+    def checkpoint(self, more_done: int, left: int, got_ahead: bool = True, **values: Any) -> None:
+        """What is only done over again ends no wait, or an outage would never come to show."""
         self.done += more_done
         self.store(
             done=self.run.done + more_done,
             total=self.run.done + more_done + left,
             rate=self.done / (time.monotonic() - self.began),
-            progressed_at=timezone.now(),
-            **NOT_WAITING | values,
+            **(NOT_WAITING | {"progressed_at": timezone.now()} if got_ahead else {}) | values,
         )
         self.show(self.run)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -24,6 +25,8 @@ from sync.submit.path import submit_taken, take_due
 SOON = timedelta(seconds=3)
 # Enough for a version that is dated up to a minute ahead.
 MOST_WAITS = 25
+# Objects read at once. A 429 loses them all, so they are fewer after the first.
+ROUND, PACED_ROUND = 100, 8
 
 
 def walk(run_slice: RunSlice) -> bool:
@@ -36,10 +39,13 @@ def walk(run_slice: RunSlice) -> bool:
     if run.began_at and older(run.progressed_at or run.began_at, settings.RESYNC_AFTER_GAP):
         state.request_full_sync(GAP)
     if state.note_properties():
-        run_slice.store(kind=Run.Kind.FULL, why=PROPERTIES_CHANGED, cursor=None, done=0)
+        afresh = {"cursor": None, "bookings_seen": 0, "reservations_seen": 0}
+        run_slice.store(kind=Run.Kind.FULL, why=PROPERTIES_CHANGED, **afresh)
     reservation_count = begin(run_slice) if run.cursor is None else None
     cursor = Cursor(**run.cursor or {})
     if not cursor.listed_all:
+        # What was listed after the cursor was stored is listed again.
+        run.done = run.bookings_seen + run.reservations_seen
         if cursor.booking_page and reservation_count is None:
             reservation_count = clients.apaleo.first_reservation().count
         recorded = partial(checkpoint, run_slice, reservation_count or 0, Counter())
@@ -81,11 +87,13 @@ def begin(run_slice: RunSlice) -> int:
     return first.count
 
 
-def checkpoint(run_slice: RunSlice, reservation_count: int, seen: Counter[str], step: Step) -> None:
+def checkpoint(
+    run_slice: RunSlice, reservation_count: int, seen: Counter[str], step: Step, has_sent: bool
+) -> None:
     """What was `seen` is stored with a cursor, since without one it may be listed again."""
     run, apaleo = run_slice.run, run_slice.clients.apaleo
     seen[step.type] += len(step.documents)
-    values: dict[str, object] = {}
+    values: dict[str, Any] = {}
     if step.cursor:
         values = {
             "cursor": asdict(step.cursor),
@@ -97,7 +105,7 @@ def checkpoint(run_slice: RunSlice, reservation_count: int, seen: Counter[str], 
         named = {*run.property_ids, *filter(None, map(documents.property_id, step.documents))}
         values["property_ids"] = sorted(filter(apaleo.covers, named))
     left = step.left + (reservation_count if step.type == BOOKING else 0)
-    run_slice.checkpoint(len(step.documents), left, **values)
+    run_slice.checkpoint(len(step.documents), left, has_sent or bool(step.cursor), **values)
 
 
 def request_unmet(run: Run) -> None:
@@ -115,7 +123,9 @@ def read_due(run_slice: RunSlice, cursor: Cursor) -> bool:
     # What fails during this pass falls due later, and must not keep the pass going.
     until = timezone.now()
     while left := rows.filter(due_at__lte=until).count():
-        keys = take_due(clients.connection, 100, until)
+        keys = take_due(
+            clients.connection, PACED_ROUND if clients.apaleo.pace.is_slow else ROUND, until
+        )
         submit_taken(clients, keys, run)
         run_slice.checkpoint(0 if cursor.waits else len(keys), left - len(keys))
         if run_slice.should_end():

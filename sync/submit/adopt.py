@@ -1,32 +1,55 @@
 """Finds the versions whose row cannot tell what the tenant holds, and asks the engine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from connections.access import Clients
+from connections.clients.errors import Side
 from sync.fetch import Fetched
 from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject
-from sync.submit.compare import Comparison, compare_all
+from sync.submit.compare import Comparison, compare, to_compare
+
+State = ApaleoObject.State
+# In these, the newest version may be noted on the row though the engine was never asked about it.
+UNCHECKED = (State.DEFERRED, State.UNREADABLE, State.REFUSED)
 
 
-def survey(clients: Clients, read: Sequence[Fetched]) -> dict[Key, Comparison]:
+def survey(
+    clients: Clients, read: Sequence[Fetched]
+) -> tuple[list[Fetched], dict[Key, Comparison]]:
     """Before the first full sync, another connector may have sent what this one has not. And a
     database that was restored has forgotten versions, so a hash does not pass a new one unchecked.
+
+    Gives the reads back, as failed where the engine will not tell of that one object.
     """
+    engine = clients.engine
     versions = {one.key: one.version for one in read if one.version and one.version.people}
-    rows = ApaleoObject.objects.named(clients.connection, versions)
     unsent = set(versions) if clients.connection.tenant.may_adopt else set()
     unchanged = {}
-    for row in rows.exclude(claim=None, submitted_at=None):
+    for row in ApaleoObject.objects.named(clients.connection, versions):
         version = versions[row.key]
-        unsent.discard(row.key)
-        is_new = version.instant != row.newest_modified or row.state == row.State.DEFERRED
+        if row.claim or row.submitted_at:
+            unsent.discard(row.key)
+        elif row.state == State.REFUSED:
+            # Without a claim, it was the comparison that failed.
+            unsent.add(row.key)
+        is_new = version.instant != row.newest_modified or row.state in UNCHECKED
         if is_new and version.hash == row.hash:
             unchanged[row.key] = instant(row.submitted_version)
+    rosters, failed = engine.rosters_apart(unchanged)
     overtaken = {
         key
-        for key, roster in clients.engine.rosters(unchanged).items()
+        for key, roster in rosters.items()
         if roster and instant(roster.current_version) != unchanged[key]
     }
-    compared = compare_all(clients, [versions[key] for key in unsent | overtaken])
-    return {key: found for key, found in compared.items() if found.roster}
+    doubtful = to_compare(clients, [versions[key] for key in unsent | overtaken])
+    compared, also_failed = engine.each_apart(lambda key: compare(engine, doubtful[key]), doubtful)
+    failed |= also_failed
+    checked = [
+        replace(one, version=None, failure=str(failed[one.key]), failed_at=Side.ENGINE)
+        if one.key in failed
+        else one
+        for one in read
+    ]
+    return checked, {key: found for key, found in compared.items() if found.roster}

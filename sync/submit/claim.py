@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
+from connections.clients.errors import Side
 from connections.models import Connection
 from sync.fetch import Fetched
 from sync.mapping.ledger import Party, Withheld
@@ -31,7 +32,8 @@ State = ApaleoObject.State
 
 # How long others leave a claimed object alone.
 CLAIM_TERM = timedelta(seconds=45)
-NEVER_SETTLED = (State.UNREAD, State.DEFERRED, State.UNREADABLE)
+NEVER_SETTLED = (State.UNREAD, State.DEFERRED, State.UNREADABLE, State.REFUSED)
+FAILED = {Side.APALEO: State.UNREADABLE, Side.ENGINE: State.REFUSED}
 WENT_BACK = "Apaleo gave an older version than it had given before"
 
 
@@ -53,7 +55,7 @@ class Claim:
     at: datetime = field(default_factory=timezone.now)
     versions: list[Claimed] = field(default_factory=list)
     deferred: set[Key] = field(default_factory=set)
-    unreadable: list[ApaleoObject] = field(default_factory=list)
+    failed: list[ApaleoObject] = field(default_factory=list)
     agreeing: list[tuple[ApaleoObject, Comparison]] = field(default_factory=list)
     """The engine has their people, so their guest ids come from its rosters."""
 
@@ -65,8 +67,8 @@ class Claim:
             found = None
         decision, version, began = decide(row, fetched, found), fetched.version, fetched.asked.ours
         if decision == Decision.FAIL:
-            row.fail(State.UNREADABLE, fetched.failure or WENT_BACK, began)
-            self.unreadable.append(row)
+            row.fail(FAILED[fetched.failed_at], fetched.failure or WENT_BACK, began)
+            self.failed.append(row)
         if decision in (Decision.FAIL, Decision.IGNORE):
             return
         if decision == Decision.READ_AGAIN and row.announced_at:

@@ -56,9 +56,13 @@ class Comparison:
         return theirs > ours or (theirs == ours and {*self.differences.values()} != {NOT_IN_ENGINE})
 
 
-def compare_all(clients: Clients, versions: Sequence[Version]) -> dict[Key, Comparison]:
+def to_compare(clients: Clients, versions: Sequence[Version]) -> dict[Key, Version]:
     """Leaves out whoever is erased, on both sides."""
-    by_key = {one.key: one for one in screened(clients.connection, versions) if one.people}
+    return {one.key: one for one in screened(clients.connection, versions) if one.people}
+
+
+def compare_all(clients: Clients, versions: Sequence[Version]) -> dict[Key, Comparison]:
+    by_key = to_compare(clients, versions)
     return clients.engine.each(lambda key: compare(clients.engine, by_key[key]), by_key)
 
 

@@ -53,10 +53,13 @@ def decide(row: ApaleoObject, fetched: Fetched, found: Comparison | None = None)
     if fetched.wait and not has_stood(row, fetched):
         return Decision.DEFER
     decision = by_people(row, version, found)
-    nothing_new = version.instant == newest and row.state != ApaleoObject.State.DEFERRED
-    return (
-        Decision.READ_AGAIN if is_early and nothing_new and decision != Decision.SEND else decision
-    )
+    if not (is_early and version.instant == newest):
+        return decision
+    if row.state == ApaleoObject.State.DEFERRED:
+        # A delivery that came after this version was first read may announce a later one.
+        is_awaited = row.fresh_at and row.announced_at and row.fresh_at < row.announced_at
+        return Decision.READ_AGAIN if is_awaited else decision
+    return decision if decision == Decision.SEND else Decision.READ_AGAIN
 
 
 def has_stood(row: ApaleoObject, fetched: Fetched) -> bool:

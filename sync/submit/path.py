@@ -17,7 +17,7 @@ from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Run
 from sync.submit import adopt, record, send
-from sync.submit.claim import Claimed, claim
+from sync.submit.claim import FAILED, Claimed, claim
 from sync.submit.compare import Comparison
 from sync.submit.send import Sent
 
@@ -40,16 +40,17 @@ class Submission:
         self.clients, self.run, connection = clients, run, clients.connection
         read = list({fetched.key: fetched for fetched in read}.values())
         if comparisons is None:
-            comparisons = adopt.survey(clients, read)
+            read, comparisons = adopt.survey(clients, read)
         listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
         self.claim = claim(clients, read, comparisons, listed_since)
         self.batches = send.batches(self.claim.versions)
-        self.failed = {row.key: row.reason for row in self.claim.unreadable}
+        self.failed = {row.key: row.reason for row in self.claim.failed}
         self.stored: dict[Key, Sent] = {}
 
-        unreadable = [row for row in self.claim.unreadable if not row.dismissed_by]
-        record.report(connection, Side.APALEO, unreadable)
-        record.count(connection, run, {"errors": len(unreadable)})
+        retried = [row for row in self.claim.failed if not row.dismissed_by]
+        for side, state in FAILED.items():
+            record.report(connection, side, [row for row in retried if row.state == state])
+        record.count(connection, run, {"errors": len(retried)})
         for key in (one.version.key for one in self.claim.versions if one.fetched.from_the_future):
             reason = (
                 f"{key} is dated in the future; the engine ignores its later edits until that date"

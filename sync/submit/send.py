@@ -46,7 +46,9 @@ def batches(versions: Sequence[Claimed]) -> list[list[Claimed]]:
             found.append([])
             count = len(claimed.version.people)
         found[-1].append(claimed)
-    return found + [[one] for one in versions if one.is_suspect]
+    # One that is known to fail may use up the task's time, so it goes last of all.
+    suspects = sorted((one for one in versions if one.is_suspect), key=lambda one: one.row.attempts)
+    return found + [[one] for one in suspects]
 
 
 def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
@@ -69,7 +71,9 @@ def survivors(sent: Sent) -> set[str]:
 
 
 def merges(engine: Engine, sent: Sent) -> dict[str, str]:
-    return {absorbed: one for one in survivors(sent) for absorbed in engine.absorbed_by(one)}
+    """A guest whose history cannot be read holds up nothing: the refresh finds those merges."""
+    histories, _ = engine.each_apart(engine.absorbed_by, survivors(sent))
+    return {absorbed: one for one, history in histories.items() for absorbed in history}
 
 
 def post(engine: Engine, batch: Sequence[Claimed], again: bool = True) -> list[Sent]:

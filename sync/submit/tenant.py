@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from django.conf import settings
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.errors import Stopped, WrongTenant
+from connections.clients.errors import RemoteError, Stopped, WrongTenant
 from connections.config import Config
 from connections.models import Connection
 from sync import fetch
@@ -20,6 +20,15 @@ log = logging.getLogger(__name__)
 SAMPLE = 5
 WIDE_SAMPLE = 25
 BINDINGS_KEPT = 10
+
+
+class Evidence(NamedTuple):
+    """What the tenant says of some held slots."""
+
+    has_any: bool
+    lost: list[HeldGuestId]
+    errors: list[RemoteError]
+    """Of the objects that it will not tell of. Those prove nothing."""
 
 
 def check(clients: Clients, thorough: bool = False) -> None:
@@ -37,7 +46,7 @@ def check(clients: Clients, thorough: bool = False) -> None:
         if not state.is_bound_to(config):
             bind_unused(connection, config)
         return
-    if cause := cause_to_stop(clients, state, witnesses, lost := lacking(clients, witnesses)):
+    if cause := cause_to_stop(clients, state, evidence := ask(clients, witnesses)):
         stop(connection, config, cause)
     if state.reason_to_stop(config):
         log.info("%s: the tenant holds its records again", connection)
@@ -47,7 +56,7 @@ def check(clients: Clients, thorough: bool = False) -> None:
         state.store(bindings=bindings, source_system=settings.ENGINE_SOURCE_SYSTEM)
     if thorough:
         # What has left Apaleo cannot be sent again, so it is nothing to warn of.
-        read = fetch.fetch(clients.apaleo, [slot.object.key for slot in lost])
+        read = fetch.fetch(clients.apaleo, [slot.object.key for slot in evidence.lost])
         state.store(lacks_objects=any(one.version and one.version.people for one in read))
 
 
@@ -64,29 +73,31 @@ def sample(connection: Connection, size: int) -> list[HeldGuestId]:
     return list({slot.object_id: slot for slot in (*found, newest) if slot}.values())
 
 
-def lacking(clients: Clients, slots: Sequence[HeldGuestId]) -> list[HeldGuestId]:
+def ask(clients: Clients, slots: Sequence[HeldGuestId]) -> Evidence:
     """By record id, since another tenant may know the same object."""
-    rosters = clients.engine.rosters([slot.object.key for slot in slots])
-    return [
+    rosters, failed = clients.engine.rosters_apart([slot.object.key for slot in slots])
+    answered = [slot for slot in slots if slot.object.key in rosters]
+    lost = [
         slot
-        for slot in slots
+        for slot in answered
         if not ((roster := rosters[slot.object.key]) and roster.entry(slot.source_record_id))
     ]
+    return Evidence(lost != answered, lost, list(failed.values()))
 
 
-def cause_to_stop(
-    clients: Clients, state: TenantState, witnesses: list[HeldGuestId], lost: list[HeldGuestId]
-) -> str:
+def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> str:
     config, system = clients.config, settings.ENGINE_SOURCE_SYSTEM
     if state.account.casefold() != config.apaleo_account.casefold():
         return f"its records came from the account {state.account}, not {config.apaleo_account}"
-    if lost != witnesses:
+    if evidence.has_any:
         return ""
     # A proxy's 404 would look like an empty tenant.
     clients.engine.ping()
-    more = sample(clients.connection, WIDE_SAMPLE)
-    if lacking(clients, more) != more:
+    more = ask(clients, sample(clients.connection, WIDE_SAMPLE))
+    if more.has_any:
         return ""
+    if more.errors:
+        raise more.errors[0]
     if state.source_system not in ("", system):
         return f"ENGINE_SOURCE_SYSTEM is {system}, and its records went in as {state.source_system}"
     if state.is_bound_to(config):
