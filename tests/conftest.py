@@ -1,9 +1,13 @@
+import itertools
 import logging
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django import db
 from django.apps import apps
 from django.db import transaction
+from django.utils import timezone
 
 from connections import startup
 from guestgraph_apaleo.logs import LineFormatter
@@ -78,3 +82,20 @@ def world(database, tmp_path, log):
     written = "\n".join([log.text, *output, leaks.database_text()])
     assert leaks.found_in(written, leaks.private_values(world)) == []
     assert not [text for text in output if "Traceback" in text]
+
+
+@pytest.fixture
+def stopped_world(world, monkeypatch):
+    """The connector shares Apaleo's stopped clock, so a slow machine lets no term run out."""
+    clock, ticks = world.apaleo.clock, itertools.count()
+    clock.freeze()
+    clock.advance(1.25 - clock.time() % 1)
+
+    def now(tz):
+        # Never twice the same: the connector orders reads and requests for them by this clock.
+        return clock.now() + timedelta(microseconds=next(ticks))
+
+    # `timezone.now` itself is bound early, as the default of several fields.
+    monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=now))
+    world.shares_clock = True
+    return world

@@ -14,6 +14,7 @@ from tests.conftest import empty_database
 from tests.convergence import mishaps, promises
 from tests.convergence.choices import STEPS
 from tests.convergence.desk import Desk
+from tests.convergence.follower import Follower
 
 FULL, RECONCILE = Run.Kind.FULL.value, Run.Kind.RECONCILE.value
 NEVER = datetime.max.replace(tzinfo=UTC)
@@ -32,6 +33,7 @@ class History(RuleBasedStateMachine):
         self.submissions, self.unmerged = [], False
         self.open_walk, self.walk_will_tell = None, {}
         self.full_sync_ended = NEVER
+        self.followers = [Follower(self.clients.connection, page_size=1000)]
         self.broken = False
 
     def apply(self, edit):
@@ -45,7 +47,7 @@ class History(RuleBasedStateMachine):
         submission = mishaps.slow_submission(self.desk, self.clients, self.apply(edit))
         with mishaps.remote_fault(self.world, "refuses some" if stop == "half stored" else None):
             list(islice(submission, STEPS[stop]))
-        self.what_was_told_is_in_step_or_owed()
+        self.what_was_told_is_in_step_or_due()
         return submission
 
     def meet(self, fate, submission):
@@ -76,24 +78,26 @@ class History(RuleBasedStateMachine):
                 self.full_sync_ended = self.clock.now()
 
     @invariant()
-    def what_was_told_is_in_step_or_owed(self):
+    def what_was_told_is_in_step_or_due(self):
         """After every step, since the next edit of an object would mend a fault unseen."""
         self.broken = True
         # A full sync trusts its own listing of a booking, whatever it submits afterwards.
         listing = self.open_walk and self.open_walk.kind == FULL
         since = NEVER if listing else self.full_sync_ended
         self.desk.tell(promises.bookings_brought_along(self.desk, self.hotel.tenant, since))
-        promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.owed())
+        promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.due())
         promises.assert_no_identifier_is_shared(self.hotel.tenant)
+        for follower in self.followers:
+            follower.step()
         self.broken = False
 
     def quiet_down(self):
         for _ in range(5):
-            if promises.owed():
+            if promises.due():
                 self.clock.advance(3600)
                 self.world.drain()
-        assert not promises.owed()
-        self.what_was_told_is_in_step_or_owed()
+        assert not promises.due()
+        self.what_was_told_is_in_step_or_due()
 
     def teardown(self):
         """Each stage is checked before the next, which could hide its faults."""
@@ -115,6 +119,8 @@ class History(RuleBasedStateMachine):
         promises.assert_in_step(self.hotel, exempt=())
         self.world.refresh()
         promises.assert_owners_held(self.hotel, self.unmerged)
+        for follower in self.followers:
+            follower.finish()
         self.edits_that_move_no_hash_submit_nothing()
 
     def edits_that_move_no_hash_submit_nothing(self):

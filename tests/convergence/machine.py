@@ -23,6 +23,7 @@ from tests.convergence.choices import (
     pick,
     stops,
 )
+from tests.convergence.follower import Follower
 from tests.convergence.history import FULL, RECONCILE, History
 
 
@@ -113,10 +114,14 @@ class Hotel(History):
         [booker] = self.hotel.tenant.roster(*self.desk.booking_of(stay)).values()
         assert booker.body["sourceObject"]["businessEnd"] == self.desk.document(stay)["departure"]
 
+    @rule(page_size=pick(4, 1000))
+    def another_system_exports(self, page_size):
+        self.followers[1:] = [Follower(self.clients.connection, page_size)]
+
     @rule()
     def contact_digests_are_lost(self):
         """Not while a record is on its way: the rebuild knows only what the engine has."""
-        if not (self.submissions or self.open_walk or promises.owed()):
+        if not (self.submissions or self.open_walk or promises.due()):
             Contact.objects.all().delete()
 
     @rule(which=indexes, steps=pick(1, 3))

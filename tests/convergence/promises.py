@@ -7,7 +7,7 @@ from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject, HeldGuestId
 
 
-def owed():
+def due():
     """The objects that some row says are still to be read."""
     rows = ApaleoObject.objects.exclude(due_at=None), Delivery.objects.pending()
     return {Key(*key) for some in rows for key in some.values_list("object_type", "object_id")}

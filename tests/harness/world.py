@@ -30,6 +30,7 @@ class World(Site):
         super().__init__(folder)
         # `later` moves this clock alone. It starts behind ours, by which nothing is then fresh.
         self.apaleo.clock.advance(-30 * 86400)
+        self.shares_clock = False
         hosts = {f"APALEO_{host}_URL": self.apaleo.url for host in ("IDENTITY", "API", "WEBHOOK")}
         self.enter_context(
             override_settings(CONNECTIONS_FILE=self.file, OPS_TOKEN=OPS_TOKEN, **hosts)
@@ -115,6 +116,8 @@ class World(Site):
     def later(self, seconds=3):
         """Let time pass, on Apaleo's clock and for everything that waits."""
         self.apaleo.clock.advance(seconds)
+        if self.shares_clock:
+            return
         now = timezone.now()
         horizon = now + timedelta(seconds=seconds)
         for model, field in (

@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 from django.utils import timezone
 
@@ -162,8 +160,7 @@ def test_a_listing_that_trips_the_connector_does_not_hold_up_the_first_sync(worl
     world.apaleo.fail("/v1/subscriptions", 200, [{"id": "x", "events": 5}])
     Subscription.objects.update(due_at=timezone.now())
 
-    with suppress(TypeError):
-        confirm(world)
+    confirm(world)
     schedule.start_due_runs()
 
     assert (Run.objects.walks().count(), writes(world)) == (1, 0)

@@ -55,6 +55,7 @@ def test_it_warns_of_two_connections_with_one_key(world):
         ({"apaleoPropertyIds": ["ZRH", "XYZ"]}, {}, "the account has no XYZ"),
         ({"engineApiKey": "wrong-key"}, {}, "engine: The engine answered 401"),
         ({}, {"forbidden": ["reservations"]}, "reading: Apaleo answered 403"),
+        ({}, {"forbidden": ["subscriptions"]}, "the client may not list them"),
         ({}, {"personal_data": False}, "set the client to Retrieve"),
     ],
 )
