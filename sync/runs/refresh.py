@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from uuid import uuid4
 
 from django.db import transaction
 
@@ -10,7 +11,7 @@ from connections.access import Clients
 from connections.clients.engine import Engine, Guest
 from connections.clients.errors import Side
 from connections.models import Connection
-from sync.models import Change, HeldGuestId, Run, TenantState
+from sync.models import ApaleoObject, Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
 from sync.submit import drop, hold, record, tenant
 
@@ -94,6 +95,9 @@ def store(
             continue
         if after is None:
             hold.release(connection, row, Change.Cause.REFRESHED)
+            # As after a request with no answer, so that the same people are sent if they return.
+            lost = ApaleoObject.objects.filter(connection=connection, pk=slot.object_id, claim=None)
+            lost.update(hash="", claim=uuid4())
         elif after.guest_id != slot.guest_id:
             merges[slot.guest_id] = after.guest_id
             hold.change(connection, row, Change.Cause.MERGED, **asdict(after))

@@ -35,6 +35,7 @@ class RunSlice:
             done=self.run.done + more_done,
             total=self.run.done + more_done + left,
             rate=self.done / (time.monotonic() - self.began),
-            **(NOT_WAITING | {"progressed_at": timezone.now()} if got_ahead else {}) | values,
+            progressed_at=timezone.now(),
+            **(NOT_WAITING if got_ahead else {}) | values,
         )
         self.show(self.run)

@@ -125,7 +125,7 @@ class History(RuleBasedStateMachine):
 
     def edits_that_move_no_hash_submit_nothing(self):
         received = self.hotel.tenant.received
-        # A booking whose dates moved under one version does owe them to its next.
+        # A booking whose dates moved under one version does send them with its next.
         for key in [key for key in self.desk.revisions if key not in self.desk.redated]:
             self.desk.edit(key, "no person")
             self.desk.announce(key, "prompt")

@@ -99,6 +99,23 @@ def test_ids_that_neither_apaleo_nor_a_restored_engine_has_stop_failing_the_refr
     world.assert_converged()
 
 
+def test_a_guest_whose_id_was_released_as_lost_is_sent_again_on_returning(world, stay):
+    backup = world.tenant.snapshot()
+    lost = world.account.add_reservation(booking_id=world.row(stay).booking_id)
+    guest = world.account.reservations[lost]["primaryGuest"]
+    world.reconcile()
+    world.tenant.restore(backup)
+    world.edit(lost, primaryGuest=None)
+    world.reconcile()
+    world.refresh()
+    assert world.held(lost) == {}
+
+    world.edit(lost, primaryGuest=guest)
+    world.reconcile()
+
+    world.assert_converged()
+
+
 def back_up():
     models = apps.get_app_config("sync").get_models()
     return {model: list(model._default_manager.all()) for model in models}
