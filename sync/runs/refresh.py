@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from uuid import uuid4
 
 from django.db import transaction
 
@@ -10,7 +11,7 @@ from connections.access import Clients
 from connections.clients.engine import Engine, Guest
 from connections.clients.errors import Side
 from connections.models import Connection
-from sync.models import Change, HeldGuestId, Run, TenantState
+from sync.models import ApaleoObject, Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
 from sync.submit import drop, hold, record, tenant
 
@@ -46,8 +47,11 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     held = HeldGuestId.objects.filter(connection=connection)
     # Read before the engine is, so that no answer is older than the slot it is applied to.
     slots = list(held.filter(guest_id__in=guest_ids).select_related("object"))
-    guests = engine.each(engine.guest, guest_ids)
-    rosters = engine.rosters({s.object.key for s in slots if may_have_moved(s, guests[s.guest_id])})
+    guests, failed_guests = engine.each_apart(engine.guest, guest_ids)
+    slots = [slot for slot in slots if slot.guest_id in guests]
+    doubtful = {slot.object.key for slot in slots if may_have_moved(slot, guests[slot.guest_id])}
+    rosters, failed_objects = engine.rosters_apart(doubtful)
+    slots = [slot for slot in slots if slot.object.key not in failed_objects]
 
     changed: dict[int, tuple[HeldGuestId, Holding | None]] = {}
     unknown = set()
@@ -65,11 +69,16 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
             unknown.add(slot.guest_id)
     if changed:
         store(connection, changed)
-    for guest_id in unknown:
-        log.warning("%s: the engine does not know the held guest id %s", connection, guest_id)
-    if unknown:
-        record.count(connection, run, {"errors": len(unknown)})
-        connection.note_error(Side.ENGINE, f"The engine does not know the guest id {max(unknown)}")
+    reasons = [
+        *(f"guest {guest_id}: {error}" for guest_id, error in failed_guests.items()),
+        *(f"{key}: {error}" for key, error in failed_objects.items()),
+        *(f"The engine does not know the guest id {guest_id}" for guest_id in sorted(unknown)),
+    ]
+    for reason in reasons:
+        log.warning("%s: %s", connection, reason)
+    if reasons:
+        record.count(connection, run, {"errors": len(reasons)})
+        connection.note_error(Side.ENGINE, reasons[-1])
 
 
 @transaction.atomic
@@ -86,6 +95,9 @@ def store(
             continue
         if after is None:
             hold.release(connection, row, Change.Cause.REFRESHED)
+            # As after a request with no answer, so that the same people are sent if they return.
+            lost = ApaleoObject.objects.filter(connection=connection, pk=slot.object_id, claim=None)
+            lost.update(hash="", claim=uuid4())
         elif after.guest_id != slot.guest_id:
             merges[slot.guest_id] = after.guest_id
             hold.change(connection, row, Change.Cause.MERGED, **asdict(after))
