@@ -26,5 +26,5 @@ def reload(by: str) -> list[Instance]:
     instances = list(asked)
     done = sum(one.has_reloaded for one in instances)
     what = f"reloaded the connections file on {done} of {len(instances)} instances"
-    activity.record(activity.EVERY_CONNECTION, by, what)
+    activity.record(activity.EVERY_CONNECTION, by, what, failed=done < max(len(instances), 1))
     return instances

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from connections import subscriptions
+from connections import activity, subscriptions
 from connections.activity import BY_API
 from connections.config import configs
 from connections.models import Connection
@@ -52,9 +52,12 @@ class OfConnection(APIView):
         return dict(given.validated_data)
 
     def start(self, kind: Run.Kind) -> Response:
-        return Response(
-            serializers.RunStarted(lifecycle.start(self.connection, kind, BY_API)).data, status=202
-        )
+        run = lifecycle.start(self.connection, kind, BY_API)
+        self.record(f"asked for a {kind.label}")
+        return Response(serializers.RunStarted(run).data, status=202)
+
+    def record(self, what: str) -> None:
+        activity.record(self.connection.name, BY_API, what)
 
     def run(self) -> Run:
         return get_object_or_404(Run, connection=self.connection, id=self.kwargs["runId"])
@@ -119,7 +122,9 @@ class CancelRun(OfConnection):
     )
     def post(self, request: Request, **path: Any) -> Response:
         run = self.run()
-        lifecycle.cancel(run, BY_API)
+        if not run.finished_at:
+            lifecycle.cancel(run, BY_API)
+            self.record(f"cancelled the {run.get_kind_display()} {run.id}")
         return Response(serializers.Run(run).data)
 
 
@@ -134,6 +139,7 @@ class Subscription(OfConnection):
     )
     def delete(self, request: Request, **path: Any) -> Response:
         removed, endpoint = subscriptions.remove(self.connection)
+        self.record("removed the subscription")
         return Response(
             serializers.SubscriptionRemoved(removed, context={"endpoint": endpoint}).data
         )
@@ -147,7 +153,9 @@ class Subscription(OfConnection):
         502,
     )
     def put(self, request: Request, **path: Any) -> Response:
-        return Response(serializers.SubscriptionState(subscriptions.restore(self.connection)).data)
+        restored = subscriptions.restore(self.connection)
+        self.record("restored the subscription")
+        return Response(serializers.SubscriptionState(restored).data)
 
 
 class OneObject(OfConnection):
@@ -188,7 +196,8 @@ class RetryDeliveries(OfConnection):
     def post(self, request: Request, **path: Any) -> Response:
         pending = Delivery.objects.filter(connection=self.connection).pending()
         retried = pending.count()
-        pending.targets().retry_now()
+        if objects := pending.targets().retry_now():
+            self.record(f"retried {objects:,} object{'s' * (objects != 1)}")
         return Response({"retried": retried})
 
 

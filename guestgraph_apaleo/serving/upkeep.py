@@ -77,7 +77,8 @@ class Upkeep:
             self.hung_up = True
             raise
         did = "had the file refused" if self.instance.refusal else "reloaded the file"
-        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, f"{did} on {self.instance}")
+        what, failed = f"{did} on {self.instance}", bool(self.instance.refusal)
+        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, what, failed=failed)
 
     def reload(self) -> None:
         before = config.loaded()

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from connections import activity
 from connections.access import Clients
 from connections.activity import BY_COMMAND
 from connections.clients.errors import Paused, Stopped
@@ -28,6 +29,7 @@ class RunCommand(ConnectionsCommand):
             tenant.check(Clients.unchecked(connection, PATIENTLY))
         connection.tenant.require_current(connection.config)
         run = self.open_run(connection)
+        activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}")
         self.see_through(run)
         self.stdout.write(summary(run))
         return run.outcome == Run.Outcome.SUCCEEDED

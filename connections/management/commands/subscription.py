@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from connections import subscriptions
+from connections import activity, subscriptions
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen
 
@@ -28,4 +28,5 @@ class Command(BaseCommand):
                 outcome = "there was no subscription, and none will be made until you restore it"
         except (RemoteError, Stopped) as error:
             raise CommandError(f"{name}: {error}") from None
+        activity.record(name, activity.BY_COMMAND, f"{action}d the subscription")
         self.stdout.write(f"{name}: {outcome}.")
