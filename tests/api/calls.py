@@ -28,4 +28,10 @@ def calls(name="lakeview", run_id=UUID(int=1), stay="R-1", guest_id=UUID(int=2))
         ("POST", "resume"),
     ]
     under = [(method, f"/connections/{name}/{path}") for method, path in of_a_connection]
-    return [*under, ("POST", "/reload"), ("GET", "/status"), ("GET", "/metrics")]
+    return [
+        *under,
+        ("POST", "/reload"),
+        ("POST", "/alerts/test"),
+        ("GET", "/status"),
+        ("GET", "/metrics"),
+    ]
