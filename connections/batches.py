@@ -1,14 +1,16 @@
-"""Writing many rows: quickly, and in steps so short that the webhook never waits long."""
+"""Many rows at once: quickly, and in steps so short that the webhook never waits long."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, cast
 from uuid import UUID
 
 from django import db
-from django.db.models import Field, Model, QuerySet
+from django.core.exceptions import EmptyResultSet
+from django.db.models import F, Field, Model, QuerySet
+from django.db.models.lookups import In
 
 BATCH = 900
 
@@ -54,3 +56,25 @@ def as_in_sqlite(value: Any) -> Any:
     if isinstance(value, datetime):
         return db.connection.ops.adapt_datetimefield_value(value)
     return value.hex if isinstance(value, UUID) else value
+
+
+class Among(In):
+    """`__in` for hundreds of plain values, which PostgreSQL takes faster as one array."""
+
+    def __init__(self, field: str, values: Iterable[Any]) -> None:
+        super().__init__(F(field), list(values))
+
+    def get_prep_lookup(self) -> Any:
+        return self.rhs
+
+    def get_source_expressions(self) -> list[Any]:
+        return [self.lhs]
+
+    def set_source_expressions(self, expressions: Sequence[Any]) -> None:
+        [self.lhs] = expressions
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        if not self.rhs:
+            raise EmptyResultSet
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = any(%s)", [*parameters, self.rhs]

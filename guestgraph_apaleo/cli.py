@@ -1,5 +1,6 @@
 """The entry point: Django's commands, with a fault in the set-up told in plain lines."""
 
+import atexit
 import gc
 import os
 import sys
@@ -42,7 +43,9 @@ Add --help to a command for its options. `help` lists Django's own commands too.
 
 def main() -> None:
     # A page of JSON is thousands of containers with no cycle; the default would scan them often.
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
+    # Spares the exit a last search for cycles, which takes a third of a second.
+    atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "guestgraph_apaleo.settings"
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         return print(OVERVIEW)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sync.mapping.contacts import Contact, Kind, contacts
 from sync.mapping.likeness import Claimant, Digests, Likeness, Match
@@ -59,6 +59,12 @@ class Party(NamedTuple):
 
     @classmethod
     def of(cls, version: Version, digests: Digests) -> "Party":
+        if digests not in version.memo:
+            version.memo[digests] = cls.worked_out(version, digests)
+        return cast(Party, version.memo[digests])
+
+    @classmethod
+    def worked_out(cls, version: Version, digests: Digests) -> "Party":
         people = [Request.of(version.key.id, person, digests) for person in version.people]
         booker = version.booker
         if booker is None or booker.identity == version.people[0].identity:

@@ -36,6 +36,9 @@ class Digests:
         return (initial, self.short(text)) if len(text) != 1 else (initial,)
 
 
+digests_under = lru_cache(maxsize=8)(Digests)
+
+
 class Likeness(NamedTuple):
     born: str
     first: Word

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
@@ -70,6 +70,8 @@ class Version:
     everyone: tuple[Person, ...] = ()
     """Set where `people` leaves out someone who is erased. The hash still covers them."""
     erased_records: frozenset[str] = frozenset()
+    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
+    """What other modules have worked out from it."""
 
     @cached_property
     def placeholders(self) -> set[Slot]:

@@ -12,6 +12,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from connections.batches import Among
 from connections.clients.retry import backoff
 from connections.models import Connection
 from sync.mapping.versions import BOOKING, RESERVATION, Key
@@ -31,10 +32,12 @@ def any_of(keys: Iterable[Key]) -> Q:
     for key in keys:
         ids[key.type].append(key.id)
     # The ids stand outside the OR, where the database can use its index on them.
-    named = Q(object_id__in=list(chain(*ids.values())))
+    named = Q(Among("object_id", list(chain(*ids.values()))))
     if len(ids) < 2:
         return named & Q(object_type__in=list(ids))
-    return named & reduce(or_, (Q(object_type=t, object_id__in=some) for t, some in ids.items()))
+    return named & reduce(
+        or_, (Q(Among("object_id", some), object_type=t) for t, some in ids.items())
+    )
 
 
 UNSETTLED = Q(read_after__isnull=False)

@@ -12,6 +12,8 @@ from connections.access import Clients
 from connections.clients.errors import RemoteError
 from connections.clients.threads import OneAhead
 from sync import fetch
+from sync.mapping.ledger import Party
+from sync.mapping.likeness import digests_under
 from sync.models import Run
 from sync.runs.listing import Step
 from sync.submit.claim import Claimed
@@ -92,8 +94,17 @@ def submit_steps(
             done = in_flight.popleft()
             checkpoint(done.step, bool(done.submission.batches))
 
-    mapped = ((s, fetch.of_documents(s.type, s.documents, s.asked, clients.apaleo)) for s in steps)
-    with Sender(1) as sender, OneAhead(mapped) as pages:
+    sends_all = not clients.connection.sync_state.last_full_sync_at
+
+    def mapped(step: Step) -> tuple[Step, list[fetch.Fetched]]:
+        read = fetch.of_documents(step.type, step.documents, step.asked, clients.apaleo)
+        # Here, the claim's costliest part is done while its thread waits for the database.
+        for version in (one.version for one in read if sends_all and one.version):
+            if version.people:
+                Party.of(version, digests_under(clients.config.webhook_secret))
+        return step, read
+
+    with Sender(1) as sender, OneAhead(map(mapped, steps)) as pages:
         try:
             for step, read in pages:
                 ours = [fetched for fetched in read if fetched.version or fetched.failure]

@@ -17,7 +17,7 @@ from connections.clients.errors import Side
 from connections.models import Connection
 from sync.fetch import Fetched
 from sync.mapping.ledger import Party, Withheld
-from sync.mapping.likeness import Digests
+from sync.mapping.likeness import Digests, digests_under
 from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject, TenantState
 from sync.signals import objects_settled
@@ -132,7 +132,7 @@ def claim(
     """A reservation that is new or claimed makes its booking due. A full sync instead passes
     when its listing of bookings began, and each booking that the listing missed becomes due.
     """
-    connection, digests = clients.connection, Digests(clients.config.webhook_secret)
+    connection, digests = clients.connection, digests_under(clients.config.webhook_secret)
     TenantState.lock(connection).require_ready(clients.config)
     read = without_erased(connection, read)
     made, bookings = Claim(), bookings_of(connection, read, bookings_listed_since)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from connections.batches import insert
+from connections.batches import Among, insert
 from connections.models import Connection
 from sync.mapping.ledger import Entry, Ledger, Request, Withheld
 from sync.mapping.likeness import Likeness
@@ -17,7 +17,7 @@ def ledger_for(connection: Connection, requests: Iterable[Request]) -> Iterator[
     """Loads what these requests need, and afterwards stores what changed."""
     rows, ledger = Contact.objects.filter(connection=connection), Ledger()
     digests = {digest for request in requests for digest in request.claimable}
-    stored = rows.filter(digest__in=digests).values_list(*FIELDS)
+    stored = rows.filter(Among("digest", digests)).values_list(*FIELDS)
     for digest, keeper, likeness, first_on, rivals in stored:
         ledger.entries[digest] = Entry(
             keeper, first_on, [*map(Likeness.parse, rivals.splitlines())]

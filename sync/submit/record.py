@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from connections.batches import Among
 from connections.clients.errors import Side, Stopped
 from connections.models import Connection
 from sync.models import ApaleoObject, Change, Run, TenantState
@@ -38,8 +39,10 @@ def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run 
     if state.dropped_through is not None:
         raise Stopped
     by_pk = {sent.claimed.row.pk: sent for sent in batch}
-    rows = ApaleoObject.objects.filter(connection=connection, pk__in=by_pk, claim=made.token)
-    current = list(rows.locked().values_list("pk", "read_after", "announced_at"))
+    rows = ApaleoObject.objects.filter(connection=connection, claim=made.token)
+    current = list(
+        rows.filter(Among("pk", by_pk)).locked().values_list("pk", "read_after", "announced_at")
+    )
     ours = [by_pk[pk] for pk, _, _ in current]
 
     settled, overtaken, announced = [], [], []
@@ -55,7 +58,7 @@ def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run 
     now = timezone.now()
     stored = {"hash": F("claimed_hash"), "submitted_version": F("claimed_version")}
     values = SETTLED | stored | {"claim": None, "submitted_at": now, "state": State.SUBMITTED}
-    rows.filter(pk__in=settled).update(**values)
+    rows.filter(Among("pk", settled)).update(**values)
     if overtaken:
         still_due = {
             "due_at": now,
