@@ -29,9 +29,8 @@ class Clients:
         """For work that submits nothing."""
         config, retry = connection.config, replace(retry, connection=connection.name)
         taken = connection.properties_taken
-        # A property that was left out is asked about again, as it may have gone live.
         known = None if taken is None else {one: True for one in taken if taken[one]}
-        apaleo = Apaleo(config, retry, known)
+        apaleo = Apaleo(config, retry, known, connection.left_out_property_ids)
         if connection.throttled_at:
             apaleo.pace.slow_down(abs(timezone.now() - connection.throttled_at).total_seconds())
         return cls(connection, apaleo, Engine(config, retry))

@@ -45,7 +45,7 @@ def confirm(out: OutputWrapper, name: str, effect: str) -> None:
     out.write(f"{effect} Type {name} to go on:")
     out.flush()
     if sys.stdin.readline().strip() != name:
-        raise CommandError("That is not its name. Nothing was deleted.")
+        raise CommandError("That is not its name. Nothing was changed.")
 
 
 class ConnectionsCommand(BaseCommand):

@@ -53,7 +53,9 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
 
     def left_subscribed(self) -> Self:
         """Those that have left the file while Apaleo may still post to them."""
-        return self.exclude(name__in=list(configs())).exclude(subscription__hook_ids=[])
+        return self.exclude(name__in=list(configs())).exclude(
+            subscription__hook_ids=[], subscription__left_in_accounts=[]
+        )
 
 
 class Connection(SharedRow, Counters):
@@ -147,6 +149,9 @@ class Subscription(Job):
     reason = models.TextField(default="")
     # Apaleo's ids, by which the subscription is found again after its endpoint has changed.
     hook_ids = models.JSONField(default=list)
+    # The account that has those, and earlier ones where the connection has left some behind.
+    account = models.TextField(default="")
+    left_in_accounts = models.JSONField(default=list)
     event_types = models.JSONField(default=list)
     # What Apaleo would not store, or was not allowed to subscribe to.
     missing_event_types = models.JSONField(default=list)

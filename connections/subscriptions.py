@@ -40,6 +40,8 @@ def restore(connection: Connection) -> Subscription:
     with turn(connection) as (taken, subscription):
         # An operator may have given the client what it lacked.
         subscription.missing_event_types = []
+        # Or deleted, in Apaleo, what another account had.
+        taken.update(left_in_accounts=[])
         try:
             subscribe(connection, taken, subscription, BRIEFLY)
         except Unavailable:
@@ -51,7 +53,7 @@ def restore(connection: Connection) -> Subscription:
 def remove(connection: Connection) -> tuple[Subscription, str | None]:
     """Also gives the endpoint that was removed, with its secret masked; None if there was none."""
     with turn(connection) as (taken, subscription):
-        apaleo = Clients.open(connection, BRIEFLY).apaleo
+        apaleo = client(connection, taken, subscription, BRIEFLY)
         ours = hooks.own(apaleo, subscription.hook_ids)
         deleted: dict[str, Hook] = {}
         try:
@@ -93,7 +95,7 @@ def subscribe(
 ) -> None:
     wanted, was_removed = hooks.wanted(connection.config), subscription.state == State.REMOVED
     try:
-        apaleo = Clients.open(connection, retry).apaleo
+        apaleo = client(connection, taken, subscription, retry)
         ours = hooks.own(apaleo, subscription.hook_ids)
         stored, refusal = align(taken, apaleo, subscription, ours, wanted)
     except Exception as error:
@@ -161,6 +163,23 @@ def align(
         apaleo.delete_hook(hook_id)
     listed = apaleo.hooks() if placed.keys() & absent else ours
     return {placed[h]: listed.get(placed[h], h) for h in wanted if h in placed}, refusal
+
+
+def client(
+    connection: Connection, taken: Lease, subscription: Subscription, retry: RetryPolicy
+) -> Apaleo:
+    """After a change of account, it notes that the old one still has the remembered hooks."""
+    apaleo, account = (
+        Clients.open(connection, retry).apaleo,
+        connection.config.apaleo_account.upper(),
+    )
+    if subscription.account != account:
+        left = {*subscription.left_in_accounts} - {account}
+        if subscription.account and subscription.hook_ids:
+            left, subscription.hook_ids = left | {subscription.account}, []
+        subscription.account, subscription.left_in_accounts = account, sorted(left)
+        taken.update(account=account, left_in_accounts=sorted(left), hook_ids=subscription.hook_ids)
+    return apaleo
 
 
 @contextmanager

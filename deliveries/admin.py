@@ -12,6 +12,7 @@ from connections.admin import filters
 from connections.admin.base import spellings
 from connections.admin.changelist import column
 from connections.admin.scope import connection_names
+from connections.config import configs
 from connections.templatetags.console import admin_url, ago, badge, due, link
 from deliveries.models import Delivery
 from sync.admin.retry import RetryMixin
@@ -97,7 +98,12 @@ class DeliveryAdmin(RetryMixin):
 
     @admin.display(description="next attempt")
     def next(self, row: Delivery) -> str:
-        return due(row.next_attempt_at)
+        rests = row.connection.paused_at or row.connection_id not in configs()
+        return (
+            "when the connection goes on"
+            if rests and row.next_attempt_at
+            else due(row.next_attempt_at)
+        )
 
     def page(self, request: HttpRequest, row: Delivery) -> dict[str, Any]:
         return {"title": f"Delivery of {row.event_type}", "delivery": row, "next": self.next(row)}

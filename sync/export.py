@@ -37,9 +37,10 @@ class Export:
         self.held, self.format = HeldIds(connection), file_format
         self.cursor = self.held.changes_cursor
         self.file_name = f"{connection}-held-ids-{self.cursor}.{file_format}"
-        activity.record(connection.name, by, f"exported the held guest ids as {file_format}")
+        self.name, self.by = connection.name, by
 
     def __iter__(self) -> Iterator[str]:
+        activity.record(self.name, self.by, f"exported the held guest ids as {self.format}")
         at = self.held.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
         def values(one: Change) -> list[object]:

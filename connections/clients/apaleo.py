@@ -1,14 +1,11 @@
 """The Apaleo client of one connection."""
 
-import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cache, partial
-from threading import Lock
+from functools import partial
 from typing import Any
-from urllib.parse import quote_plus
 
 from django.conf import settings
 from django.utils import timezone
@@ -26,6 +23,7 @@ from connections.clients.errors import (
 from connections.clients.http import Answer, Host, RequestTime
 from connections.clients.pace import Pace, pace_of
 from connections.clients.retry import RetryPolicy
+from connections.clients.token import shared_token
 from connections.config import Config
 
 PAGE_SIZE, SMALLEST_PAGE = 200, 25
@@ -65,36 +63,13 @@ class Hook:
         return {"endpointUrl": self.endpoint, "events": sorted(self.events), **where}
 
 
-class Token:
-    """One client's access token, shared by the threads of a process."""
-
-    def __init__(self, client_id: str, client_secret: str) -> None:
-        # OAuth has both form-encoded inside Basic.
-        self.login = (quote_plus(client_id), quote_plus(client_secret))
-        self.lock = Lock()
-        self.value, self.good_until = "", 0.0
-
-    def get(self, identity: Host, refused: str = "") -> str:
-        with self.lock:
-            if self.value == refused or time.monotonic() > self.good_until:
-                doing, form = "asked for a token", {"grant_type": "client_credentials"}
-                match identity.ask("POST", "/connect/token", doing, auth=self.login, data=form):
-                    case Answer({"access_token": str(value), "expires_in": int(seconds)}):
-                        self.value, self.good_until = value, time.monotonic() + seconds * 0.9
-                    case _:
-                        raise identity.garbled(doing)
-            return self.value
-
-
-shared_token = cache(Token)
-
-
 @dataclass(frozen=True)
 class Apaleo:
     config: Config
     retry: RetryPolicy
     taken: dict[str, bool] | None = field(default_factory=dict)
     """What is known of each property: whether it is taken. None if Apaleo will not tell."""
+    was_left_out: Collection[str] = ()
 
     @property
     def api(self) -> Host:
@@ -125,21 +100,9 @@ class Apaleo:
 
     def properties(self) -> dict[str, bool] | None:
         """Every property, archived ones too, and whether a connection that names none takes it.
-        None if Apaleo will not tell this client.
+        None if Apaleo does not tell. One such answer may be a hiccup, so it is asked twice.
         """
-        statuses: dict[str, object] = {}
-        ask = partial(self.page, "/inventory/v1/properties", {"includeArchived": "true"})
-        number, size = 1, PAGE_SIZE
-        try:
-            while number < 100:
-                page = ask(number, size)
-                number, size = page.number + 1, page.size
-                statuses |= {item["id"]: item.get("status") for item in page.items}
-                if not page.items or len(statuses) >= page.count:
-                    break
-        except Unavailable:
-            raise
-        except RemoteError:
+        if not (statuses := self.statuses() or self.statuses()):
             return None
         # Beside a live property, one in Test holds training bookings.
         any_live = "Live" in statuses.values()
@@ -148,13 +111,29 @@ class Apaleo:
             self.taken.update(found)
         return found
 
+    def statuses(self) -> dict[str, object]:
+        found: dict[str, object] = {}
+        ask = partial(self.page, "/inventory/v1/properties", {"includeArchived": "true"})
+        number, size = 1, PAGE_SIZE
+        try:
+            while number < 100 and (page := ask(number, size)).items:
+                number, size = page.number + 1, page.size
+                found |= {item["id"]: item.get("status") for item in page.items}
+                if len(found) >= page.count:
+                    return found
+        except Unavailable:
+            raise
+        except RemoteError:
+            pass
+        return {}
+
     def covers(self, property_id: str) -> bool:
-        """Asks about a property that is new to it."""
+        """Asks about a property that is new to it, or was left out and may have gone live."""
         if self.config.apaleo_property_ids or not property_id or self.taken is None:
             return self.config.covers(property_id)
         if property_id not in self.taken:
             self.properties()
-        return self.taken.setdefault(property_id, True)
+        return self.taken.setdefault(property_id, property_id not in self.was_left_out)
 
     def left_out(self) -> list[str]:
         taken = {} if self.config.apaleo_property_ids else self.taken or {}

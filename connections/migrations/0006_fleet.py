@@ -8,6 +8,12 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="subscription", name="account", field=models.TextField(default="")
+        ),
+        migrations.AddField(
+            model_name="subscription", name="left_in_accounts", field=models.JSONField(default=list)
+        ),
+        migrations.AddField(
             model_name="connection",
             name="paused_at",
             field=models.DateTimeField(null=True),

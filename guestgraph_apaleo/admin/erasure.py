@@ -25,14 +25,19 @@ def page(request: HttpRequest, connection: Connection, may_act: bool) -> HttpRes
     if is_served(connection):
         with telling_faults(request, "The guest's records are not known."):
             guest = find(Clients.unchecked(connection, BRIEFLY), request.GET.get("guest", ""))
-            records = guest.records
-            if limit_of(request) is not None:
-                # Another connection may feed the same tenant.
-                own = ApaleoObject.objects.named(connection, {r.key for r in records}).as_keys()
-                records = [record for record in records if record.key in own]
-            context["is_erased"] = is_erased(connection, guest)
-            context["guest_id"] = guest.guest_id
-            context["records"] = [(one, object_url(connection.name, *one.key)) for one in records]
+            # Another connection may feed the same tenant.
+            own = ApaleoObject.objects.named(connection, {r.key for r in guest.records}).as_keys()
+            ours = [record for record in guest.records if record.key in own]
+            shown = guest.records if limit_of(request) is None else ours
+            context |= {
+                "guest_id": guest.guest_id,
+                "was_merged": guest.guest_id != request.GET["guest"].strip().lower(),
+                "is_erased": is_erased(connection, guest),
+                "has_others": len(ours) < len(guest.records),
+                "records": [
+                    (r, r.key in own and object_url(connection.name, *r.key)) for r in shown
+                ],
+            }
     return TemplateResponse(request, "admin/erase.html", admin.site.each_context(request) | context)
 
 
@@ -55,7 +60,7 @@ def submit(request: HttpRequest, connection: Connection) -> HttpResponse:
             said = "The guest was merged meanwhile, so nothing was erased. Read the list again."
             messages.warning(request, said)
         else:
-            released = erase(clients, guest, request.user.get_username())
+            _, released = erase(clients, guest, request.user.get_username())
             messages.success(
                 request,
                 f"You erased the guest, and released {released:,} held id{pluralize(released)}. "

@@ -43,7 +43,7 @@ def ask_around(connections: Sequence[Connection], ask: Callable[[Clients], list[
     while answers.left and not answers.found and time.monotonic() < ends:
         some, answers.left = answers.left[:AT_ONCE], answers.left[AT_ONCE:]
         in_parallel(ask_one, some, AT_ONCE)
-        answers.asked += len(some)
+        answers.asked += sum(not one.paused_at for one in some)
     return answers
 
 

@@ -72,7 +72,13 @@ def of_guest(
 
     held, left = slots(HeldGuestId), slots(LeftGuestId)
     guests = {(slot.connection_id, survivor) for slot in (*held, *left)}
-    if may_ask and not guests:
+    if may_ask and guests:
+        # The engine may have merged the guest since the last refresh.
+        holders = [one for one in askable(request) if (one.name, survivor) in guests]
+        now = lookup.ask_around(holders, lambda c: lookup.current_guests(c, survivor)).found
+        if len(now) == 1 and now[0][1] != survivor:
+            found["successors"] = [now[0][1]]
+    elif may_ask:
         answers = lookup.ask_around(askable(request), lambda c: lookup.current_guests(c, survivor))
         guests = set(answers.found)
         ids = {one for _, one in guests}

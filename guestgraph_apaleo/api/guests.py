@@ -144,7 +144,7 @@ class Erase(OfConnection):
     )
     def post(self, request: Request, **path: Any) -> Response:
         clients = Clients.unchecked(self.connection, BRIEFLY)
-        erase(clients, guest := find(clients, path["guestId"]), BY_API)
+        guest, _ = erase(clients, find(clients, path["guestId"]), BY_API)
         return Response(GuestRecords(guest).data)
 
 

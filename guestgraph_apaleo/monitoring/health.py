@@ -90,6 +90,11 @@ def of_tenant(facts: Facts) -> Findings:
 def of_subscription(facts: Facts) -> Findings:
     subscription = facts.connection.subscription
     cause = f" ({subscription.reason})" if subscription.reason else ""
+    if left := ", ".join(subscription.left_in_accounts):
+        yield warning(
+            f"Its subscription in the account {left} was left behind. Delete it in Apaleo, then "
+            "run `subscription restore` to say so."
+        )
     match subscription.state:
         case Subscription.State.MISSING:
             unreached = not cause or "HealthcheckFailed" in cause

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.http import HttpRequest
 
 from connections import activity
@@ -21,8 +21,8 @@ from sync.admin.check import compare, place, summary
 from sync.admin.refetch import fetch_again
 from sync.admin.retry import RetryMixin
 from sync.mapping.versions import BOOKING, RESERVATION, Key
-from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, WithheldContact
-from sync.models.objects import DISMISSED, UNSETTLED
+from sync.models import ApaleoObject, Erasure, HeldGuestId, LeftGuestId, WithheldContact
+from sync.models.objects import DISMISSED, UNSETTLED, any_of
 from sync.templatetags.objects import object_url
 
 MAX_ID_LENGTH = 200
@@ -101,6 +101,7 @@ class ObjectAdmin(RetryMixin):
         own = {"connection": row.connection, "object": row.pk or 0}
         held = visible(request, HeldGuestId).filter(**own)
         withheld = visible(request, WithheldContact).filter(**own)
+        erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
         related = []
         if row.object_type == BOOKING:
             ours = self.get_queryset(request).filter(connection=row.connection)
@@ -110,6 +111,7 @@ class ObjectAdmin(RetryMixin):
         return {
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
+            "erased_at": erasures.aggregate(at=Max("at"))["at"],
             "check": None if is_update(request) else request.session.pop(request.path, None),
             "held": sorted(held, key=lambda one: place(one.slot)),
             "withheld": sorted(withheld, key=lambda one: (place(one.slot), one.kind)),
@@ -139,5 +141,8 @@ class ObjectAdmin(RetryMixin):
                 messages.add_message(request, level, said)
                 if level == messages.ERROR:
                     faults.append(text if key == row.key else said)
+            if row.dismissed_by:
+                messages.warning(request, "Fetching it has taken its dismissal back.")
             by, what = request.user.get_username(), f"fetched {row} again"
+            what += ", which took its dismissal back" * bool(row.dismissed_by)
             activity.record(connection.name, by, what, " ".join(faults[:3]), failed=bool(faults))

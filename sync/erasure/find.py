@@ -12,6 +12,7 @@ from connections.clients.errors import Stopped
 from sync.mapping.records import parse_key
 from sync.mapping.versions import Key, Slot
 from sync.models import HeldGuestId, LeftGuestId, Merge
+from sync.submit import tenant
 
 
 class NoOneGuest(Stopped):
@@ -25,7 +26,7 @@ class Found:
     source_record_id: str
     version: str = ""
     payload: dict[str, Any] | None = field(default=None, repr=False)
-    """None if the engine has deleted the record already."""
+    """None if the engine has deleted the record, or has it under another guest."""
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,27 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
     guest_id = guest_id.strip().lower()
     if not is_uuid(guest_id):
         raise NoOneGuest("That is not a guest id")
+    if not connection.tenant.is_bound_to(clients.config):
+        # Another tenant would seem to have deleted the guest.
+        tenant.check(clients)
     survivor = current_id(engine, merges.survivor_of(guest_id))
     stored = engine.records(survivor).values()
-    found = [record for one in stored if (record := of_stored(one))]
+    ours = {
+        "connection": connection,
+        "guest_id__in": {guest_id, survivor, *merges.absorbed_by(survivor)},
+    }
+    held = HeldGuestId.objects.filter(**ours).select_related("object")
+    # A slot that an operator gave to the guest is theirs, whoever has its record.
+    slots: list[HeldGuestId | LeftGuestId] = [
+        *held.filter(status=HeldGuestId.Status.ACTIVE).exclude(decided_at=None)
+    ]
     if not stored:
-        ids = {guest_id, survivor, *merges.absorbed_by(survivor)}
-        for model in (HeldGuestId, LeftGuestId):
-            slots = model.objects.filter(connection=connection, guest_id__in=ids)
-            found += [
-                Found(s.object.key, s.slot, s.source_record_id)
-                for s in slots.select_related("object")
-            ]
+        slots = [
+            *held.filter(status=HeldGuestId.Status.ACTIVE),
+            *LeftGuestId.objects.filter(**ours).select_related("object"),
+        ]
+    found = [Found(slot.object.key, slot.slot, slot.source_record_id) for slot in slots]
+    found += [record for one in stored if (record := of_stored(one))]
     if not found:
         raise NoOneGuest(
             "Neither the engine nor the connector has a record of this guest from Apaleo"

@@ -9,7 +9,8 @@ ISSUED = re.compile(
     r"4(\d{12}|\d{15}|\d{18})|(5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}(\d\d)?"
     r"|35\d{14,17}|(5[06-8]|6\d)\d{14,17}"
 )
-LONGEST = 19
+# A card of 16 digits, with its expiry and code.
+LONGEST = 23
 MASK = "[card number]"
 
 
@@ -29,7 +30,12 @@ def mask_run(run: re.Match[str]) -> str:
             if len(digits) > LONGEST:
                 break
             # A German mobile number is as long as the shortest Visa number, and starts like one.
-            if is_card(digits) and not (is_phone and at == 0 and len(digits) < 15):
+            is_run_together = len(last[0]) > 6 and any(
+                is_card(digits[:-n]) for n in (3, 4, 7) if 15 <= len(digits) - n <= 16
+            )
+            if (is_card(digits) or is_run_together) and not (
+                is_phone and at == 0 and len(digits) < 15
+            ):
                 if spans and first.start() < spans[-1][1]:
                     spans[-1][1] = max(spans[-1][1], last.end())
                 else:

@@ -40,18 +40,18 @@ digests_under = lru_cache(maxsize=8)(Digests)
 
 
 class Likeness(NamedTuple):
-    born: str
+    traits: tuple[str, ...]
+    """The birth date, then those of the name. Each is empty if it is not known."""
     first: Word
     surnames: tuple[Word, ...]
 
     def __str__(self) -> str:
-        return " ".join([self.born, *map(",".join, (self.first, *self.surnames))])
+        return " ".join(map(",".join, (self.traits, self.first, *self.surnames)))
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        born, *words = text.split(" ")
-        first, *surnames = (tuple(word.split(",")) for word in words)
-        return cls(born, first, tuple(surnames))
+        traits, first, *surnames = (tuple(word.split(",")) for word in text.split(" "))
+        return cls(traits, first, tuple(surnames))
 
     def resembles(self, other: "Likeness") -> bool:
         """Whether an entry with only an initial, or with no birth date, could be either."""
@@ -71,7 +71,7 @@ class Claimant:
     """A named person on an object."""
 
     readings: tuple[Name, ...]
-    born: str
+    traits: tuple[str, ...]
     digests: Digests
     matches: dict[Likeness, Match | None] = field(default_factory=dict, compare=False)
 
@@ -80,16 +80,21 @@ class Claimant:
         """None for a placeholder name."""
         readings = names.readings(identity.first_name, identity.last_name)
         # An earlier date, such as 1900-01-01, stands for an unknown one.
-        born = digests.short(identity.birthdate[:10]) if identity.birthdate > "1901" else ""
-        return cls(readings, born, digests) if readings else None
+        born = identity.birthdate[:10] if identity.birthdate > "1901" else ""
+        given = (born, *names.traits(identity.first_name, identity.last_name))
+        traits = tuple(text and digests.short(f"trait {text}") for text in given)
+        return cls(readings, traits, digests) if readings else None
 
     @property
     def likeness(self) -> Likeness:
         name, word = self.readings[0], self.digests.word
-        return Likeness(self.born, word(name.first), tuple(map(word, name.surnames)))
+        return Likeness(self.traits, word(name.first), tuple(map(word, name.surnames)))
+
+    def contradicts(self, known: Likeness) -> bool:
+        return any(a and b and a != b for a, b in zip(self.traits, known.traits, strict=True))
 
     def match(self, known: Likeness) -> Match | None:
-        if self.born and known.born and self.born != known.born:
+        if self.contradicts(known):
             return None
         if known not in self.matches:
             found = filter(None, (self.match_as(name, known) for name in self.readings))
@@ -97,14 +102,16 @@ class Claimant:
         return self.matches[known]
 
     def match_as(self, name: Name, known: Likeness) -> Match | None:
-        if not self.fits(name.first, known.first, is_first_name=True):
+        if not self.fits(name.first, known.first, may_slip=True, is_first_name=True):
             return None
+        # A slip in the surname passes only beside a whole first name on both sides.
+        may_slip = len(name.first) > 1 and len(known.first) > 1
         pairs = {
             word: text
             for text in name.surnames
             for word in known.surnames
             # Nothing backs up a bare surname, so it has to be exact.
-            if (self.fits(text, word) if name.first else self.digests.word(text) == word)
+            if (self.fits(text, word, may_slip) if name.first else self.digests.word(text) == word)
         }
         if min(len(pairs), len({*pairs.values()})) < min(
             len({*name.surnames}), len({*known.surnames})
@@ -119,22 +126,22 @@ class Claimant:
         ]
         unconfirmed = [word for word, text in compared if len(text) == 1]
         unconfirmed += [word for word in known.surnames if word not in pairs]
+        traits = tuple(old or new for old, new in zip(known.traits, self.traits, strict=True))
         return Match(
-            Likeness(
-                known.born or self.born, self.learn(known.first, name.first), (*surnames, *added)
-            ),
+            Likeness(traits, self.learn(known.first, name.first), (*surnames, *added)),
             frozenset(
-                {d for word in unconfirmed for d in word[1:]} | {known.born} - {self.born, ""}
+                {d for word in unconfirmed for d in word[1:]} | {*traits} - {*self.traits, ""}
             ),
         )
 
-    def fits(self, text: str, known: Word, is_first_name: bool = False) -> bool:
+    def fits(self, text: str, known: Word, may_slip: bool, is_first_name: bool = False) -> bool:
         initial, *spelling = self.digests.word(text)
         if initial != known[0]:
             return False
         if not (spelling and known[1:]) or spelling[0] in known:
             return True
-        return any(self.digests.short(one) in known for one in names.typos(text, is_first_name))
+        slips = names.typos(text, is_first_name) if may_slip else ()
+        return any(self.digests.short(one) in known for one in slips)
 
     def learn(self, known: Word, text: str) -> Word:
         return tuple(dict.fromkeys(known + self.digests.word(text)))

@@ -11,23 +11,29 @@ from anyascii import anyascii
 # What stands in a name field until the name is known, or after it was removed.
 PLACEHOLDERS = frozenset(
     """
-    none null nil tba tbd tbc tbn unknown noname name names firstname lastname surname test dummy
+    none null tba tbd tbc tbn unknown noname name names firstname lastname surname test dummy
     placeholder anonymized anonymised anonymous deleted removed redacted gdpr walkin
-    companion accompanying additional primary adult child infant pax person visitor customer
+    companion accompanying additional primary adult infant pax visitor customer
     unbekannt anonym anonymisiert geloscht geloescht vorname nachname folgt keine keiner
-    begleitung begleitperson mitreisender mitreisende erwachsener kunde
-    inconnu inconnue anonyme anonymise anonymisee invite invitee client cliente accompagnant
+    begleitung begleitperson mitreisender mitreisende erwachsener
+    inconnu inconnue anonyme anonymise anonymisee invite invitee accompagnant
     accompagnante aucun nom prenom enfant adulte
     sconosciuto sconosciuta anonimo anonima anonimizzato ospite accompagnatore nessuno nome cognome
     desconocido desconocida anonimizado huesped invitado invitada acompanante ninguno nombre
     apellido desconhecido hospede convidado acompanhante onbekend anoniem geanonimiseerd
     """.split()  # noqa: SIM905
 )
-# These are placeholders only where the name has nothing else: Guest and Na are real surnames.
-OR_A_NAME = frozenset(
-    "guest guests gast gaste gaeste hotel na nn no not walk in to be announced advised".split()  # noqa: SIM905
+# These are real surnames too, and so placeholders only in place of a first name.
+ROLES = frozenset(
+    """
+    guest guests gast gaste gaeste gaest gjest vieras gosc gost host vendeg misafir
+    child kind baby person kunde client cliente room zimmer chambre crew driver fahrer group gruppe
+    """.split()  # noqa: SIM905
 )
-NO_FIRST_NAME = frozenset({"guest", "gast"})
+# And these only where the name has nothing else.
+OR_A_NAME = ROLES | frozenset("hotel na nn nil no not walk in to be announced advised".split())  # noqa: SIM905
+MEN = frozenset({"mr", "herr", "monsieur", "signor"})
+WOMEN = frozenset({"mrs", "ms", "miss", "frau", "mme", "mlle", "madame", "signora", "sra"})
 TITLES = frozenset(
     """
     mr mrs ms miss mx dr prof herr frau mme mlle monsieur madame sig signor signora sra
@@ -52,9 +58,12 @@ def readings(first_name: str, last_name: str) -> tuple[Name, ...]:
     """The name as typed, and then with its fields swapped. Nothing for a placeholder."""
     typed = words(first_name), words(last_name)
     first, last = ([word for word in field if word not in TITLES] for field in typed)
+    # Whatever else "Guest 2, Keller" or "TBA, Siemens AG" has, it does not tell who is meant.
+    is_numbered = re.search(r"\d", first_name + last_name)
+    if is_numbered or PLACEHOLDERS & {*first, *last} or (first and {*first} <= ROLES):
+        return ()
     if all(word in OR_A_NAME or not word[1:].strip("x") for word in first + last):
         return ()
-    first = [word for word in first if word not in NO_FIRST_NAME]
     if not (first and last):
         whole = first + last
         if len(whole) < 2 or whole[0] in PARTICLES:
@@ -65,9 +74,22 @@ def readings(first_name: str, last_name: str) -> tuple[Name, ...]:
     return (name_of(first, last), *swapped)
 
 
+@lru_cache(maxsize=8192)
+def traits(first_name: str, last_name: str) -> tuple[str, str, str]:
+    """What a reading drops, though it tells two people apart where both entries have it: middle
+    initials, Mr or Mrs, and Chinese characters, many of which sound the same.
+    """
+    first = words(first_name)
+    given, typed = [word for word in first if word not in TITLES], {*first, *words(last_name)}
+    middle = [word for word in given[1:] if len(word) == 1]
+    title = "m" * bool(typed & MEN) + "f" * bool(typed & WOMEN)
+    characters = sorted(re.findall(r"[\u3400-\u9fff]", first_name + last_name))
+    return "".join(middle), title, "".join(characters)
+
+
 def words(text: str) -> list[str]:
     plain = re.sub(r"['`]", "", anyascii(text[:200]).lower())
-    return [word for word in re.findall(r"[a-z]+", plain) if word not in PLACEHOLDERS]
+    return re.findall(r"[a-z]+", plain)
 
 
 def name_of(first: list[str], last: list[str]) -> Name:

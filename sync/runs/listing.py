@@ -44,13 +44,13 @@ class Step:
     """None inside a crowded second, which has to be read again as a whole."""
 
 
-def steps(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
+def steps(apaleo: Apaleo, cursor: Cursor, counted: int = 0) -> Iterator[Step]:
     """Bookings come first, so that each reservation can tell whether the listing missed its own."""
     if cursor.booking_page:
         yield from bookings(apaleo, cursor.booking_page, cursor.page_size, cursor.bookings_listed)
         cursor = Cursor()
     if not cursor.listed_all:
-        yield from reservations(apaleo, cursor)
+        yield from reservations(apaleo, cursor, counted)
 
 
 def insisting(ask: Callable[[], Page]) -> Page:
@@ -74,7 +74,7 @@ def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[St
     check_end("bookings", apaleo.bookings(size=1), listed)
 
 
-def reservations(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
+def reservations(apaleo: Apaleo, cursor: Cursor, counted: int) -> Iterator[Step]:
     """Walk by key: always page 1, from the last second seen. An edit only moves a row ahead."""
     since = instant(cursor.since)
     given = {(one, since) for one in cursor.given}
@@ -102,6 +102,8 @@ def reservations(apaleo: Apaleo, cursor: Cursor) -> Iterator[Step]:
         cursor = Cursor(page.size, since=since.isoformat(), before=(cursor.since, read))
         cursor = replace(cursor, given=[one for one, at in given if at == since])
         yield Step(RESERVATION, fresh, page.asked, max(page.count - read, 0), cursor)
+    if counted and not since:
+        raise Unavailable(Side.APALEO, f"listed none of the {counted} reservations that it counts")
     if cursor.before or not since:
         earlier, read = cursor.before or (None, 0)
         check_end("reservations", apaleo.reservations(instant(earlier), size=1), read)

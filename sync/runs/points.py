@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 def properties(clients: Clients) -> list[str]:
     """The connection's properties, as far as they are known before a run."""
     connection, in_account = clients.connection, clients.apaleo.properties()
-    connection.store(properties_taken=in_account)
+    # What was known stays, if Apaleo does not tell this time.
+    connection.store(properties_taken=in_account or connection.properties_taken or None)
     if listed := connection.config.apaleo_property_ids:
         unknown = [] if in_account is None else [one for one in listed if one not in in_account]
         connection.store(unknown_property_ids=unknown)
@@ -24,7 +25,9 @@ def properties(clients: Clients) -> list[str]:
         return list(listed)
     connection.store(unknown_property_ids=[])
     synced = dict.fromkeys(connection.sync_points.values_list("property_id", flat=True), True)
-    return sorted(one for one, is_taken in (synced | (in_account or {})).items() if is_taken)
+    return sorted(
+        one for one, is_taken in (synced | (connection.properties_taken or {})).items() if is_taken
+    )
 
 
 def reconcile_since(connection: Connection, property_ids: list[str]) -> str | None:

@@ -9,24 +9,23 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
 from connections.batches import BATCH, making_way
-from connections.clients.engine import Engine, Roster, StoredRecord
-from connections.clients.errors import Paused, Stopped
+from connections.clients.engine import Roster, StoredRecord
+from connections.clients.errors import Paused, RemoteError, Side, Stopped, Unavailable
 from connections.config import digest
 from sync.mapping import documents
 from sync.mapping.likeness import Digests
-from sync.mapping.records import stored_requests, stored_withholdings
-from sync.mapping.versions import Key, instant
-from sync.models import ApaleoObject, Contact, Erasure, TenantState, WithheldContact
+from sync.mapping.records import stored_withholdings
+from sync.mapping.versions import Key
+from sync.models import ApaleoObject, Contact, TenantState, WithheldContact
 from sync.runs import listing
 from sync.submit import drop, erasure_key, tenant
 from sync.submit.compare import payloads_by_slot
-from sync.submit.contacts import ledger_for, note_withheld
+from sync.submit.contacts import learn_from, note_withheld
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +72,8 @@ def make_ready(
         finish(clients, found_any=False)
         return True
     found_any = cursor.get("found_any", False)
-    for page in pages(clients, cursor):
-        rosters, records = read(clients.engine, page.keys)
+    for page in pages(clients, cursor, listed_too=connection.tenant.may_adopt):
+        rosters, records = read(clients, page.keys)
         found_any |= bool(rosters)
         if not learn(
             clients, page.cursor and page.cursor | {"found_any": found_any}, rosters, records
@@ -115,7 +114,7 @@ def clear_batch(clients: Clients) -> None:
     state.store(rebuild_cursor={})
 
 
-def pages(clients: Clients, cursor: dict[str, Any]) -> Iterator[Page]:
+def pages(clients: Clients, cursor: dict[str, Any], listed_too: bool) -> Iterator[Page]:
     """The objects that were sent from here, and then those that another connector may have sent."""
     rows = ApaleoObject.objects.filter(connection=clients.connection).exclude(claimed_version="")
     sent = rows.order_by("pk").values_list("pk", "object_type", "object_id")
@@ -123,7 +122,7 @@ def pages(clients: Clients, cursor: dict[str, Any]) -> Iterator[Page]:
     while found := list(sent.filter(pk__gt=after)[:OBJECTS_PER_PAGE]):
         after = found[-1][0]
         yield Page([Key(*key) for _, *key in found], {"after": after})
-    if clients.connection.tenant.may_adopt:
+    if listed_too:
         start = listing.Cursor(**cursor.get("listing", {"booking_page": 1}))
         for step in listing.steps(clients.apaleo, start):
             keys = [documents.key(step.type, document) for document in step.documents]
@@ -132,15 +131,34 @@ def pages(clients: Clients, cursor: dict[str, Any]) -> Iterator[Page]:
             )
 
 
-def read(engine: Engine, keys: Sequence[Key]) -> tuple[dict[Key, Roster], dict[str, StoredRecord]]:
+def relearn(clients: Clients) -> None:
+    """Adds what the engine knows and a restored database does not. Submissions go on meanwhile."""
+    connection, digests = clients.connection, Digests(clients.config.webhook_secret)
+    for page in pages(clients, {}, listed_too=True):
+        _, records = read(clients, page.keys)
+        with transaction.atomic():
+            TenantState.lock(connection).require_ready(clients.config)
+            learn_from(connection, records.values(), digests)
+
+
+def read(
+    clients: Clients, keys: Sequence[Key]
+) -> tuple[dict[Key, Roster], dict[str, StoredRecord]]:
     """The rosters, and all records of every guest who was ever on one of these objects."""
+    engine = clients.engine
     rosters: dict[Key, Roster] = {}
     records: dict[str, StoredRecord] = {}
     # A merge can move records between the two reads.
     for _ in range(3):
-        fresh = {key: roster for key, roster in engine.rosters(keys).items() if roster}
+        answered, failed = engine.rosters_apart(keys)
+        fresh = {key: roster for key, roster in answered.items() if roster}
         guest_ids = {e.guest_id for one in fresh.values() for e in one.observations if e.guest_id}
-        for some in engine.each(engine.records, guest_ids).values():
+        guest_ids |= {one for key in failed for one in held_on(clients, key, failed[key])}
+        found, unread = engine.each_apart(engine.records, guest_ids)
+        for guest_id, error in unread.items():
+            # Going on would leave that guest's contacts free for a stranger.
+            raise Unavailable(Side.ENGINE, f"cannot give the guest {guest_id}: {error}")
+        for some in found.values():
             records |= some
         rosters |= fresh
         keys = [
@@ -149,6 +167,16 @@ def read(engine: Engine, keys: Sequence[Key]) -> tuple[dict[Key, Roster], dict[s
             if any(entry.source_record_id not in records for entry in roster.observations)
         ]
     return rosters, records
+
+
+def held_on(clients: Clients, key: Key, error: RemoteError) -> list[str]:
+    """Stands in for a roster that the engine fails on."""
+    rows = ApaleoObject.objects.named(clients.connection, [key])
+    if guest_ids := list(rows.exclude(held=None).values_list("held__guest_id", flat=True)):
+        return guest_ids
+    if rows.exclude(dismissed_by="").exists():
+        return []
+    raise Unavailable(Side.ENGINE, f"cannot give the roster of {key}: {error}")
 
 
 @transaction.atomic
@@ -162,18 +190,7 @@ def learn(
     connection, digests = clients.connection, Digests(clients.config.webhook_secret)
     if not lock(clients).is_rebuilding:
         return False
-    ours = [one for one in records.values() if one.source_system == settings.ENGINE_SOURCE_SYSTEM]
-    named = {one.external_key.partition(":")[0] for one in ours}
-    erasures = Erasure.objects.filter(connection=connection, object_id__in=named)
-    erased = {one for erasure in erasures for one in erasure.source_record_ids}
-    ours = [one for one in ours if one.id not in erased]
-    ours.sort(key=lambda record: instant(record.received_at) or timezone.now())
-    pairs = [stored_requests(record.external_key, record.payload, digests) for record in ours]
-    with ledger_for(connection, [request for pair in pairs for request in pair]) as ledger:
-        for carried, _ in pairs:
-            ledger.replay(carried)
-        for _, kept_back in pairs:
-            ledger.refuse(kept_back, kept_back.claimable)
+    learn_from(connection, records.values(), digests)
     withheld = {
         row.pk: stored_withholdings(row.key, payloads_by_slot(rosters[row.key], records), digests)
         for row in ApaleoObject.objects.named(connection, rosters).exclude(submitted_at=None)

@@ -9,7 +9,7 @@ from connections.access import Clients
 from connections.clients.errors import Paused
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from sync.models import Merge, Run, SyncPoint, TenantState
+from sync.models import Run, SyncPoint, TenantState
 from sync.runs import lifecycle
 from sync.submit import drop
 
@@ -30,8 +30,7 @@ def refill(connection: Connection, by: str) -> Run:
         state.require_current(clients.config)
         for run in Run.objects.filter(connection=connection).open():
             lifecycle.cancel(run, by)
-        for model in (Merge, SyncPoint):
-            model.objects.filter(connection=connection).delete()
+        SyncPoint.objects.filter(connection=connection).delete()
         state.store(dropped_through="")
         state.bind(clients.config)
         connection.sync_state.request_full_sync(WHY)

@@ -46,10 +46,10 @@ def walk(run_slice: RunSlice) -> bool:
     if not cursor.listed_all:
         # What was listed after the cursor was stored is listed again.
         run.done = run.bookings_seen + run.reservations_seen
-        if cursor.booking_page and reservation_count is None:
+        if not cursor.since and reservation_count is None:
             reservation_count = clients.apaleo.first_reservation().count
         recorded = partial(checkpoint, run_slice, reservation_count or 0, Counter())
-        steps = listing.steps(clients.apaleo, cursor)
+        steps = listing.steps(clients.apaleo, cursor, reservation_count or 0)
         if not submit_steps(clients, run, steps, recorded, run_slice.should_end):
             return False
         run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))

@@ -23,7 +23,7 @@ from sync.models import ApaleoObject, TenantState
 from sync.signals import objects_settled
 from sync.submit import hold, left
 from sync.submit.compare import Comparison
-from sync.submit.contacts import ledger_for
+from sync.submit.contacts import learn_from, ledger_for
 from sync.submit.decide import READABLE_AFTER, Decision, decide
 from sync.submit.edit import editing
 from sync.submit.screen import without_erased
@@ -133,7 +133,12 @@ def claim(
     when its listing of bookings began, and each booking that the listing missed becomes due.
     """
     connection, digests = clients.connection, digests_under(clients.config.webhook_secret)
-    TenantState.lock(connection).require_ready(clients.config)
+    state = TenantState.lock(connection)
+    state.require_ready(clients.config)
+    if comparisons and not state.may_adopt:
+        # The engine may have what a restored database has forgotten.
+        records = {i: one for found in comparisons.values() for i, one in found.records.items()}
+        learn_from(connection, records.values(), digests)
     read = without_erased(connection, read)
     made, bookings = Claim(), bookings_of(connection, read, bookings_listed_since)
     with editing(connection, {*(one.key for one in read), *bookings.values()}) as rows:

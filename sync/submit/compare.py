@@ -25,6 +25,8 @@ class Comparison:
     payloads: dict[Slot, dict[str, Any]] = field(repr=False)
     differences: dict[Slot, str]
     """Names the fields that differ, never their values."""
+    records: Mapping[str, StoredRecord] = field(default_factory=dict, repr=False)
+    """All that the roster's guests have."""
 
     @property
     def entries(self) -> dict[Slot, Entry]:
@@ -85,7 +87,7 @@ def compare(engine: Engine, version: Version) -> Comparison:
     theirs = {slot: stored_identity(payload) for slot, payload in payloads.items()}
     found = {slot: difference(ours.get(slot), theirs.get(slot)) for slot in [*ours, *held]}
     differences = {slot: text for slot, text in found.items() if text}
-    comparison = Comparison(version, asked_at, roster, payloads, differences)
+    comparison = Comparison(version, asked_at, roster, payloads, differences, records)
     stored_at, edited_at = instant(comparison.engine_version), version.instant
     # Dates that moved under the engine's own version cannot be sent until the next.
     is_newer = stored_at and edited_at and stored_at < edited_at

@@ -3,11 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from django.conf import settings
+from django.utils import timezone
+
 from connections.batches import Among, insert
+from connections.clients.engine import StoredRecord
 from connections.models import Connection
 from sync.mapping.ledger import Entry, Ledger, Request, Withheld
-from sync.mapping.likeness import Likeness
-from sync.models import Contact, WithheldContact
+from sync.mapping.likeness import Digests, Likeness
+from sync.mapping.records import stored_requests
+from sync.mapping.versions import instant
+from sync.models import Contact, Erasure, WithheldContact
 
 FIELDS = ("digest", "keeper", "likeness", "first_on", "rivals")
 
@@ -57,3 +63,19 @@ def note_withheld(
         for slot, withholdings in withheld.items()
         for withholding in withholdings
     )
+
+
+def learn_from(connection: Connection, records: Iterable[StoredRecord], digests: Digests) -> None:
+    """Each record in the engine shows what it carried, and what was withheld from it."""
+    ours = [one for one in records if one.source_system == settings.ENGINE_SOURCE_SYSTEM]
+    named = {one.external_key.partition(":")[0] for one in ours}
+    erasures = Erasure.objects.filter(connection=connection, object_id__in=named)
+    erased = {one for erasure in erasures for one in erasure.source_record_ids}
+    ours = [one for one in ours if one.id not in erased]
+    ours.sort(key=lambda record: instant(record.received_at) or timezone.now())
+    pairs = [stored_requests(record.external_key, record.payload, digests) for record in ours]
+    with ledger_for(connection, [request for pair in pairs for request in pair]) as ledger:
+        for carried, _ in pairs:
+            ledger.replay(carried)
+        for _, kept_back in pairs:
+            ledger.refuse(kept_back, kept_back.claimable)

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from connections.batches import BATCH, making_way
 from connections.models import Connection
-from sync.models import ApaleoObject, Change, HeldGuestId, LeftGuestId, TenantState, WithheldContact
+from sync.models import ApaleoObject, Change, HeldGuestId, TenantState, WithheldContact
 from sync.submit import hold
 from sync.submit.edit import FIELDS
 
@@ -32,10 +32,9 @@ def drop_batch(connection: Connection) -> None:
     batch = objects.filter(object_id__in=found)
     own = {"connection": connection, "object__in": list(batch.values_list("pk", flat=True))}
     hold.release(connection, HeldGuestId.objects.filter(**own), Change.Cause.REFILLED)
-    for model in (WithheldContact, LeftGuestId):
-        model.objects.filter(**own).delete()
-    batch.filter(announced_at=None).delete()
-    # Deliveries wait for the others, so those only start afresh.
+    WithheldContact.objects.filter(**own).delete()
+    batch.filter(announced_at=None, left=None).delete()
+    # The others only start afresh: deliveries wait for them, or they name guests to be erased.
     kept = [ApaleoObject(pk=row.pk, announced_at=row.announced_at) for row in batch]
     for row in kept:
         row.request_read()

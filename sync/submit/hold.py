@@ -75,7 +75,9 @@ def hold(
     )
     tell(connection, cause, moves)
     left.note_replaced(
-        connection, [(one.version, old[one.row.pk]) for one in objects if old[one.row.pk]]
+        connection,
+        [(one.version, old[one.row.pk]) for one in objects if old[one.row.pk]],
+        {(pk, guest_id) for _, pk, _, _, guest_id, _, _ in new},
     )
     note_withheld(connection, {one.row.pk: one.withheld for one in objects}, held_before)
     answered = {answer.guest_id or "" for one in objects for answer in one.answers.values()}

@@ -1,6 +1,6 @@
 """Notes the guests that Apaleo has dropped from an object, so that they can still be erased."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from connections.models import Connection
 from sync.mapping.versions import Slot, Version
@@ -28,15 +28,22 @@ def note_states(
 
 
 def note_replaced(
-    connection: Connection, objects: Sequence[tuple[Version, Mapping[Slot, HeldGuestId]]]
+    connection: Connection,
+    objects: Sequence[tuple[Version, Mapping[Slot, HeldGuestId]]],
+    still_held: Container[tuple[int, str]] = (),
 ) -> None:
-    """Takes new versions with what was held before. A placeholder means anonymised."""
+    """Takes new versions with what was held before. A new placeholder name means anonymised."""
     anonymised = []
     for version, before in objects:
-        nobody_is_named = len(version.placeholders) == len(version.people)
-        anonymised += [
-            one for slot, one in before.items() if nobody_is_named or slot in version.placeholders
-        ]
+        # Slots shift, so a placeholder that was there already may only have moved.
+        if len(version.placeholders) > sum(one.is_placeholder for one in before.values()):
+            nobody_is_named = len(version.placeholders) == len(version.people)
+            anonymised += [
+                one
+                for slot, one in before.items()
+                if (nobody_is_named or slot in version.placeholders)
+                and (one.object_id, one.guest_id) not in still_held
+            ]
     note(connection, anonymised, Cause.ANONYMISED)
 
 

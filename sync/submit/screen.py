@@ -6,18 +6,11 @@ from dataclasses import replace
 
 from connections.models import Connection
 from sync.fetch import Fetched
-from sync.mapping.ledger import Request
-from sync.mapping.likeness import Digests, Likeness
+from sync.mapping.likeness import Digests
+from sync.mapping.portrait import Portrait, meant
 from sync.mapping.versions import BOOKING, Key, Person, Version
 from sync.models import Erasure, TenantState
 from sync.submit import erasure_key
-
-
-def marks(object_id: str, person: Person, digests: Digests) -> list[str]:
-    """What still tells a person after a change of surname, or who has no real name."""
-    request, first_name = Request.of(object_id, person, digests), person.identity.first_name
-    paired = [f"{first_name.casefold()} {contact}" for contact in request.claimable]
-    return [digests.of(f"{object_id} {text}") for text in (repr(person.identity), *paired)]
 
 
 def without_erased(connection: Connection, read: Sequence[Fetched]) -> list[Fetched]:
@@ -39,8 +32,12 @@ def screened(connection: Connection, versions: Sequence[Version]) -> Sequence[Ve
         for erasure in erasures[key]:
             if erasure.keyed_by not in known:
                 return ()
-            meant = who(erasure, people, Digests(known[erasure.keyed_by]))
-            people = [person for person in people if person is not meant]
+            if erasure.portrait:
+                others = [Portrait(*one) for one in erasure.companions]
+                out = meant(
+                    Portrait(*erasure.portrait), others, people, Digests(known[erasure.keyed_by])
+                )
+                people = [person for person in people if person not in out]
         return tuple(people)
 
     def screen(version: Version) -> Version:
@@ -56,18 +53,3 @@ def screened(connection: Connection, versions: Sequence[Version]) -> Sequence[Ve
         )
 
     return [screen(version) for version in versions]
-
-
-def who(erasure: Erasure, people: Sequence[Person], digests: Digests) -> Person | None:
-    """The one who fits best, since a companion can have a like name or the same email."""
-
-    def fit(person: Person) -> tuple[int, bool, bool]:
-        claimant = Request.of(erasure.object_id, person, digests).claimant
-        likeness = Likeness.parse(erasure.likeness) if erasure.likeness else None
-        shared = {*marks(erasure.object_id, person, digests)} & {*erasure.marks}
-        if not (claimant and likeness):
-            return len(shared), False, False
-        return len(shared), claimant.likeness == likeness, bool(claimant.match(likeness))
-
-    best = max(people, key=fit, default=None)
-    return best if best and any(fit(best)) else None

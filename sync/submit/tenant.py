@@ -14,6 +14,7 @@ from connections.models import Connection
 from sync import fetch
 from sync.models import ApaleoObject, HeldGuestId, TenantState
 from sync.models.tenant import binding_of
+from sync.submit.screen import without_erased
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,9 @@ def check(clients: Clients, thorough: bool = False) -> None:
     if thorough:
         # What has left Apaleo cannot be sent again, so it is nothing to warn of.
         read = fetch.fetch(clients.apaleo, [slot.object.key for slot in evidence.lost])
-        state.store(lacks_objects=any(one.version and one.version.people for one in read))
+        # A later sample that finds nothing proves nothing, so only a repair takes this back.
+        if any(one.version and one.version.people for one in without_erased(connection, read)):
+            state.store(lacks_objects=True)
 
 
 def sample(connection: Connection, size: int) -> list[HeldGuestId]:

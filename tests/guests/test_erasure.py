@@ -1,70 +1,26 @@
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
-from sync import fetch
+from sync import fetch, splits
 from sync.mapping.versions import Key
 from sync.models import Contact
 from sync.runs.refill import refill
 from sync.submit.path import Submission
-from tests.api.answers import assert_problem, status_of
+from tests.api.answers import assert_problem
+from tests.guests.erasing import (
+    COMPANION,
+    assert_stays_out,
+    command,
+    delete_in_the_engine,
+    erase,
+    has,
+)
 from tests.guests.reader import PRIMARY, Reader, activity, get, held_now
-
-COMPANION = ("ADDITIONAL_GUEST", 0)
-
-
-@pytest.fixture
-def anna(world):
-    return world.account.person()
-
-
-@pytest.fixture
-def stay(world, anna):
-    """Anna has booked for herself and a companion."""
-    world.account.generate(reservations=3)
-    companion = world.account.person()
-    stay = world.account.add_reservation(
-        booker=anna, primaryGuest=anna, additionalGuests=[companion]
-    )
-    world.full_sync()
-    return stay
-
-
-def command(*arguments):
-    out = StringIO()
-    call_command(*arguments, stdout=out, stderr=StringIO())
-    return out.getvalue()
-
-
-def delete_in_the_engine(world, guest_id):
-    graph = world.tenant.graph
-    for record in graph.remove(guest_id).records:
-        del graph.records[record.body["externalKey"]]
-        del graph.by_source_key["apaleo", record.body["externalKey"]]
-        graph.objects[record.found.object].remove(record)
-    graph.objects = {key: records for key, records in graph.objects.items() if records}
-
-
-def erase(world, stay, slot=PRIMARY):
-    guest_id = world.held(stay)[slot].guest_id
-    command("erase", "lakeview", guest_id, "--yes")
-    delete_in_the_engine(world, guest_id)
-
-
-def has(world, person):
-    names = [person["firstName"], person["lastName"]]
-    payloads = [record.body["payload"] for record in world.tenant.records.values()]
-    return any([one.get("firstName"), one.get("lastName")] == names for one in payloads)
-
-
-def assert_stays_out(world, person):
-    world.full_sync()
-    assert "; 0 differ" in command("verify", "--repair")
-    assert not has(world, person)
-    assert status_of(world)["objectsClashed"] == status_of(world)["objectsWithoutPeople"] == 0
 
 
 def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, stay, monkeypatch):
@@ -72,7 +28,7 @@ def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, 
     before, out = held_now(), StringIO()
     monkeypatch.setattr("sys.stdin", StringIO("no\n"))
 
-    with pytest.raises(CommandError, match="Nothing was deleted"):
+    with pytest.raises(CommandError, match="Nothing was changed"):
         call_command("erase", "lakeview", slot.guest_id, stdout=out)
 
     assert f"{slot.source_record_id}  reservation {stay}  PRIMARY_GUEST" in out.getvalue()
@@ -238,35 +194,42 @@ def test_an_unknown_guest_is_not_found(world, guest_id):
     assert_problem(get(world, f"guests/{guest_id}/records"), 404, "not-found")
 
 
-DROPS = {
-    "DELETED": lambda world, stay: world.account.delete_reservation(stay),
-    "EMPTIED": lambda world, stay: world.edit(stay, primaryGuest=None, additionalGuests=[]),
-    "ANONYMISED": lambda w, stay: w.edit(
-        stay, primaryGuest={"lastName": "Anonymized"}, additionalGuests=[]
-    ),
-}
-
-
-@pytest.mark.parametrize("cause", DROPS)
-def test_whoever_apaleo_drops_is_listed_as_left_in_the_engine_until_erased(world, stay, cause):
-    had = [slot.guest_id for slot in world.held(stay).values()]
-    DROPS[cause](world, stay)
-    world.full_sync()
-
-    def listed():
-        items = get(world, "left-in-engine").json()["items"]
-        return sorted((one["objectId"], one["cause"], one["guestId"]) for one in items)
-
-    assert listed() == sorted((stay, cause, guest_id) for guest_id in had)
-    assert stay in command("erase", "lakeview", had[0], "--yes")
-    assert listed() == [(stay, cause, had[1])]
-
-
-def test_a_corrected_guest_and_one_who_is_back_are_not_listed(world, stay, anna):
-    DROPS["EMPTIED"](world, stay)
-    world.reconcile()
-    for guest in (anna, {"lastName": "Korrigiert", "firstName": "Ottilie"}):
-        world.edit(stay, primaryGuest=guest)
+def test_what_is_sent_while_the_question_stands_is_listed_and_released_too(
+    world, stay, monkeypatch
+):
+    def answer_late():
+        world.edit(stay, additionalGuests=[world.account.person()])
         world.reconcile()
+        return "lakeview"
 
-    assert get(world, "left-in-engine").json()["items"] == []
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(readline=answer_late))
+
+    said = command("erase", "lakeview", world.held(stay)[PRIMARY].guest_id)
+
+    assert world.tenant.roster("reservation", stay)[PRIMARY].id in said.partition("meanwhile")[2]
+    assert list(world.held(stay)) == [COMPANION]
+    assert "; 0 differ" in command("verify")
+
+
+def test_nothing_is_erased_against_another_tenant(world, stay):
+    before = held_now()
+    world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
+
+    with pytest.raises(CommandError, match="has stopped"):
+        command("erase", "lakeview", world.held(stay)[PRIMARY].guest_id, "--yes")
+
+    assert held_now() == before
+
+
+@pytest.mark.parametrize("is_decided", [True, False])
+def test_no_slot_keeps_the_id_after_its_record_was_split_off(world, stay, is_decided):
+    slot = world.held(stay)[PRIMARY]
+    [owner] = world.tenant.unmerge(slot.guest_id, [slot.source_record_id])
+    world.refresh()
+    if is_decided:
+        splits.decide(world.held(stay)[PRIMARY], slot.guest_id, "ada", owner)
+
+    command("erase", "lakeview", slot.guest_id, "--yes")
+
+    assert slot.guest_id not in str(held_now())
+    assert (PRIMARY in world.held(stay)) != is_decided

@@ -118,3 +118,16 @@ def test_off_boarding_in_order_leaves_nothing_also_while_paused(world):
     command("purge", "lakeview", "--yes")
 
     assert (world.account.subscriptions, Connection.objects.count()) == ({}, 0)
+
+
+@pytest.mark.usefixtures("endpoint")
+def test_a_subscription_in_the_account_that_a_connection_had_before_is_not_forgotten(world):
+    subscriptions.confirm(world.connection())
+    world.connect("lakeview", world.apaleo.add_account("OTHER", properties=["ZRH"]))
+    subscriptions.confirm(world.connection())
+
+    assert "LAKEVIEW was left behind" in str(status_of(world)["health"]["reasons"])
+    command("subscription", "remove", "lakeview")
+    world.disconnect("lakeview")
+    with pytest.raises(CommandError, match="may still hold"):
+        command("purge", "lakeview", "--yes")

@@ -109,7 +109,7 @@ def test_purge_asks_first_and_deletes_only_that_connection(world, departed, monk
     ours, theirs = rows("lakeview"), rows("alpine")
     monkeypatch.setattr("sys.stdin", StringIO("y\nalpine\n"))
 
-    with pytest.raises(CommandError, match="Nothing was deleted"):
+    with pytest.raises(CommandError, match="Nothing was changed"):
         call_command("purge", "alpine", stdout=StringIO())
     assert all(theirs)
     assert rows("alpine") == theirs

@@ -46,6 +46,9 @@ def withheld(*stays):
         ("Anna/Keller/1980-02-03", "Anna/Keller"),
         ("Anna/Keller/1980-02-03", "Anna/Keller/1900-01-01"),
         ("Ольга/Петрова", "Olga/Petrova"),
+        ("John A./Smith", "John/Smith"),
+        ("Mr Hans/Keller", "Hans/Keller"),
+        ("Julia/Child", "J./Child"),
         ("Christopher/Guest", "christopher/GUEST"),
     ],
 )
@@ -67,6 +70,11 @@ def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
         ("Anna/Keller", "/Keller"),
         ("/Keller", "Anna/Keller"),
         ("Mr/Keller", "Mrs/Keller"),
+        ("Mr Hans/Keller", "Mrs Hans/Keller"),
+        ("John A./Smith", "John B./Smith"),
+        ("伟/张", "薇/张"),
+        ("Julia/Child", "Julia/Kunde"),
+        ("Martina/Maier", "M./Meier"),
     ],
 )
 def test_another_person_is_sent_without_it(first, later):
@@ -91,7 +99,24 @@ def test_two_slots_under_one_name_are_two_people():
 
 
 @pytest.mark.parametrize(
-    "name", ["/", "/TBA", "Guest/Guest", "Gast/2", "Anonymized/Anonymized", "n/a", "X/X", "/Ospite"]
+    "name",
+    [
+        "/",
+        "/TBA",
+        "Guest/Guest",
+        "Gast/2",
+        "Anonymized/Anonymized",
+        "n/a",
+        "X/X",
+        "/Ospite",
+        "TBA/Keller",
+        "Guest/Alpine Tours",
+        "Kind 1/Keller",
+        "Room/1",
+        "Anna/TBA",
+        "Gość/Gość",
+        "Гость/Гость",
+    ],
 )
 def test_a_placeholder_claims_nothing(name):
     assert withheld(person(name), person("Anna/Keller")) == ["PLACEHOLDER", ""]
@@ -135,6 +160,7 @@ def test_values_are_compared_as_the_engine_does(first, later):
         ("Visa 4111-1111-1111-1111 exp 08/41", "Visa [card number] exp 08/41"),
         ("4111 1111 1111 1111 08 41 123", "[card number] 08 41 123"),
         ("room 12, 3782 822463 10005", "room 12, [card number]"),
+        ("4111111111111111123 or 41111111111111111227", "[card number] or [card number]"),
         ("5555.5555.5555.4444", "[card number]"),
         ("4 1 1 1 1 1 1 1\n1 1 1 1\N{NO-BREAK SPACE}1 1 1 1", "[card number]"),
         ("IBAN CH93 0076 2011 6238 5295 7", None),

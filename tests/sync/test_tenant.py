@@ -138,7 +138,7 @@ def test_refill_asks_first_and_then_fills_the_new_tenant(world, monkeypatch):
     world.connect("lakeview", world.account)
     monkeypatch.setattr("sys.stdin", StringIO("y\nlakeview\n"))
 
-    with pytest.raises(CommandError, match="Nothing was deleted"):
+    with pytest.raises(CommandError, match="Nothing was changed"):
         call_command("refill", "lakeview", stdout=StringIO())
     assert held()
     call_command("refill", "lakeview", stdout=StringIO())

@@ -4,7 +4,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from connections.commands import confirm, stored
-from connections.config import configs
+from connections.config import configs, loaded
+from connections.models import Connection
+from guestgraph_apaleo.models import Instance
 from guestgraph_apaleo.tasks import purge
 
 
@@ -23,7 +25,12 @@ class Command(BaseCommand):
         if name in configs():
             raise CommandError(f"{name} is still in the connections file. Take it out first.")
         connection = stored(name)
-        if connection.subscription.hook_ids and not options["leave_subscription"]:
+        if Instance.objects.running().exclude(fingerprint=loaded().fingerprint).exists():
+            raise CommandError(
+                f"An instance runs another file, which may have {name}. Run `reload`."
+            )
+        is_subscribed = Connection.objects.left_subscribed().filter(name=name).exists()
+        if is_subscribed and not options["leave_subscription"]:
             raise CommandError(
                 f"Apaleo may still hold the subscription of {name}. Put {name} back in the file "
                 f"and run `subscription remove {name}`. If that cannot be done, or it was removed "

@@ -8,8 +8,10 @@ from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.clients.retry import BRIEFLY
 from connections.commands import chosen, confirm
+from connections.models import Connection
 from sync.erasure.erase import erase
-from sync.erasure.find import find
+from sync.erasure.find import Found, find
+from sync.models import ApaleoObject
 
 
 class Command(BaseCommand):
@@ -27,15 +29,23 @@ class Command(BaseCommand):
         try:
             guest = find(clients, guest_id)
             self.stdout.write(f"{name}: the guest {guest.guest_id} has these source records:")
-            for one in guest.records:
-                self.stdout.write(f"  {one.source_record_id}  {one.key}  {one.slot}")
+            self.show(connection, guest.records)
             if not yes:
                 effect = f"{name} will never send this person from these objects again."
                 confirm(self.stdout, name, effect)
-            released = erase(clients, guest, BY_COMMAND)
+            erased, released = erase(clients, guest, BY_COMMAND)
+            if sent_meanwhile := erased.records[len(guest.records) :]:
+                self.stdout.write(f"{name}: and these, which were sent meanwhile:")
+                self.show(connection, sent_meanwhile)
         except (RemoteError, Stopped) as error:
-            raise CommandError(f"{name}: {error}. Nothing was erased.") from None
+            raise CommandError(f"{name}: {error}. Run it again once that is mended.") from None
         self.stdout.write(
             f"{name}: erased, and {released:,} held ids released. Now have the engine's "
             "administrator delete the records above."
         )
+
+    def show(self, connection: Connection, records: list[Found]) -> None:
+        own = ApaleoObject.objects.named(connection, {one.key for one in records}).as_keys()
+        for one in records:
+            whose = "" if one.key in own else "  (another connection's; erase it there too)"
+            self.stdout.write(f"  {one.source_record_id}  {one.key}  {one.slot}{whose}")

@@ -11,8 +11,7 @@ from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync import verify
 from sync.management.progress import progress
-from sync.runs.rebuild import make_ready
-from sync.submit import tenant
+from sync.runs.rebuild import make_ready, relearn
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 
@@ -53,14 +52,16 @@ class Command(ConnectionsCommand):
                         f"{connection}: {finding}{CLASH * finding.comparison.clashes}"
                     )
                 if findings and options["repair"]:
+                    if differ == len(findings) and not size:
+                        relearn(clients)
                     verify.repair(clients, findings)
                     findings = verify.differing(clients, [f.fetched for f in findings])[1]
                     for finding in findings:
                         self.stdout.write(f"{connection}: {finding.fetched.key}: not repaired")
                 remain += len(findings)
                 show(done, total, done / (time.monotonic() - began))
-        if options["repair"] and not remain:
-            tenant.check(clients, thorough=True)
+        if options["repair"] and not remain and not size:
+            connection.tenant.store(lacks_objects=False)
         summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"
         if options["repair"]:
             summary += f"; {differ - remain:,} repaired"
