@@ -15,7 +15,7 @@ from tests.sandbox.contracts import check_openapi_answer, needs_contracts
 
 ADDED = re.compile(
     r"/(metrics|health|runs|cancel|splits|deliveries|retry|refill|reload|pause|resume"
-    r"|changes|held-ids|export|left-in-engine)$|/objects/|/guests/"
+    r"|changes|held-ids|export|left-in-engine|test)$|/objects/|/guests/"
 )
 
 

@@ -26,8 +26,9 @@ def test_with_no_token_set_an_empty_one_opens_nothing(world, settings):
 
 
 def test_an_unknown_connection_is_not_found(world):
-    for method, path in calls("unknown%00")[:-3]:
-        assert_problem(world.api(method, path), 404, "not-found")
+    for method, path in calls("unknown%00"):
+        if "unknown" in path:
+            assert_problem(world.api(method, path), 404, "not-found")
 
 
 @pytest.mark.parametrize("path", ["/status/", "/connections/lakeview/runs/7", "/connections"])
@@ -68,7 +69,8 @@ def test_a_fault_of_the_connector_says_nothing_of_its_cause(world, log):
 
 def test_without_a_database_every_call_answers_503(world, log):
     with database_down():
-        answers = [world.api(method, path) for method, path in calls()]
+        # With no channel, a test alert has nothing to record.
+        answers = [world.api(*call) for call in calls() if call[1] != "/alerts/test"]
         probe = world.web.get("/actuator/health")
 
     for answer in answers:

@@ -106,7 +106,7 @@ def names_of(patterns):
 def actions_at(url):
     model_admin = getattr(resolve(url.partition("?")[0]).func, "model_admin", None)
     own = [*getattr(model_admin, "buttons", ()), *(getattr(model_admin, "actions", None) or ())]
-    return own or list(fleet.BUTTONS)
+    return own or list(fleet.buttons())
 
 
 def test_no_address_shows_or_changes_another_connection(world, porter, theirs):

@@ -61,7 +61,10 @@ def test_an_ingest_whose_answer_drips_has_a_deadline_too(world, stays, monkeypat
 
     world.drain()
 
-    assert set(waiting().values()) == {"The engine did not answer in time when sent records"}
+    host = world.engine.url.removeprefix("http://")
+    assert set(waiting().values()) == {
+        f"The engine did not answer in time when sent records at {host}"
+    }
 
 
 @pytest.mark.parametrize("reason", ["over 64 MiB", "cannot be read"])

@@ -164,7 +164,7 @@ def test_a_call_that_hangs_times_out(world, stay, monkeypatch):
 
     run = world.see_through(world.start_run("FULL"), most_waits=1)
 
-    assert run.waits_for == "The engine did not answer in time when sent records"
+    assert run.waits_for.startswith("The engine did not answer in time when sent records at ")
     assert world.connection().last_error_where == "ENGINE"
 
 

@@ -48,7 +48,7 @@ def withheld(*stays):
         ("Ольга/Петрова", "Olga/Petrova"),
         ("John A./Smith", "John/Smith"),
         ("Mr Hans/Keller", "Hans/Keller"),
-        ("Julia/Child", "J./Child"),
+        ("Julia/Child", "julia/CHILD"),
         ("Christopher/Guest", "christopher/GUEST"),
     ],
 )

@@ -179,6 +179,6 @@ def test_a_process_that_missed_the_refill_records_nothing(world, stays, monkeypa
         assert_problem(
             world.api("POST", "/connections/lakeview/refill"), 409, "outdated-configuration"
         )
-        assert "Restart it with the current file" in reasons(world)
+        assert "Reload it with the current file" in reasons(world)
 
     assert (held(), old_tenant.received) == ([], sent)
