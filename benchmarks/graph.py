@@ -47,7 +47,8 @@ def graph():
 
 def larger_graph():
     """5,000 other dirty stays into the stand-in, with the threshold as `preview` advises"""
-    # 1,000 stays have so few varied names that three records decide the target.
+    # 1,000 stays have so few varied names that three records decide the target. Over more of
+    # them, slips in first names show, which are withheld on purpose.
     with new_site() as site:
         account, engine = site.apaleo.add_account(), stand_in(site)
         for seed in range(2, 7):
@@ -55,7 +56,9 @@ def larger_graph():
         connect(site, "advised", account, engine)
         measure(site, "preview", "--set-threshold")
         measure(site, "full_sync")
-        yield from figures("connector", score(account.truth, engine), targets=True)
+        yield from figures(
+            "connector", score(account.truth, engine), targets=True, joined_at_least=95
+        )
 
 
 def stand_in(site):
@@ -101,13 +104,13 @@ def differing(site, name):
     return int(summary[1].replace(",", ""))
 
 
-def figures(who, result, targets):
+def figures(who, result, targets, joined_at_least=98):
     misplaced = f"% of people inside another person's guest ({result.misplaced_people:,})"
     joined = f"% of {len(result.varied):,} records with a varied name still joined"
     for what, value, target in (
         (misplaced, result.percent_misplaced, {"at_most": 0.5}),
         ("people in the most crowded guest", result.most_in_one_guest, {}),
-        (joined, result.percent_joined, {"at_least": 98}),
+        (joined, result.percent_joined, {"at_least": joined_at_least}),
         ("reviews by a shared contact or the threshold", result.contact_reviews, {"at_most": 0}),
         ("reviews in all", result.reviews, {}),
     ):

@@ -66,7 +66,9 @@ def test_each_action_of_an_operator_is_recorded_with_their_name(operator, site, 
     _, posts = site
     for url, form in reversed(posts):
         before = Action.objects.filter(user__username="on-call").count()
-        assert operator.post(url, form).status_code in (200, 302)
+        answer = operator.post(url, form)
+        assert answer.status_code in (200, 302)
+        answer.getvalue()
         assert Action.objects.filter(user__username="on-call").count() == before + 1, form
     assert "lakeview: on-call dismissed 1 object" in log.text
 
