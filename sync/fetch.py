@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -31,7 +32,7 @@ class Fetched:
     failure: str = ""
     failed_at: Side = Side.APALEO
 
-    @property
+    @cached_property
     def ages(self) -> list[float]:
         """Seconds since the edit, by Apaleo's `Date` header and by our clock. Either may be off."""
         edited = self.version and self.version.instant

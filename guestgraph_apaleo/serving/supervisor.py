@@ -17,7 +17,9 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.urls import get_resolver
 from django.utils.module_loading import autodiscover_modules
+from phonenumbers import PhoneMetadata
 
+from connections.clients.engine import Shape
 from connections.config import configs
 from connections.jobs import Cluster, stopping
 from guestgraph_apaleo import logs
@@ -73,6 +75,10 @@ def supervise(children: list[Child], upkeep: Upkeep) -> None:
     # Loaded before the forks, and kept from the collector, so that it stays shared.
     autodiscover_modules("tasks")
     get_resolver().check()
+    # Each worker would otherwise spend its first delivery on these.
+    PhoneMetadata.load_all()
+    for shape in Shape.__subclasses__():
+        shape.model_rebuild()
     gc.freeze()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: setattr(stopping, "value", True))

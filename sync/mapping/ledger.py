@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from sync.mapping.contacts import Contact, Kind, contacts
@@ -40,7 +41,7 @@ class Request:
         found = {digests.of(f"{one.kind}:{one.value}"): one for one in contacts(person)}
         return cls(object_id, person.slot, Claimant.of(person.identity, digests), found)
 
-    @property
+    @cached_property
     def claimable(self) -> list[str]:
         found = self.contacts.items() if self.claimant else ()
         return [digest for digest, contact in found if not contact.is_filler]

@@ -1,7 +1,7 @@
 """What is remembered of a person, as keyed digests, and whether another entry is that person."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -85,7 +85,7 @@ class Claimant:
         traits = tuple(text and digests.short(f"trait {text}") for text in given)
         return cls(readings, traits, digests) if readings else None
 
-    @property
+    @cached_property
     def likeness(self) -> Likeness:
         name, word = self.readings[0], self.digests.word
         return Likeness(self.traits, word(name.first), tuple(map(word, name.surnames)))
@@ -94,6 +94,9 @@ class Claimant:
         return any(a and b and a != b for a, b in zip(self.traits, known.traits, strict=True))
 
     def match(self, known: Likeness) -> Match | None:
+        name = self.readings[0]
+        if known == self.likeness and min(map(len, (name.first, *name.surnames))) > 1:
+            return Match(known, frozenset())
         if self.contradicts(known):
             return None
         if known not in self.matches:

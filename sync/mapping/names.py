@@ -87,9 +87,10 @@ def traits(first_name: str, last_name: str) -> tuple[str, str, str]:
     return "".join(middle), title, "".join(characters)
 
 
-def words(text: str) -> list[str]:
+@lru_cache(maxsize=8192)
+def words(text: str) -> tuple[str, ...]:
     plain = re.sub(r"['`]", "", anyascii(text[:200]).lower())
-    return re.findall(r"[a-z]+", plain)
+    return tuple(re.findall(r"[a-z]+", plain))
 
 
 def name_of(first: list[str], last: list[str]) -> Name:
@@ -100,6 +101,7 @@ def name_of(first: list[str], last: list[str]) -> Name:
     return Name(respelled("".join(given + generation)), tuple(map(respelled, surnames)))
 
 
+@lru_cache(maxsize=8192)
 def respelled(word: str) -> str:
     """Müller has become Muller already. This makes Mueller the same, and Haavard Havard."""
     return re.sub(r"(?<=[aou])e(?=.)|(?<=a)a", "", word)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from sync.mapping import names
 
 RESERVATION, BOOKING = "reservation", "booking"
+as_text = json.JSONEncoder(default=str, check_circular=False).encode
 
 
 class Key(NamedTuple):
@@ -99,9 +100,7 @@ class Version:
 
     def hash_with(self, dates: list[datetime | None]) -> str:
         people = [(person.slot, person.identity) for person in self.everyone or self.people]
-        return blake2b(
-            json.dumps([people, dates], default=str).encode(), digest_size=16
-        ).hexdigest()
+        return blake2b(as_text([people, dates]).encode(), digest_size=16).hexdigest()
 
 
 def instant(text: object) -> datetime | None:
