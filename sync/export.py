@@ -11,8 +11,7 @@ from django.utils.http import content_disposition_header
 
 from connections import activity
 from connections.models import Connection
-from sync.feed import HeldIds
-from sync.models import Change
+from sync.feed import Held, HeldIds
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "ndjson": "application/x-ndjson"}
 MEMBERS = [
@@ -43,7 +42,7 @@ class Export:
         activity.record(self.name, self.by, f"exported the held guest ids as {self.format}")
         at = self.held.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
-        def values(one: Change) -> list[object]:
+        def values(one: Held) -> list[object]:
             slot = [one.object_type, one.object_id, one.role, one.position]
             return [*slot, one.guest_id, None, one.status, one.cause, at]
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from connections.batches import Among
 from connections.models import Connection
-from sync.models import Change, HeldGuestId, Merge, SyncState
+from sync.models import ApaleoObject, Change, HeldGuestId, Merge, SyncState
 
 
 class BadCursor(ValueError):
@@ -68,6 +70,20 @@ def expire(connection: Connection, before: datetime) -> QuerySet[Change]:
     return rows.filter(pk__lte=last_old.pk)
 
 
+class Held(NamedTuple):
+    """It reads like a `Change`, so that one piece of code can take both."""
+
+    object_type: str
+    object_id: str
+    role: str
+    position: int | None
+    guest_id: str
+    status: str
+    at: datetime
+    previous_guest_id: str
+    cause: str
+
+
 class HeldIds:
     """Read while they change. Following the feed from `changes_cursor` then corrects the copy."""
 
@@ -85,34 +101,23 @@ class HeldIds:
     def cursor(self) -> str:
         return "{}-{}-{}".format(*self.after, self.changes_cursor)
 
-    def page(self, limit: int) -> list[Change]:
-        """As items of the feed, so that one piece of code can read both."""
+    def page(self, limit: int) -> list[Held]:
         object_pk, pk = self.after
         rows = self.rows.filter(object__gte=object_pk).exclude(Q(object=object_pk, pk__lte=pk))
-        fields = (
-            "object__object_type",
-            "object__object_id",
-            "role",
-            "position",
-            "guest_id",
-            "status",
+        found = list(
+            rows.values_list("object", "pk", "role", "position", "guest_id", "status")[:limit]
         )
-        found = list(rows.values_list("object", "pk", *fields)[:limit])
         self.after = list(found[-1][:2]) if found else self.after
+        # Not a join, which the database would make from the first object on for each page.
+        objects = ApaleoObject.objects.filter(Among("pk", {row[0] for row in found}))
+        cause = Change.Cause.HELD.value
+        keys = {pk: key for pk, *key in objects.values_list("pk", "object_type", "object_id")}
         return [
-            Change(
-                object_type=t,
-                object_id=i,
-                role=r,
-                position=p,
-                guest_id=g,
-                status=s,
-                cause=Change.Cause.HELD,
-                at=self.at,
-            )
-            for _, _, t, i, r, p, g, s in found
+            Held._make((*keys[row[0]], *row[2:], self.at, "", cause))
+            for row in found
+            if row[0] in keys
         ]
 
-    def __iter__(self) -> Iterator[list[Change]]:
+    def __iter__(self) -> Iterator[list[Held]]:
         while page := self.page(2000):
             yield page

@@ -4,19 +4,23 @@ import logging
 import os
 import signal
 import time
+from contextlib import suppress
 from ctypes import c_double
 from multiprocessing import Event, Lock
 from multiprocessing.process import BaseProcess
+from typing import Any
 from uuid import uuid4
 
 from django import db
+from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
+from django_q.signals import post_spawn
 
-from connections.jobs import stopping
+from connections.jobs import Cluster, stopping
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving.broker import Broker
 
@@ -61,11 +65,21 @@ class StopEvent:
         return self.is_set()
 
 
+def warm_up(**sent: Any) -> None:
+    """A new session is slow on each table that it first meets, and a delivery meets them all."""
+    with suppress(db.Error):
+        for app in ("connections", "sync", "deliveries"):
+            for model in apps.get_app_config(app).get_models():
+                list(model._default_manager.order_by()[:1])
+
+
 def run(heartbeat: Heartbeat, pulse: c_double) -> None:
     # django-q2 reads its settings on import, which was before this process was forked.
     Conf.CLUSTER_NAME = name = heartbeat.cluster
     for setting, value in settings.Q_CLUSTER["ALT_CLUSTERS"][name].items():
         setattr(Conf, setting.upper(), value)
+    if name == Cluster.DELIVERIES:
+        post_spawn.connect(warm_up)
     guard = Guard(StopEvent(), Event(), uuid4(), BeatingBroker(heartbeat, pulse), start=False)
     # The workers inherit this, and so end their slices even if systemd signals each process.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
