@@ -59,7 +59,7 @@ def hold(
     """Replace all slots of these objects; a slot that is gone is released."""
     held_before = [one.row.pk for one in objects if one.row.submitted_at]
     old_rows = HeldGuestId.objects.filter(connection=connection, object__in=held_before)
-    old = by_object(old_rows)
+    old = by_object(old_rows.order_by("pk"))
     old_rows.delete()
     new, moves = [], []
     for row, version, answers, _ in objects:

@@ -139,8 +139,9 @@ class World(Site):
         return ApaleoObject.objects.get(connection=name, object_id=object_id)
 
     def held(self, object_id, name="lakeview"):
+        """The primary guest comes first, then the companions by position."""
         slots = HeldGuestId.objects.filter(connection=name, object__object_id=object_id)
-        return {(slot.role, slot.position): slot for slot in slots}
+        return {(slot.role, slot.position): slot for slot in slots.order_by("-role", "position")}
 
     def withheld(self, object_id, name="lakeview"):
         rows = WithheldContact.objects.filter(connection=name, object__object_id=object_id)
