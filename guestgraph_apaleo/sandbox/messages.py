@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
 Document = dict[str, Any]
@@ -13,7 +13,8 @@ Part = Literal["head", "body"]
 class Request:
     method: str
     path: str
-    query: dict[str, str]
+    # A lookup has an email or a phone here.
+    query: dict[str, str] = field(repr=False)
     headers: Mapping[str, str]
     body: bytes
     # None while the request is open, and for good if its connection was dropped.

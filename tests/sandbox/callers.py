@@ -56,6 +56,17 @@ class EngineCaller(Caller):
     def guest(self, id):
         return self.get(f"/guests/{id}").json()
 
+    def lookup(self, value, type=None):
+        response = self.get("/guests", params={"identifier": value, "type": type})
+        assert response.status_code == 200
+        return response.json()["guests"]
+
+    def owners(self, value, type=None):
+        return {guest["id"] for guest in self.lookup(value, type)}
+
+    def records_of(self, guest_id):
+        return self.get(f"/guests/{guest_id}/records").json()["records"]
+
     def reviews(self, cursor=None):
         page = self.get("/match-reviews", params={"limit": 200, "cursor": cursor}).json()
         return page["reviews"] + (self.reviews(page["nextCursor"]) if page["nextCursor"] else [])

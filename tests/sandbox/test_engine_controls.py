@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pytest
 
 
@@ -40,6 +42,55 @@ def test_a_tenant_can_be_emptied_and_restored(tenant, stand_in):
     tenant.restore(backup)
     assert stand_in.ingest(stand_in.record("a"))[0]["guestId"] == a
     assert tenant.received == 5
+
+
+def test_deleting_every_record_of_a_guest_deletes_the_guest(tenant, stand_in):
+    record = stand_in.on_object(email="a@b.example", lastName="Amsel", birthdate="1980-03-04")
+    namesake = stand_in.record(lastName="Amsel", birthdate="1980-03-04")
+    deleted, kept = stand_in.ingest(record, namesake)
+    assert len(stand_in.reviews()) == 1
+
+    tenant.delete_records([deleted["sourceRecordId"]])
+
+    assert stand_in.get(f"/guests/{deleted['guestId']}").status_code == 404
+    assert stand_in.source_object().status_code == 404
+    assert stand_in.lookup("a@b.example") == []
+    assert stand_in.reviews() == []
+    assert [each.id for each in tenant.records.values()] == [kept["sourceRecordId"]]
+    assert stand_in.ingest(record)[0]["status"] == "CREATED_GUEST"
+
+
+def test_a_guest_who_keeps_a_record_shows_the_deleted_one_until_the_next(tenant, stand_in):
+    phone = "+41792345678"
+    _, deleted = stand_in.ingest(
+        stand_in.record(phone=phone), stand_in.record(phone=phone, email="a@b.example")
+    )
+    tenant.delete_records([deleted["sourceRecordId"]])
+    (guest,) = stand_in.lookup("a@b.example")
+    assert (guest["recordCount"], guest["profile"]["email"]) == (1, "a@b.example")
+
+    stand_in.ingest(stand_in.record(phone=phone))
+    assert stand_in.lookup("a@b.example") == []
+    assert stand_in.guest(guest["id"])["profile"] == {"phone": phone}
+
+
+def test_an_engine_that_stores_nothing_finds_nobody(engine, stand_in):
+    engine.store = False
+    stand_in.ingest(stand_in.record(email="a@b.example"))
+    assert stand_in.lookup("a@b.example", "EMAIL") == []
+
+
+def test_the_read_latency_delays_reads_alone(engine, stand_in):
+    engine.read_latency = 7
+    with patch("time.sleep") as sleep:
+        stand_in.ingest(stand_in.record())
+        stand_in.lookup("a@b.example")
+    assert [call.args for call in sleep.call_args_list].count((7,)) == 1
+
+
+def test_the_value_of_a_lookup_is_not_printed(engine, stand_in, capfd):
+    refused = stand_in.get("/guests", params={"identifier": "private", "type": "NAME"})
+    assert "private" not in refused.text + repr(engine.requests) + "".join(capfd.readouterr())
 
 
 def test_both_sides_describe_people_in_one_shape(account, tenant, stand_in):

@@ -3,12 +3,13 @@
 import re
 import secrets
 import time
+from operator import attrgetter
 from urllib.parse import unquote
 
 from ..clock import spell
 from ..messages import Document, Request, Response
 from ..server import Server
-from . import config, reviews, views
+from . import config, lookup, reviews, views
 from .graph import Graph, Guest, new_id
 from .refusals import fields, parsed, refusal
 from .tenant import Tenant
@@ -25,6 +26,7 @@ class Engine(Server):
         super().__init__(port)
         self.tenants: dict[str, Tenant] = {}
         self.record_latency = 0.0
+        self.read_latency = 0.0
         self.store = True
         self.retired_ids = True
 
@@ -45,6 +47,8 @@ class Engine(Server):
         route = [request.method, *map(unquote, request.path.removeprefix(PREFIX).split("/"))]
         if route == ["POST", "records"]:
             return self._ingest(tenant, parsed(request))
+        if request.method == "GET" and self.read_latency:
+            time.sleep(self.read_latency)
         with tenant.lock:
             return self._route(tenant.graph, route, request)
 
@@ -66,13 +70,15 @@ class Engine(Server):
                 if (source, kind, id) not in graph.objects:
                     raise refusal(404, "No such source object")
                 return Response(200, views.source_object(graph, (source, kind, id)))
+            case "GET", "guests":
+                return lookup.find(graph, request.query)
             case "GET", "guests", id:
                 if self.retired_ids and id in graph.retired:
                     return Response(200, views.retired_guest(graph, id))
                 status = {"status": "ACTIVE"} if self.retired_ids else {}
                 return Response(200, views.active_guest(self._active(graph, id)) | status)
             case "GET", "guests", id, "records":
-                records = self._active(graph, id).records
+                records = sorted(self._active(graph, id).records, key=attrgetter("stored_at"))
                 return Response(200, {"records": [views.source_record(r) for r in records]})
             case "GET", "guests", id, "explain":
                 events = graph.explain(self._active(graph, id).id)

@@ -17,9 +17,10 @@ from .rules import Identifier, Rule, effect_on
 ObjectKey = tuple[str, str, str]
 
 ROLES = ("PRIMARY_GUEST", "ADDITIONAL_GUEST", "BOOKER")
-EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 # As in the engine, a no-break space is not whitespace.
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+", re.ASCII)
 WHITESPACE = re.compile(r"\s", re.ASCII)
+SPACE_AND_CONTROLS = "".join(map(chr, range(ord(" ") + 1)))
 
 
 class Likeness(NamedTuple):
@@ -46,6 +47,9 @@ class Extraction:
 def extract(body: Document, rules: Sequence[Rule]) -> Extraction:
     found = Extraction()
     _read_person(found, body["payload"], rules)
+    _read_keys(found, body)
+    if not found.identifiers:
+        found.flaws.append("nothing identifies this person")
     if isinstance(body.get("sourceObject"), dict):
         _read_object(found, body)
     return found
@@ -56,8 +60,7 @@ def unstorable(payload: Document) -> bool:
 
 
 def _read_person(found: Extraction, payload: Document, rules: Sequence[Rule]) -> None:
-    email = _text(payload.get("email")).lower()
-    if EMAIL.fullmatch(email):
+    if email := plain_email(payload.get("email")):
         found.normalised["email"] = email
         masks = (rule for rule in rules if rule.effect == "MASKED_ALIAS")
         if effect_on(("EMAIL", email), masks):
@@ -66,16 +69,16 @@ def _read_person(found: Extraction, payload: Document, rules: Sequence[Rule]) ->
                 found.likenesses.append(Likeness("EMAIL_MASKED", email, names))
         else:
             found.identifiers.append(("EMAIL", email))
-    elif email:
+    elif _text(payload.get("email")):
         found.flaws.append("email is unusable")
     if typed := _text(payload.get("phone")):
-        if phone := _e164(typed):
+        if phone := e164(typed):
             found.normalised["phone"] = phone
             found.identifiers.append(("PHONE", phone))
         else:
             found.flaws.append("phone is unusable")
     if (paper := payload.get("idDocument")) is not None:
-        if digest := _digest(paper):
+        if digest := document_digest(paper):
             found.identifiers.append(("ID_DOCUMENT", digest))
         else:
             found.flaws.append("idDocument is incomplete")
@@ -88,11 +91,29 @@ def _read_person(found: Extraction, payload: Document, rules: Sequence[Rule]) ->
             if names := _names(payload):
                 key = f"{''.join(name[0] for name in names)}:{born}"
                 found.likenesses.insert(0, Likeness("NAME_INITIALS_BIRTHDATE", key, names))
-    if not found.identifiers:
-        found.flaws.append("nothing identifies this person")
 
 
-def _e164(typed: str) -> str | None:
+def _read_keys(found: Extraction, body: Document) -> None:
+    if loyalty_id := trimmed(body["payload"].get("loyaltyId")):
+        found.identifiers.append(("LOYALTY_ID", loyalty_id))
+    if guest_key := trimmed(body["payload"].get("externalGuestId")):
+        found.identifiers.append(("EXTERNAL_KEY", f"{body['sourceSystem']}:{guest_key}"))
+
+
+def trimmed(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    return value.strip(SPACE_AND_CONTROLS)
+
+
+def plain_email(typed: object) -> str | None:
+    email = trimmed(typed).lower()
+    if not EMAIL.fullmatch(email):
+        return None
+    return email
+
+
+def e164(typed: str) -> str | None:
     try:
         number = phonenumbers.parse(typed)
     except phonenumbers.NumberParseException:
@@ -102,7 +123,7 @@ def _e164(typed: str) -> str | None:
     return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
 
 
-def _digest(paper: object) -> str | None:
+def document_digest(paper: object) -> str | None:
     if not isinstance(paper, dict):
         return None
     kind, number = _text(paper.get("type")), WHITESPACE.sub("", _text(paper.get("number")))

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from ..clock import read_instant
 from ..messages import Document
 from .extraction import Extraction, Likeness, ObjectKey
+from .profile import Age, Profile
 from .rules import BUILT_IN, Identifier, effect_on
 
 EXACT_MATCHER, FUZZY_MATCHER = "deterministic-identifier-v1", "fuzzy-rules-v1"
@@ -30,6 +32,16 @@ class Record:
     stored_at: float
     found: Extraction = field(repr=False)
 
+    def extracted(self) -> Document:
+        members = self.body["payload"] | self.found.normalised
+        return {name: value for name, value in members.items() if name != "idDocument"}
+
+    def age(self) -> Age:
+        stated = read_instant(self.body.get("recordTimestamp"))
+        if stated is None:
+            return self.stored_at, self.stored_at
+        return stated, self.stored_at
+
 
 @dataclass(slots=True)
 class Guest:
@@ -37,6 +49,10 @@ class Guest:
     created: float
     updated: float
     records: list[Record] = field(default_factory=list)
+    profile: Profile = field(default_factory=Profile)
+    identifiers: set[Identifier] = field(default_factory=set)
+    # After a deletion, the profile and identifiers are as before until a record is linked.
+    is_stale: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +133,18 @@ class Graph:
         newest = max((record.found.version for record in records), default=None)
         return [record for record in records if record.found.version == newest]
 
+    def owners(self, identifier: Identifier) -> list[Guest]:
+        return [self.guests[id] for id in self._owners.get(identifier, ())]
+
+    def delete(self, record_ids: Collection[str]) -> None:
+        for record in list(self.by_source_key.values()):
+            if record.id in record_ids:
+                self._delete(record)
+        for review in list(self.reviews.values()):
+            candidate_ids, _ = self.follow(review.candidate_id)
+            if review.record.id in record_ids or not candidate_ids:
+                del self.reviews[review.id]
+
     def merge(self, survivor_id: str, absorbed_id: str, kind: str = "MERGE") -> None:
         if survivor_id != absorbed_id:
             self._absorb(self.guests[survivor_id], absorbed_id)
@@ -137,6 +165,7 @@ class Graph:
         if owned:
             self.guests[guest_id] = guest
             guest.records = []
+            guest.is_stale = True
             self._link(guest, owned.values())
         else:
             successors = list(dict.fromkeys(record.guest_id for record in detached))
@@ -145,9 +174,7 @@ class Graph:
 
     def remove(self, guest_id: str) -> Guest:
         guest = self.guests.pop(guest_id)
-        for record in guest.records:
-            for identifier in record.found.identifiers:
-                self._owners[identifier].pop(guest_id, None)
+        self._disown(guest)
         return guest
 
     def follow(self, guest_id: str) -> tuple[list[str], list[Hop]]:
@@ -214,6 +241,30 @@ class Graph:
             earlier.append(record)
         return doubted
 
+    def _delete(self, record: Record) -> None:
+        key = record.body["externalKey"]
+        del self.by_source_key[record.body["sourceSystem"], key]
+        if self.records.get(key) is record:
+            del self.records[key]
+        self._uses.subtract(record.found.identifiers)
+        for likeness in record.found.likenesses:
+            self._lookalikes[likeness].remove(record)
+
+        if object_key := record.found.object:
+            self.objects[object_key].remove(record)
+            if not self.objects[object_key]:
+                del self.objects[object_key]
+
+        if guest := self.guests.get(record.guest_id):
+            guest.records.remove(record)
+            guest.is_stale = True
+            if not guest.records:
+                self.remove(guest.id)
+
+    def _disown(self, guest: Guest) -> None:
+        for identifier in guest.identifiers:
+            self._owners[identifier].pop(guest.id, None)
+
     def _absorb(self, survivor: Guest, absorbed_id: str) -> None:
         self._link(survivor, self.remove(absorbed_id).records)
         self.retired[absorbed_id] = Hop(absorbed_id, "MERGE", [survivor.id])
@@ -223,6 +274,8 @@ class Graph:
 
     def _parted(self, these: list[Record], those: list[Record]) -> bool:
         """Whether an unmerge took one of these from one of those; matching never undoes that."""
+        if not self._kept_apart:
+            return False
         rules = [self._kept_apart[record.id] for record in these if record.id in self._kept_apart]
         return any(record.id in rule for rule in rules for record in those)
 
@@ -234,8 +287,23 @@ class Graph:
 
     def _link(self, guest: Guest, records: Iterable[Record]) -> None:
         guest.updated = time.time()
+        if guest.is_stale:
+            self._derive_afresh(guest)
         for record in records:
             record.guest_id = guest.id
             guest.records.append(record)
-            for identifier in record.found.identifiers:
-                self._owners.setdefault(identifier, {})[guest.id] = None
+            self._derive(guest, record)
+
+    def _derive_afresh(self, guest: Guest) -> None:
+        self._disown(guest)
+        guest.profile = Profile()
+        guest.identifiers = set()
+        guest.is_stale = False
+        for record in guest.records:
+            self._derive(guest, record)
+
+    def _derive(self, guest: Guest, record: Record) -> None:
+        guest.profile.add(record.extracted(), record.age())
+        guest.identifiers.update(record.found.identifiers)
+        for identifier in record.found.identifiers:
+            self._owners.setdefault(identifier, {})[guest.id] = None

@@ -74,6 +74,15 @@ class Tenant:
             if not self.graph.retired.pop(str(guest_id), None):
                 self.graph.remove(str(guest_id))
 
+    def delete_records(self, record_ids: Collection[object]) -> None:
+        """As an administrator does in SQL: the records go, and each guest who is left with none.
+
+        A guest who keeps a record keeps the whole profile and every identifier too, since the
+        engine derives them only when it links a record.
+        """
+        with self.lock:
+            self.graph.delete(set(map(str, record_ids)))
+
     def empty(self) -> None:
         self.restore(Graph())
 

@@ -50,11 +50,10 @@ def slot(record: Record) -> Slot:
 
 
 def active_guest(guest: Guest) -> Document:
-    identifiers = {each: None for record in guest.records for each in record.found.identifiers}
     return {
         "id": guest.id,
-        "profile": _profile(guest),
-        "identifiers": [_identifier(each) for each in identifiers],
+        "profile": guest.profile.document(),
+        "identifiers": [_identifier(each) for each in sorted(guest.identifiers)],
         "recordCount": len(guest.records),
         "createdAt": spell(guest.created),
         "updatedAt": spell(guest.updated),
@@ -110,7 +109,7 @@ def source_object(graph: Graph, key: ObjectKey) -> Document:
             {
                 **_roster_entry(record),
                 "objectVersion": spell(record.found.version),
-                "extracted": _extracted(record),
+                "extracted": record.extracted(),
                 "recordTimestamp": _in_utc(record.body.get("recordTimestamp"))
                 or spell(record.stored_at),
                 "needsReview": bool(record.found.flaws),
@@ -169,36 +168,10 @@ def identifier_rule(rule: Rule) -> Document:
     }
 
 
-def _profile(guest: Guest) -> Document:
-    """Each member is the newest record's that has it. A relay alias never replaces an email."""
-    profile: Document = {}
-    alias: Document = {}
-    for record in sorted(guest.records, key=_age):
-        members = {name: value for name, value in _extracted(record).items() if _filled(value)}
-        if members.pop("emailMasked", None) is True and "email" in members:
-            alias = {"email": members.pop("email"), "emailMasked": True}
-        profile |= members
-    return profile if "email" in profile else profile | alias
-
-
-def _age(record: Record) -> tuple[float, float]:
-    stated = read_instant(record.body.get("recordTimestamp"))
-    return record.stored_at if stated is None else stated, record.stored_at
-
-
-def _filled(value: object) -> bool:
-    return bool(value.strip()) if isinstance(value, str) else value is not None
-
-
 def _roster_entry(record: Record) -> Document:
     role, position = slot(record)
     ids = {"guestId": record.guest_id, "sourceRecordId": record.id}
     return {"role": role, "position": position, **ids}
-
-
-def _extracted(record: Record) -> Document:
-    values = {k: v for k, v in record.body["payload"].items() if k != "idDocument"}
-    return values | record.found.normalised
 
 
 def _identifier(identifier: Identifier) -> Document:
