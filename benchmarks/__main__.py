@@ -2,20 +2,34 @@ import argparse
 import os
 import platform
 import sys
+import textwrap
 import time
 
-from benchmarks import console, fleet, graph, guest_ids, live, syncing, webhook
+from benchmarks import (
+    console,
+    crowds,
+    febrl,
+    fleet,
+    graph,
+    guest_ids,
+    live,
+    lived,
+    syncing,
+    webhook,
+)
 from tests.harness import databases
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (syncing, live, fleet, webhook, console, guest_ids, graph)
+    for module in (syncing, live, fleet, webhook, console, guest_ids, graph, lived, febrl, crowds)
     for benchmark in module.BENCHMARKS
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-names = parser.parse_args().names or list(BENCHMARKS)
+parser.add_argument("--misses", action="store_true", help="list who is split or misplaced")
+arguments = parser.parse_args()
+names = arguments.names or list(BENCHMARKS)
 if unknown := set(names) - BENCHMARKS.keys():
     parser.error(f"no benchmark is named {', '.join(unknown)}")
 
@@ -27,6 +41,9 @@ for name in names:
     began = time.monotonic()
     for figure in BENCHMARKS[name]():
         print(f"  {figure}", flush=True)
+        if arguments.misses:
+            for miss in filter(None, figure.misses):
+                print(textwrap.indent(str(miss), " " * 6), end="\n\n")
         missed |= not figure.met
     print(f"  ({time.monotonic() - began:.0f} s)", flush=True)
 sys.exit(missed)

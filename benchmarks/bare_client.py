@@ -11,9 +11,16 @@ AS_THEY_ARE = {
 }
 
 
-def post_account(account, engine):
-    """Seconds to post every entry, a hundred at a time. Reading and mapping are not timed."""
-    batch = list(records(account))
+def post_account(account, engine, posted=None):
+    """Seconds to post every entry, a hundred at a time. Reading and mapping are not timed.
+
+    The keys in the set `posted` are left out, and the others are added to it.
+    """
+    if posted is None:
+        posted = set()
+    batch = [record for record in records(account) if record["externalKey"] not in posted]
+    posted.update(record["externalKey"] for record in batch)
+
     engine.post("/source-systems", json={"code": "apaleo", "name": "Apaleo"})
     began = time.monotonic()
     for at in range(0, len(batch), 100):
@@ -24,12 +31,19 @@ def post_account(account, engine):
 
 def records(account):
     for booking in account.bookings.values():
-        yield record("booking", booking, "BOOKER", None, booking["booker"])
+        yield from booking_records(booking)
         for summary in booking["reservations"]:
-            stay = account.reservations[summary["id"]]
-            yield record("reservation", stay, "PRIMARY_GUEST", None, stay["primaryGuest"])
-            for position, guest in enumerate(stay.get("additionalGuests", [])):
-                yield record("reservation", stay, "ADDITIONAL_GUEST", position, guest)
+            yield from reservation_records(account.reservations[summary["id"]])
+
+
+def booking_records(booking):
+    yield record("booking", booking, "BOOKER", None, booking["booker"])
+
+
+def reservation_records(stay):
+    yield record("reservation", stay, "PRIMARY_GUEST", None, stay["primaryGuest"])
+    for position, guest in enumerate(stay.get("additionalGuests", [])):
+        yield record("reservation", stay, "ADDITIONAL_GUEST", position, guest)
 
 
 def record(kind, document, role, position, entry):
@@ -42,7 +56,7 @@ def record(kind, document, role, position, entry):
     place = {"type": kind, "id": id, "role": role, "position": position, "version": version}
     return {
         "sourceSystem": "apaleo",
-        "externalKey": f"{id}:{role}:{position}",
+        "externalKey": f"{id}:{role}:{position}:{version}",
         "recordTimestamp": version,
         "sourceObject": place,
         "payload": payload | {"person": rest},

@@ -8,8 +8,7 @@ import sys
 
 import requests
 
-from sync.mapping import documents
-from sync.mapping.records import records
+from benchmarks.bare_client import booking_records, reservation_records
 
 
 def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
@@ -20,8 +19,8 @@ def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
     engine.headers["X-API-Key"] = engine_key
     engine.post(f"{engine_url}/api/v1/source-systems", json={"code": "apaleo", "name": "Apaleo"})
 
-    def submit(version):
-        body = records(version, "apaleo", {})
+    def submit(records):
+        body = list(records)
         engine.post(f"{engine_url}/api/v1/records", json=body).raise_for_status()
 
     read = set()
@@ -31,11 +30,11 @@ def main(apaleo_url, client_id, client_secret, engine_url, engine_key):
         if page.status_code == 204:
             return
         for reservation in page.json()["reservations"]:
-            submit(documents.reservation(reservation, lambda property_id: True))
+            submit(reservation_records(reservation))
             if (booking_id := reservation["bookingId"]) not in read:
                 read.add(booking_id)
                 url = f"{apaleo_url}/booking/v1/bookings/{booking_id}?expand=reservations"
-                submit(documents.booking(apaleo.get(url).json(), lambda property_id: True))
+                submit(booking_records(apaleo.get(url).json()))
 
 
 if __name__ == "__main__":

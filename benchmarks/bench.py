@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,6 +30,8 @@ class Figure:
     value: float
     at_least: float = -inf
     at_most: float = inf
+    # The cases that count against it, which `--misses` prints.
+    misses: list = field(default_factory=list)
 
     @property
     def met(self):
@@ -42,6 +44,16 @@ class Figure:
             bound = f"at most {self.at_most}" if self.at_most < inf else f"at least {self.at_least}"
             line += f"  [{bound}: {'met' if self.met else 'MISSED'}]"
         return line
+
+
+@dataclass
+class Remark:
+    text: str
+    met = True
+    misses = ()
+
+    def __str__(self):
+        return self.text
 
 
 @contextmanager

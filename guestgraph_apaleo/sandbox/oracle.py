@@ -5,6 +5,8 @@ from .messages import Document
 Slot = tuple[str, int | None]
 # An object's type and id, and a slot on it.
 Place = tuple[str, str, Slot]
+# The same in one version, which is given as epoch seconds.
+VersionedPlace = tuple[str, str, Slot, float]
 Person = tuple[str, ...]
 
 FIELDS = (
@@ -13,7 +15,7 @@ FIELDS = (
 )
 
 
-def people_on(kind: str, document: Document) -> dict[Slot, Person]:
+def entries_on(kind: str, document: Document) -> dict[Slot, object]:
     entries: dict[Slot, object]
     if kind == "booking":
         entries = {("BOOKER", None): document.get("booker")}
@@ -21,9 +23,13 @@ def people_on(kind: str, document: Document) -> dict[Slot, Person]:
         entries = {("PRIMARY_GUEST", None): document.get("primaryGuest")}
         for position, guest in enumerate(document.get("additionalGuests") or []):
             entries["ADDITIONAL_GUEST", position] = guest
+    return entries
+
+
+def people_on(kind: str, document: Document) -> dict[Slot, Person]:
     return {
         slot: _person(entry)
-        for slot, entry in entries.items()
+        for slot, entry in entries_on(kind, document).items()
         if isinstance(entry, dict) and _has_value(entry)
     }
 

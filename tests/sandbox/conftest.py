@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from benchmarks.engines import EngineApi
 from guestgraph_apaleo.sandbox import Apaleo, Engine
 
 from .callers import EngineCaller, sign_in
@@ -39,6 +40,12 @@ def tenant(engine):
 def stand_in(engine, tenant):
     with EngineCaller(engine.url, tenant.key) as caller:
         yield caller
+
+
+@pytest.fixture
+def graph_api(engine, tenant):
+    with EngineApi(engine.url, tenant.key) as api:
+        yield api
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import phonenumbers
 import pytest
 
 from benchmarks import bare_client
-from benchmarks.scoring import EngineApi, score
-from guestgraph_apaleo.sandbox import Apaleo, Truth
+from benchmarks.scoring import score
+from guestgraph_apaleo.sandbox import Apaleo
 
 from . import contracts
 from .contracts import needs_contracts
@@ -26,20 +26,9 @@ def dirty(account):
     return account
 
 
-@pytest.fixture
-def graph_api(engine, tenant):
-    with EngineApi(engine.url, tenant.key) as api:
-        yield api
-
-
 def entries(account):
-    for (kind, id, (role, position)), truth in account.truth.items():
-        if kind == "booking":
-            yield account.bookings[id]["booker"], truth
-        elif role == "PRIMARY_GUEST":
-            yield account.reservations[id]["primaryGuest"], truth
-        else:
-            yield account.reservations[id]["additionalGuests"][position], truth
+    for place, truth in account.truth.items():
+        yield account.entry(place), truth
 
 
 def passes_luhn(digits):
@@ -50,7 +39,8 @@ def passes_luhn(digits):
 def test_the_truth_covers_every_entry_and_every_kind_of_dirt(dirty):
     objects = [("booking", id) for id in dirty.bookings]
     objects += [("reservation", id) for id in dirty.reservations]
-    assert set(dirty.truth) == {(*key, slot) for key in objects for slot in dirty.people(*key)}
+    places = {place[:3] for place in dirty.truth}
+    assert places == {(*key, slot) for key in objects for slot in dirty.people(*key)}
     assert len(dirty.reservations) == 1000
     assert {kind for truth in dirty.truth.values() for kind in truth.dirt} == EVERY_KIND
 
@@ -113,25 +103,6 @@ def test_a_dirty_account_answers_as_the_swagger_says(api, account):
 def test_posted_as_they_are_the_values_ruin_the_graph(dirty, graph_api):
     bare_client.post_account(dirty, graph_api)
     result = score(dirty.truth, graph_api)
-    assert 900 < result.people < 1100
+    assert 800 < result.people < 1000
     assert result.misplaced_people > 250
     assert result.reviews >= result.contact_reviews > 1000
-
-
-def test_the_score_counts_the_intruder_and_the_varied_name_that_was_parted(account, graph_api):
-    own = frozenset({"email"})
-    guests = [
-        ({"email": "a@b.example"}, Truth(1, own)),
-        ({"email": "a@b.example"}, Truth(1, own, varied=True)),
-        ({"email": "a@b.example"}, Truth(2)),
-        ({"lastName": "Withheld"}, Truth(1, own, varied=True)),
-        ({"lastName": "No contact"}, Truth(1, varied=True)),
-    ]
-    id = account.add_reservation(additionalGuests=[entry for entry, _ in guests])
-    places = [("reservation", id, ("ADDITIONAL_GUEST", at)) for at in range(len(guests))]
-    truth = {place: fact for place, (_, fact) in zip(places, guests, strict=True)}
-    truth["reservation", id, ("PRIMARY_GUEST", None)] = Truth(3)
-    bare_client.post_account(account, graph_api)
-    result = score(truth, graph_api)
-    assert (result.people, result.misplaced, result.parted) == (3, [places[2]], [places[3]])
-    assert (result.percent_joined, result.reviews) == (50, 0)

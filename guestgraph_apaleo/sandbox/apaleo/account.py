@@ -2,12 +2,12 @@
 
 import itertools
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
 from .. import oracle
-from ..clock import Clock
+from ..clock import Clock, read_instant
 from ..messages import Document
 from . import documents
 from .clients import Client
@@ -15,12 +15,15 @@ from .dirty import DirtyHistory
 from .documents import DAY, patched, property_of
 from .entries import Truth
 from .history import History
+from .lived.history import LivedHistory, Version
 from .population import Population
 from .shelf import Shelf
 from .webhooks import Webhooks
 
 # Long enough to cross both clock changes.
 HISTORY_SECONDS = 400 * DAY
+# So long ago that no version is too fresh to send.
+SECONDS_SINCE_LAST_WAVE = 60
 
 
 class Account(Webhooks):
@@ -39,8 +42,10 @@ class Account(Webhooks):
         self.booking_shelf = Shelf()
         self.reservations = self.reservation_shelf.documents
         self.bookings = self.booking_shelf.documents
-        # Who each entry of a dirty past is, as generated: later edits do not change it.
-        self.truth: dict[oracle.Place, Truth] = {}
+        # Who each entry of a dirty or lived past is, as generated: other edits do not change it.
+        self.truth: dict[oracle.VersionedPlace, Truth] = {}
+        # Each version that the truth is about, by its object's type and id and its instant.
+        self.versions: dict[tuple[str, str, float], Document] = {}
         # Seconds for which a single read still gives what was there before an edit.
         self.read_lag = 0.0
         self._lagging: dict[str, list[tuple[float, Document | None]]] = {}
@@ -72,8 +77,7 @@ class Account(Webhooks):
         return patched(self._population.person(), overrides)
 
     def people(self, type: str, id: str) -> dict[oracle.Slot, oracle.Person]:
-        shelf = {"reservation": self.reservations, "booking": self.bookings}[type]
-        return oracle.people_on(type, shelf[id])
+        return oracle.people_on(type, self._shelf(type).documents[id])
 
     def readable(self, shelf: Shelf, id: str) -> Document | None:
         now = self.clock.time()
@@ -106,7 +110,33 @@ class Account(Webhooks):
             history.write(reservations, bookings, self._new_booking_id)
             self._stock(history.reservations, history.bookings)
             if isinstance(history, DirtyHistory):
-                self.truth |= history.truth
+                for (object_type, id, slot), truth in history.truth.items():
+                    document = self._shelf(object_type).documents[id]
+                    self._note_truth(Version(object_type, document, {slot: truth}))
+
+    def live(self, stays: int = 1000, seed: int = 1) -> Iterator[int]:
+        """Lets stays happen silently, one wave at each step, and gives the wave's number.
+
+        A sync at each step meets every version. A reconciliation misses the edits of bookers.
+        """
+        for number, wave in enumerate(self._lived_waves(stays, seed), 1):
+            self._play(wave)
+            yield number
+
+    def generate_lived(self, stays: int = 1000, seed: int = 1) -> None:
+        """Adds only the state in which `live` would end, as a backfill finds it."""
+        newest = {}
+        for wave in self._lived_waves(stays, seed):
+            for version in wave:
+                newest[version.kind, version.document["id"]] = version
+        self._play(list(newest.values()))
+
+    def entry(self, place: oracle.VersionedPlace) -> Document:
+        """What was typed at a place of the truth."""
+        kind, id, slot, instant = place
+        entry = oracle.entries_on(kind, self.versions[kind, id, instant])[slot]
+        assert isinstance(entry, dict)
+        return entry
 
     def load(
         self, reservations: Iterable[Document] = (), bookings: Iterable[Document] = ()
@@ -181,6 +211,37 @@ class Account(Webhooks):
 
     def _new_booking_id(self) -> str:
         return documents.booking_id(self.code, next(self._serials))
+
+    def _shelf(self, kind: str) -> Shelf:
+        return {"reservation": self.reservation_shelf, "booking": self.booking_shelf}[kind]
+
+    def _lived_waves(self, stays: int, seed: int) -> list[list[Version]]:
+        ends_at = int(self.clock.time()) - SECONDS_SINCE_LAST_WAVE
+        history = LivedHistory(self._population, list(self.properties), ends_at, seed)
+        history.write(stays, self._new_booking_id)
+        return history.waves
+
+    def _play(self, versions: list[Version]) -> None:
+        stays = [version.document for version in versions if version.kind == "reservation"]
+        bookings = [version.document for version in versions if version.kind == "booking"]
+        with self.lock:
+            self._stock(stays, bookings)
+            for version in versions:
+                self._note_truth(version)
+
+            # A booker's edit was written with the summaries of the booking's first day.
+            for booking in bookings:
+                stays += [self.reservations[summary["id"]] for summary in booking["reservations"]]
+            for stay in stays:
+                self._mirror(stay, present=True)
+
+    def _note_truth(self, version: Version) -> None:
+        id = version.document["id"]
+        instant = read_instant(version.document["modified"])
+        assert instant is not None
+        self.versions[version.kind, id, instant] = version.document
+        for slot, truth in version.truth.items():
+            self.truth[version.kind, id, slot, instant] = truth
 
     def _stock(self, reservations: list[Document], bookings: list[Document]) -> None:
         for document in reservations + bookings:

@@ -21,6 +21,7 @@ class Truth:
 
     `own` names those of its `email`, `phone` and `document` that are this person's and could
     identify them: not a relay alias, a number without a type, or a phone of no known country.
+    Lived stays number a person's phones and documents, as in `phone 2`, since those change.
     `varied` says that the name is theirs, written another way. `dirt` names what is wrong.
     """
 
@@ -43,12 +44,15 @@ class Entry(NamedTuple):
 
     def as_booker(self) -> "Entry":
         truth = replace(self.truth, dirt=self.truth.dirt - {*GUESTS_ONLY.values()})
-        return Entry(patched(self.document, dict.fromkeys(GUESTS_ONLY)), truth)
+        removed = dict.fromkeys([*GUESTS_ONLY, "secondLastName"])
+        return Entry(patched(self.document, removed), truth)
 
 
 class Clerk:
     def __init__(self, population: Population, dice: Random) -> None:
         self.population, self.dice = population, dice
+        # Apart, so that how often a title is filled does not change who a seed's people are.
+        self.dice_for_traits = Random(0)
 
     def enter(self, someone: Someone, contact: float = 1.0, registered: float = 0.4) -> Entry:
         """The chances are that the person gave their contact data, and filled in the form."""
@@ -57,6 +61,7 @@ class Clerk:
             kind, name = names.vary(name, self.dice)
             dirt.add(kind)
         document: Document = {"firstName": name[0], "lastName": name[1]}
+        self._add_traits(someone, document, dirt)
         own: set[str] = set()
         if self._chance(registered):
             self._register(someone, document, own, dirt)
@@ -78,6 +83,13 @@ class Clerk:
         word = self.dice.choice(stopgaps.ANONYMISED_NAMES)
         document = {"firstName": word, "lastName": word, "email": stopgaps.ANONYMISED_EMAIL}
         return Entry({}, Truth(self.population.serial())).overwritten("placeholder", document)
+
+    def _add_traits(self, someone: Someone, document: Document, dirt: set[str]) -> None:
+        traits = someone.traits
+        document |= traits.as_entered_for_a_guest(self.dice_for_traits)
+        if "second surname" in dirt and traits.second_surname:
+            document["lastName"] = f"{someone.name[1]} {traits.second_surname}"
+            document.pop("secondLastName", None)
 
     def _register(
         self, someone: Someone, document: Document, own: set[str], dirt: set[str]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from ..messages import Document
 from . import documents
 from .population import Population
+from .traits import Traits
 
 STATUSES = ("CheckedOut", "Confirmed", "Canceled", "InHouse", "NoShow", "CheckedOut", "Confirmed")
 COMPANY = {"id": "CORP-ALPINE", "code": "ALPINE", "name": "Alpine Tooling AG"}
@@ -106,6 +107,9 @@ class History:
             guest["company"] = {"name": COMPANY["name"]}
         elif kind < 0.65:
             guest |= self.population.particulars()
+            dice = random.Random(guest["email"])
+            traits = Traits.of((guest["firstName"], guest["lastName"]), dice.getrandbits(32))
+            guest |= traits.as_entered(dice)
         return guest
 
     def _chance(self, probability: float) -> bool:

@@ -13,6 +13,53 @@ FIRST_NAMES = (
     *("Marie-Claire", "Thomas", "Sabine", "Luca", "Giulia", "Sophie", "Michael", "Katharina"),
     *("Stefan", "Nicole", "Wei", "Fatima", "Mehmet", "Olga", "Emma", "Noah", "Søren", "Ana Lucía"),
 )
+# Every first name of the sandbox is in one of these two.
+WOMEN = (
+    *("Anna", "Daniela", "Maria", "Jana", "Petra", "Zoë", "Chloé", "Lea", "Marie-Claire", "Sabine"),
+    *("Giulia", "Sophie", "Katharina", "Nicole", "Fatima", "Olga", "Emma", "Ana Lucía", "Annelies"),
+    *("Cosmina", "Eilidh", "Fiorenza", "Ildikó", "Katrijn", "Małgorzata", "Noémie", "Priyanka"),
+    *("Rosalía", "Seraina", "Ursina", "Yasemin", "Elizabeth", "Margaret", "Jennifer", "Susan"),
+    *("Rebecca", "Alexandra", "Victoria", "Christine", "Barbara", "Laura", "Sarah", "Claudia"),
+    *("Julia", "Elena", "Ingrid", "Camille", "Alejandra", "Yuki", "Amira", "Patricia", "Monika"),
+)
+MEN = (
+    *("Andreas", "Daniel", "Mario", "Jan", "Peter", "Jürg", "Jörg", "Björn", "René", "José", "Wei"),
+    *("François", "Hans-Peter", "Thomas", "Luca", "Michael", "Stefan", "Mehmet", "Noah", "Søren"),
+    *("Bastien", "Dragomir", "Gaudenz", "Håvard", "Joaquín", "Ludovic", "Oluwaseun", "Quirin"),
+    *("Thibault", "Vincenzo", "Wojciech", "Robert", "William", "James", "Richard", "Christopher"),
+    *("Edward", "Anthony", "David", "John", "Alexander", "Matthew", "Martin", "Markus", "Paul"),
+    *("Giuseppe", "Francisco", "Johannes", "Pierre", "Ahmed", "Hiroshi", "Christian"),
+)
+NICKNAMES = {
+    "Alexander": ("Alex",),
+    "Alexandra": ("Alex", "Sandra"),
+    "Andreas": ("Andi",),
+    "Anthony": ("Tony",),
+    "Christine": ("Chris", "Tina"),
+    "Christopher": ("Chris",),
+    "Daniel": ("Dan", "Danny"),
+    "David": ("Dave",),
+    "Edward": ("Ed", "Ted"),
+    "Elizabeth": ("Liz", "Beth"),
+    "Francisco": ("Paco",),
+    "Giuseppe": ("Beppe",),
+    "James": ("Jim", "Jamie"),
+    "Jennifer": ("Jen", "Jenny"),
+    "Johannes": ("Hans",),
+    "Katharina": ("Kathi",),
+    "Margaret": ("Maggie", "Peggy"),
+    "Matthew": ("Matt",),
+    "Michael": ("Mike",),
+    "Patricia": ("Pat",),
+    "Peter": ("Pete",),
+    "Rebecca": ("Becky",),
+    "Richard": ("Rick",),
+    "Robert": ("Bob", "Rob"),
+    "Susan": ("Sue",),
+    "Thomas": ("Tom",),
+    "Victoria": ("Vicky",),
+    "William": ("Bill", "Will"),
+}
 SURNAMES = (
     *("Müller", "Schäfer", "Krüger", "Böhm", "Weiß", "Jäger", "Meier", "Schmid", "Huber", "Rossi"),
     *("García", "Fernández", "Lefèvre", "Dubois", "Nowak", "Dvořák", "Öztürk", "O'Brien", "Li"),
@@ -36,11 +83,11 @@ def vary(name: Name, dice: Random) -> tuple[str, Name]:
     """The kind of variant, and the name written that way."""
     while True:
         (kind,) = dice.choices(list(VARIANTS), list(VARIANTS.values()))
-        if (written := _variant(kind, name, dice)) != name:
+        if (written := variant(kind, name, dice)) != name:
             return kind, written
 
 
-def _variant(kind: str, name: Name, dice: Random) -> Name:
+def variant(kind: str, name: Name, dice: Random) -> Name:
     first, last = name
     match kind:
         case "case":
@@ -56,6 +103,11 @@ def _variant(kind: str, name: Name, dice: Random) -> Name:
             return first[0] + dice.choice([".", ""]), last
         case "second surname":
             return first, last + dice.choice(" -") + dice.choice(SECOND_SURNAMES)
+    return mistyped(name, dice)
+
+
+def mistyped(name: Name, dice: Random) -> Name:
+    first, last = name
     return (_slip(first, dice), last) if dice.random() < 0.25 else (first, _slip(last, dice))
 
 

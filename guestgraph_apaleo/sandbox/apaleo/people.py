@@ -9,6 +9,7 @@ from anyascii import anyascii
 from ..messages import Document
 from . import names
 from .population import Population
+from .traits import Traits
 
 # The calling code, and how a mobile number begins at home.
 MOBILES = {
@@ -31,6 +32,10 @@ class Someone:
     particulars: Document
     # Only the birth date tells two namesakes apart, so the desk always enters it.
     has_namesake: bool = False
+
+    @property
+    def traits(self) -> Traits:
+        return Traits.of(self.name, self.number)
 
 
 class People:

@@ -12,6 +12,7 @@ FILLER_EMAILS = (
     *("no@email.example", "none@none.example", "keine@email.example", "x@x.example", "n/a"),
 )
 FILLER_PHONES = ("0000000000", "+41000000000", "+41 79 000 00 00", "+49 123456789", "123456", "-")
+FILLER_BIRTH_DATE = "1900-01-01"
 FILLER_DOCUMENTS = ("000000", "X", "XXXXXX", "123456789", "N/A", "0")
 
 # These belong to nobody, and turn up in ordinary text.
@@ -19,6 +20,7 @@ COMMON = frozenset(
     value.casefold()
     for values in (
         *PLACEHOLDER_NAMES,
+        [FILLER_BIRTH_DATE],
         *(ANONYMISED_NAMES, [ANONYMISED_EMAIL], FILLER_EMAILS, FILLER_PHONES, FILLER_DOCUMENTS),
     )
     for value in values

@@ -1,0 +1,94 @@
+"""One contact on very many records: the connector's own cost must grow no faster than they do."""
+
+import itertools
+import resource
+import statistics
+from random import Random
+
+from benchmarks.bench import Figure, measure, migrate, new_site
+
+AGENCY_PHONE = "+41443456789"
+SYLLABLES = [first + rest for first in "bdfgklmnprstv" for rest in "aeiou"]
+# Ten times the size costs 10 times as much if the cost is linear, and 100 if it is quadratic.
+MOST_TIMES = 15
+# Equal runs differ by about this much, so a smaller cost cannot be measured.
+SMALLEST_SECONDS = 0.25
+SMALLEST_MEBIBYTES = 1
+
+
+def agency_phone():
+    """one agency's phone on 20,000 guests who share a surname, against 2,000"""
+    yield from against_a_tenth(add_clients, 20_000)
+
+
+def regular_guest():
+    """a regular with 2,000 stays, against 200"""
+    yield from against_a_tenth(add_regular, 2_000)
+
+
+def add_clients(account, size):
+    """Every second one has an email of their own as well."""
+    first_names = ["".join(parts) for parts in itertools.product(SYLLABLES, repeat=3)]
+    for number, first_name in enumerate(Random(1).sample(first_names, size)):
+        guest = {"firstName": first_name.title(), "lastName": "Nguyen", "phone": AGENCY_PHONE}
+        if number % 2:
+            guest["email"] = f"{first_name}@guests.example"
+        account.add_reservation(age=3600 + number, notify=False, primaryGuest=guest, booker=None)
+
+
+def add_regular(account, size):
+    """He books for himself, and now and then gives only his initial."""
+    booker = account.person(firstName="Robert")
+    for number in range(size):
+        guest = booker | {"birthDate": "1971-05-17"}
+        if number % 10 == 9:
+            guest = booker | {"firstName": "R."}
+        account.add_reservation(age=3600 + number, notify=False, primaryGuest=guest, booker=booker)
+
+
+def against_a_tenth(add_stays, size):
+    """What a sync of one stay costs is taken off both, since it would hide a small square."""
+    idle_cpu, idle_memory = median_cost(add_stays, 1)
+    small_cpu, small_memory = median_cost(add_stays, size // 10)
+    large_cpu, large_memory, guests = cost(add_stays, size)
+
+    yield Figure(f"guests from {size:,} stays", guests)
+    for stays, cpu, memory in (
+        (1, idle_cpu, idle_memory),
+        (size // 10, small_cpu, small_memory),
+        (size, large_cpu, large_memory),
+    ):
+        yield Figure(f"s of CPU for {stays:,}, with {memory:.0f} MiB at the peak", cpu)
+
+    cpu_times = (large_cpu - idle_cpu) / max(small_cpu - idle_cpu, SMALLEST_SECONDS)
+    yield Figure("times the CPU, beyond that for one stay", cpu_times, at_most=MOST_TIMES)
+    memory_times = (large_memory - idle_memory) / max(
+        small_memory - idle_memory, SMALLEST_MEBIBYTES
+    )
+    yield Figure("times the memory, beyond that for one stay", memory_times, at_most=MOST_TIMES)
+
+
+def median_cost(add_stays, size):
+    cpu, memory, _ = zip(*(cost(add_stays, size) for _ in range(3)), strict=True)
+    return statistics.median(cpu), statistics.median(memory)
+
+
+def cost(add_stays, size):
+    """The CPU seconds and peak MiB of a full sync's process, and the guests that it made."""
+    with new_site() as site:
+        hotel = site.connect("lakeview")
+        hotel.tenant.graph.review_threshold = 4 * size + 100
+        add_stays(hotel.account, size)
+        migrate(site)
+
+        before = cpu_of_ended_children()
+        _, memory = measure(site, "full_sync")
+        return cpu_of_ended_children() - before, memory, len(hotel.tenant.graph.guests)
+
+
+def cpu_of_ended_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+BENCHMARKS = [agency_phone, regular_guest]
