@@ -19,9 +19,9 @@ from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount, Inbox
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject
-from sync.runs.rebuild import make_ready
 from sync.submit import record
 from sync.submit.path import submit_taken, take_due
+from sync.submit.ready import make_ready
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
         if is_due:
             clients = Clients.open(connection, retry)
             if not make_ready(clients, should_end=lambda: True):
-                # A rebuild goes on page by page, out of the way of other connections.
+                # A refill's deletes go on batch by batch, out of the way of other connections.
                 taken.update(**NOT_WAITING | {"wait_kind": Inbox.Wait.SLOW})
                 return False
             submit(clients)

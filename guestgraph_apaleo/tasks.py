@@ -21,9 +21,9 @@ from sync import feed
 from sync.models import (
     ApaleoObject,
     Change,
-    Contact,
     HeldGuestId,
     LeftGuestId,
+    Marks,
     Merge,
     Run,
     WithheldContact,
@@ -54,6 +54,7 @@ def expired() -> list[QuerySet[Any]]:
         Run.objects.filter(connection__in=served, finished_at__lt=old),
         HourlyCount.objects.filter(connection__in=served, hour__lt=now - timedelta(days=2)),
         *(feed.expire(connection, old) for connection in Connection.objects.served()),
+        Marks.objects.expired(),
         # Left by processes that were killed.
         Task.objects.filter(stopped__lt=yesterday),
         Heartbeat.objects.filter(beat_at__lt=yesterday),
@@ -66,7 +67,6 @@ def purge(connection: Connection) -> int:
         HeldGuestId,
         LeftGuestId,
         WithheldContact,
-        Contact,
         Change,
         Merge,
         Delivery,

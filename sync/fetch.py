@@ -1,8 +1,8 @@
 """What Apaleo said about one object, and when it was asked."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 
@@ -56,6 +56,17 @@ class Fetched:
         """
         left = SETTLED_AFTER - self.age
         return timedelta(seconds=min(math.ceil(left), 2)) if left > 0 else None
+
+
+def with_engine_failures(read: Sequence[Fetched], errors: Mapping[Key, object]) -> list[Fetched]:
+    """The same reads, as failed where the engine would not tell about that one object."""
+    checked = []
+    for fetched in read:
+        if fetched.key in errors:
+            failure = str(errors[fetched.key])
+            fetched = replace(fetched, version=None, failure=failure, failed_at=Side.ENGINE)
+        checked.append(fetched)
+    return checked
 
 
 def of_documents(

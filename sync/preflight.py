@@ -11,7 +11,7 @@ from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.models import TenantState
-from sync.submit import tenant
+from sync.tenant.check import WIDE_SAMPLE, ask, cause_to_stop, sample
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
 
@@ -115,12 +115,12 @@ def key(clients: Clients) -> Iterator[Check]:
 
 def objects(clients: Clients) -> Iterator[Check]:
     connection = clients.connection
-    witnesses = tenant.sample(connection, tenant.WIDE_SAMPLE)
+    witnesses = sample(connection, WIDE_SAMPLE)
     if not witnesses:
         yield objects_from_elsewhere(clients)
         return
-    state, found = TenantState.objects.get(connection=connection), tenant.ask(clients, witnesses)
-    if cause := tenant.cause_to_stop(clients, state, found):
+    state, found = TenantState.objects.get(connection=connection), ask(clients, witnesses)
+    if cause := cause_to_stop(clients, state, found):
         advice = f"correct the file or the variables, or run `refill {connection}`"
         yield Check(FAILED, "tenant", f"{cause}; {advice}")
     elif found.lost:
@@ -133,7 +133,7 @@ def objects(clients: Clients) -> Iterator[Check]:
 def objects_from_elsewhere(clients: Clients) -> Check:
     """Nothing was sent from here, but the Java connector or a lost database may have."""
     listed = clients.apaleo.reservations().items
-    keys = [Key(RESERVATION, one["id"]) for one in listed[:: len(listed) // tenant.WIDE_SAMPLE + 1]]
+    keys = [Key(RESERVATION, one["id"]) for one in listed[:: len(listed) // WIDE_SAMPLE + 1]]
     if any(clients.engine.rosters(keys).values()):
         return Check(OK, "tenant", "it holds objects of this account, which a full sync adopts")
     return Check(

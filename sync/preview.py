@@ -9,12 +9,21 @@ from typing import Any
 from connections.access import Clients
 from connections.clients.engine import Rule
 from sync.fetch import Fetched
-from sync.mapping.contacts import Contact, Kind
-from sync.mapping.ledger import Ledger, Party, Reason, Request
-from sync.mapping.likeness import Digests
-from sync.mapping.versions import Key, Version
+from sync.mapping.records import Kind
+from sync.mapping.versions import Key
+from sync.people.contacts import Identifier
+from sync.people.directory import Directory
+from sync.people.guests import Guest
+from sync.people.plan import PlannedRecord, Reason
+from sync.people.planner import Planner
 
 EXAMPLES = 3
+COSTLIEST = 10
+# A booking that is completed at check-in and edited once more leaves four records of a guest.
+LEAST_ADVISED_THRESHOLD = 100
+
+Cause = tuple[str, Identifier | None]
+"""Why a record has no contact of its own, with the contact if that is someone else's."""
 
 
 @dataclass
@@ -27,86 +36,157 @@ class Examples:
         if len(self.objects) < EXAMPLES and key not in self.objects:
             self.objects.append(key)
 
+    def as_report(self) -> dict[str, Any]:
+        return {"count": self.count, "examples": [key._asdict() for key in self.objects]}
+
 
 class Preview:
+    """Plans the records as a sync does, for a tenant that starts empty."""
+
     def __init__(self, clients: Clients) -> None:
-        self.clients, self.ledger = clients, Ledger()
-        self.digests = Digests(clients.config.webhook_secret)
-        self.threshold = clients.engine.matching().review_threshold
+        self.clients = clients
+        self.matching = clients.engine.matching()
         self.rules = clients.engine.identifier_rules()
+        self.directory = Directory(None)
+        self.directory.note_rules(self.rules)
+        self.planner = Planner(self.directory)
+
         self.seen: set[Key] = set()
         self.counts: Counter[str] = Counter()
         self.withheld: dict[tuple[Kind, Reason], Examples] = defaultdict(Examples)
-        self.records_by_digest: Counter[str] = Counter()
+        self.records: list[PlannedRecord] = []
+        self.records_by_contact: Counter[Identifier] = Counter()
+        self.in_tenant: dict[Identifier, int] = {}
+        """For each contact that the tenant has already, the records of its guests."""
 
     def add(self, read: Sequence[Fetched]) -> None:
-        for version in (one.version for one in read):
-            if version and version.people and version.key not in self.seen:
-                self.seen.add(version.key)
-                self.add_version(version)
+        versions = []
+        for fetched in read:
+            if fetched.version and fetched.version.people and fetched.key not in self.seen:
+                self.seen.add(fetched.key)
+                self.counts[fetched.key.type] += 1
+                versions.append(fetched.version)
 
-    def add_version(self, version: Version) -> None:
-        party = Party.of(version, self.digests)
-        withheld = self.ledger.admit(party)
-        self.counts[version.key.type] += 1
-        for request in party.people:
-            kept_back = withheld.get(request.slot, ())
-            for withholding in kept_back:
-                self.withheld[withholding.kind, withholding.reason].add(version.key)
-            self.add_record(request, {withholding.digest for withholding in kept_back})
+        plans, _ = self.planner.plan_all(versions)
+        new_contacts = set()
+        for plan in plans.values():
+            for record in plan.values():
+                contacts = self.joining_contacts(record)
+                new_contacts.update(one for one in contacts if one not in self.records_by_contact)
+                self.add_record(record, contacts)
+        self.look_up(new_contacts)
 
-    def add_record(self, request: Request, withheld: set[str]) -> None:
-        effects = {
-            digest: effect(self.rules, contact)
-            for digest, contact in request.contacts.items()
-            if digest not in withheld and contact.identifies
-        }
-        identifiers = [digest for digest, rule in effects.items() if rule in ("", "PERFECT_MATCH")]
-        self.records_by_digest.update(identifiers)
-        self.counts["records"] += 1
-        if not identifiers:
-            self.counts["alias" if "MASKED_ALIAS" in effects.values() else "none"] += 1
+    def add_record(self, record: PlannedRecord, contacts: list[Identifier]) -> None:
+        self.records.append(record)
+        for withholding in record.withheld:
+            self.withheld[withholding.kind, withholding.reason].add(record.entry.key)
+
+        self.records_by_contact.update(contacts)
+        if not contacts:
+            has_alias = any(contact.is_relay_alias for contact in record.entry.details.contacts)
+            self.counts["alias" if has_alias else "none"] += 1
+
+    def joining_contacts(self, record: PlannedRecord) -> list[Identifier]:
+        carried = [one for one in record.identifiers if one.kind in tuple(Kind)]
+        return [one for one in carried if not is_silenced(self.rules, one)]
+
+    def look_up(self, contacts: set[Identifier]) -> None:
+        engine = self.clients.engine
+        answers = engine.each(lambda contact: engine.lookup(contact.kind, contact.value), contacts)
+        for contact, guests in answers.items():
+            if guests:
+                self.in_tenant[contact] = sum(guest.record_count for guest in guests)
+
+    @property
+    def most_records(self) -> int:
+        return max([0, *self.records_by_contact.values(), *self.in_tenant.values()])
 
     @property
     def advised_threshold(self) -> int:
         """Twice what the most frequent guest has now, since regulars keep coming."""
-        most = max(self.records_by_digest.values(), default=0)
-        return self.threshold if 2 * most <= self.threshold else ceil(2 * most / 10) * 10
+        doubled = ceil(2 * self.most_records / 10) * 10
+        return max(self.matching.review_threshold, LEAST_ADVISED_THRESHOLD, doubled)
+
+    def guests_past_threshold(self) -> set[Guest]:
+        guests = set()
+        for contact, count in self.records_by_contact.items():
+            if count > self.matching.review_threshold:
+                guests.update(self.directory.holders(contact))
+        return guests
+
+    def likely_duplicates(self) -> dict[Cause, Examples]:
+        """Placeholders, and guests with no contact of their own whose name another guest has."""
+        first_records: dict[Guest, PlannedRecord] = {}
+        with_contact = set()
+        for record in self.records:
+            first_records.setdefault(record.guest.current, record)
+            if self.joining_contacts(record):
+                with_contact.add(record.guest.current)
+
+        names = {first_records[guest].entry.details.plain_name for guest in with_contact}
+        causes: dict[Cause, Examples] = defaultdict(Examples)
+        for guest, record in first_records.items():
+            details = record.entry.details
+            if guest not in with_contact and (not details.is_named or details.plain_name in names):
+                causes[cause_of(record)].add(record.entry.key)
+            names.add(details.plain_name)
+        return causes
 
     def report(self) -> dict[str, Any]:
-        by_digest = self.records_by_digest.items()
-        regulars = {self.ledger.keeper_of(d) for d, count in by_digest if count > self.threshold}
+        withheld = []
+        for (kind, reason), examples in sorted(self.withheld.items()):
+            withheld.append({"kind": kind, "reason": reason} | examples.as_report())
+
+        duplicates = self.likely_duplicates()
+        costliest = []
+        for cause in sorted(duplicates, key=lambda cause: -duplicates[cause].count)[:COSTLIEST]:
+            reason_name, contact = cause
+            entry = {"cause": reason_name, "kind": contact.kind if contact else None}
+            costliest.append(entry | duplicates[cause].as_report())
+
         return {
             "id": self.clients.connection.name,
             "reservations": self.counts["reservation"],
             "bookings": self.counts["booking"],
-            "records": self.counts["records"],
+            "records": len(self.records),
+            "guests": len({record.guest.current for record in self.records}),
+            "likelyDuplicates": sum(examples.count for examples in duplicates.values()),
+            "costliestEntries": costliest,
             "propertiesLeftOut": self.clients.apaleo.left_out(),
-            "withheld": [
-                {
-                    "kind": kind,
-                    "reason": reason,
-                    "count": found.count,
-                    "examples": [key._asdict() for key in found.objects],
-                }
-                for (kind, reason), found in sorted(self.withheld.items())
-            ],
+            "withheld": withheld,
             "recordsWithOnlyRelayAlias": self.counts["alias"],
             "recordsWithoutIdentifier": self.counts["none"],
-            "reviewThreshold": self.threshold,
-            "guestsPastThreshold": len(regulars),
-            "mostRecordsOnOneIdentifier": max(self.records_by_digest.values(), default=0),
+            "contactsInTenant": len(self.in_tenant),
+            "autoMergeThreshold": self.matching.auto_merge_threshold,
+            "reviewThreshold": self.matching.review_threshold,
+            "guestsPastThreshold": len(self.guests_past_threshold()),
+            "mostRecordsOnOneIdentifier": self.most_records,
             "advisedThreshold": self.advised_threshold,
         }
 
 
-def effect(rules: Sequence[Rule], contact: Contact) -> str:
-    """That of the tenant's first rule for this contact; empty if there is none."""
+def cause_of(record: PlannedRecord) -> Cause:
+    details = record.entry.details
+    if not details.is_named:
+        return Reason.PLACEHOLDER, None
+    reasons = {withholding.kind: withholding.reason for withholding in record.withheld}
+    for contact in details.contacts:
+        if reasons.get(contact.kind) == Reason.SHARED:
+            return Reason.SHARED, contact.identifier
+    if any(contact.is_relay_alias for contact in details.contacts):
+        return Reason.RELAY, None
+    if Reason.FILLER in reasons.values():
+        return Reason.FILLER, None
+    return "NO_CONTACT", None
+
+
+def is_silenced(rules: Sequence[Rule], contact: Identifier) -> bool:
+    """Whether the tenant's first rule for this contact keeps the engine from joining on it."""
     for rule in rules:
         if rule.match_kind == "EMAIL_DOMAIN":
             applies = contact.kind == Kind.EMAIL and contact.value.endswith(f"@{rule.value}")
         else:
-            applies = (rule.identifier_type, rule.value) == (contact.kind, contact.in_engine)
+            applies = (rule.identifier_type, rule.value) == contact.as_listed
         if applies:
-            return rule.rule
-    return ""
+            return rule.rule != "PERFECT_MATCH"
+    return False

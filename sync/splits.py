@@ -4,9 +4,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from sync.guest_ids import hold
 from sync.models import Change, HeldGuestId, TenantState
 from sync.models.held import AWAITING_PERSON
-from sync.submit import hold
 
 # A choice can be changed until the slot is submitted again.
 DECIDABLE = AWAITING_PERSON | Q(decided_at__isnull=False)

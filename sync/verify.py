@@ -10,18 +10,19 @@ from django.db import transaction
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine, Entry
-from connections.clients.errors import Stopped
+from connections.clients.errors import Side, Stopped, Unavailable
 from connections.clients.threads import OneAhead
 from sync import fetch
+from sync.erasure.leave_out import without_erased
 from sync.fetch import Fetched
+from sync.guest_ids import hold
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot, Version
 from sync.models import ApaleoObject, Change, HeldGuestId, TenantState
 from sync.runs import listing
-from sync.runs.rebuild import make_ready
 from sync.runs.refresh import choice_stands, refresh_guests
-from sync.submit import hold
 from sync.submit.compare import Comparison, compare_all
 from sync.submit.path import Submission
+from sync.submit.ready import make_ready
 
 NOT_HELD = "no guest id is held for the engine's record"
 HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"
@@ -83,7 +84,11 @@ def comparable(read: Sequence[Fetched]) -> list[Version]:
 
 def examine(clients: Clients, read: Sequence[Fetched]) -> list[Finding]:
     """One finding for each version that can have a roster, whether or not it differs."""
-    comparisons = compare_all(clients, comparable(read))
+    read = without_erased(clients, read)
+    for fetched in read:
+        if fetched.failure and fetched.failed_at == Side.ENGINE:
+            raise Unavailable(Side.ENGINE, f"cannot give the roster of {fetched.key}")
+    comparisons = compare_all(clients.engine, comparable(read))
     held: dict[Key, dict[Slot, HeldGuestId]] = defaultdict(dict)
     rows = ApaleoObject.objects.named(clients.connection, comparisons)
     keys = {pk: Key(*key) for pk, *key in rows.values_list("pk", "object_type", "object_id")}
@@ -162,7 +167,7 @@ def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
 def fetch_again(clients: Clients, key: Key) -> Submission:
     """Process one object now, going by what the engine holds as well as by the hash."""
     if not make_ready(clients, should_end=lambda: True):
-        raise Stopped("The contact digests are being rebuilt. Fetch it after that")
+        raise Stopped("A refill is still dropping the old state. Fetch it after that")
     ApaleoObject.objects.named(clients.connection, [key]).take_back()
     read = fetch.fetch(clients.apaleo, [key])
     findings = examine(clients, read)

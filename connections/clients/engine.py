@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 from django.conf import settings
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from connections.addresses import segment
@@ -69,6 +69,9 @@ class Entry(Shape):
     position: int | None = None
     guest_id: str | None = None
     source_record_id: str
+    object_version: str = ""
+    extracted: dict[str, Any] = Field(default={}, repr=False)
+    """Its payload, normalised and without the id document."""
 
 
 class Roster(Shape):
@@ -94,12 +97,29 @@ class Guest(Shape):
     updated_at: str = ""
 
 
+class ListedIdentifier(Shape):
+    type: str
+    value: str = Field(repr=False)
+
+
+class Profile(Shape):
+    """An active guest, with the newest value of each member among their records."""
+
+    id: str
+    profile: dict[str, Any] = Field(repr=False)
+    identifiers: list[ListedIdentifier]
+    record_count: int
+
+
+class Profiles(Shape):
+    guests: list[Profile]
+
+
 class StoredRecord(Shape):
     id: str
     source_system: str = ""
     external_key: str = ""
-    received_at: str = ""
-    payload: dict[str, Any]
+    payload: dict[str, Any] = Field(repr=False)
 
 
 class StoredRecords(Shape):
@@ -120,6 +140,7 @@ class Matching(Shape):
     model_config = ConfigDict(extra="allow")
 
     review_threshold: int
+    auto_merge_threshold: float = 1.0
 
 
 class Rule(Shape):
@@ -225,9 +246,15 @@ class Engine:
             raise Unavailable(Side.ENGINE, "fails on every record; check its database")
 
     def probe_reads(self) -> None:
-        """Raises unless the engine can say of an object and of a guest that it has neither."""
+        """Raises unless the engine can say that it lacks an object, a guest and an identifier."""
         self.roster("reservation", "probe")
         self.guest(NO_GUEST)
+        self.lookup("EXTERNAL_KEY", "probe")
+
+    def lookup(self, kind: str, value: str) -> list[Profile]:
+        """The guests who have an identifier. Its value is in the URL, which no error repeats."""
+        query = {"identifier": value, "type": kind}
+        return self.call(Profiles, "GET", "/guests", "asked who has a contact", params=query).guests
 
     def roster(self, object_type: str, object_id: str) -> Roster | None:
         path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"

@@ -60,7 +60,7 @@ def submit(request: HttpRequest, connection: Connection) -> HttpResponse:
             said = "The guest was merged meanwhile, so nothing was erased. Read the list again."
             messages.warning(request, said)
         else:
-            _, released = erase(clients, guest, request.user.get_username())
+            _, released = erase(clients, guest.guest_id, request.user.get_username())
             messages.success(
                 request,
                 f"You erased the guest, and released {released:,} held id{pluralize(released)}. "

@@ -64,6 +64,11 @@ class SourceRecord(Shape):
 class GuestRecords(Shape):
     guestId = CharField(source="guest_id")
     records = SourceRecord(many=True)
+    othersWithContact = SourceRecord(
+        source="others",
+        many=True,
+        help_text="Other people's records that hold one of this guest's contacts as withheld.",
+    )
 
 
 class LeftGuestId(Shape):
@@ -144,7 +149,7 @@ class Erase(OfConnection):
     )
     def post(self, request: Request, **path: Any) -> Response:
         clients = Clients.unchecked(self.connection, BRIEFLY)
-        guest, _ = erase(clients, find(clients, path["guestId"]), BY_API)
+        guest, _ = erase(clients, path["guestId"], BY_API)
         return Response(GuestRecords(guest).data)
 
 

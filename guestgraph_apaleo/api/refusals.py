@@ -7,6 +7,7 @@ from rest_framework.exceptions import APIException, MethodNotAllowed, Validation
 
 from connections.clients.errors import Failure, Outdated, Paused, RemoteError, Side, Stopped
 from deliveries.problems import NOT_FOUND, problem
+from sync.erasure.erase import MergedAway
 from sync.erasure.find import NoOneGuest
 from sync.feed import BadCursor, CursorExpired
 from sync.runs.lifecycle import RunInProgress
@@ -25,6 +26,9 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
             return problem(409, f"{error}.", ("connection-paused", "Connection paused"))
         case NoOneGuest():
             return problem(404, f"{error}.")
+        case MergedAway():
+            kind = ("guest-merged", "Guest merged")
+            return problem(409, f"{error}.", kind, guestId=error.survivor)
         case Stopped():
             return problem(409, f"{Failure.of(error).reason}.", ("conflict", "Conflict"))
         case BadCursor():

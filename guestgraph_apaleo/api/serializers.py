@@ -213,6 +213,10 @@ class WithheldContact(Shape):
     position = IntegerField(allow_null=True)
     kind = ChoiceField(list(sync.WithheldContact.KINDS))
     reason = ChoiceField(list(sync.WithheldContact.REASONS.items()))
+    guestId = TextOrNull(source="guest_id", help_text="The guest who has it, if that is known.")
+    difference = TextOrNull(
+        help_text=f"Why they count as two people: {', '.join(sync.WithheldContact.DIFFERENCES)}."
+    )
 
 
 class Object(Shape):
@@ -238,7 +242,7 @@ class Object(Shape):
     @extend_schema_field(WithheldContact(many=True))
     def kept_back(self, row: sync.ApaleoObject) -> Any:
         found = sync.WithheldContact.objects.filter(connection=row.connection_id, object=row.pk)
-        return WithheldContact(found.order_by("pk"), many=True).data
+        return WithheldContact(found.current().order_by("pk"), many=True).data
 
     @extend_schema_field(Delivery(many=True))
     def recent(self, row: sync.ApaleoObject) -> Any:

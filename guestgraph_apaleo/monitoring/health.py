@@ -77,13 +77,11 @@ def of_tenant(facts: Facts) -> Findings:
             "The tenant lacks some objects that were submitted, and no run sends them again. "
             "`verify` lists them, and `verify --repair` sends them."
         )
-    if tenant.is_rebuilding:
-        yield warning("The contact digests are being rebuilt. Submissions go on after that.")
-    if tenant.keeps_queueing_reviews:
+    if tenant.is_near_threshold:
         yield warning(
-            f"Its records keep queueing reviews in the engine: {tenant.recent_reviews:,} within a "
-            "day. Regular guests have probably passed the tenant's reviewThreshold; "
-            f"`preview {connection} --set-threshold` raises it."
+            f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
+            f"them past its reviewThreshold of {tenant.review_threshold:,}. "
+            f"Raise it with `preview {connection} --set-threshold`."
         )
 
 

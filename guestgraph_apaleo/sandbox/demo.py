@@ -129,7 +129,7 @@ class Demo(ExitStack):
 
 
 def what_was_withheld(connection: str) -> str:
-    withheld = WithheldContact.objects.filter(connection=connection)
+    withheld = WithheldContact.objects.current().filter(connection=connection)
     counts = Counter(withheld.values_list("kind", flat=True))
     kinds = ", ".join(f"{counts[kind]:,} {name}s" for kind, name in WithheldContact.KINDS.items())
     return f"Withheld, so that no strangers are joined: {kinds}."

@@ -12,7 +12,8 @@ from connections.leases import TERM
 from connections.models import Subscription
 from deliveries.models import Inbox
 from guestgraph_apaleo.models import Heartbeat, Instance
-from sync.models import ApaleoObject, Run, SyncState, TenantState
+from sync.models import ApaleoObject, Marks, Run, SyncState, TenantState
+from sync.submit.marks import MARKS_TERM
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,8 @@ def rewind() -> None:
         (objects, "due_at", LONGEST_BACKOFF),
         (states, "full_sync_requested_at refresh_scheduled_at last_ended_at", SOON),
         (states, "next_run_at", settings.RECONCILE_INTERVAL + SOON),
-        (TenantState.objects.all(), "bound_at keyed_at", SOON),
+        (TenantState.objects.all(), "bound_at secret_since", SOON),
+        (Marks.objects.all(), "open_until", MARKS_TERM + SOON),
         (Instance.objects.all(), "seen_at", SOON),
         (Heartbeat.objects.all(), "beat_at", SOON),
         (OrmQ.objects.all(), "lock", LONGEST_BACKOFF),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from connections.clients.engine import Engine
-from sync.erasure.find import of_stored
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge
+from sync.people.directory import entry_of_record
 
 STAYS_SHOWN = 10
 
@@ -45,7 +45,7 @@ def current(engine: Engine, held: HeldGuestId) -> tuple[str | None, list[Candida
             ids += [guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids
     candidates = []
     for guest_id, records in engine.each(engine.records, dict.fromkeys(ids)).items():
-        keys = {found.key for one in records.values() if (found := of_stored(one))}
+        keys = {found.key for one in records.values() if (found := entry_of_record(one))}
         rows = ApaleoObject.objects.named(held.connection, keys - {held.object.key})
         stays = list(rows.order_by("-pk"))
         candidates.append(Candidate(guest_id, stays[:STAYS_SHOWN], len(stays[STAYS_SHOWN:])))

@@ -29,7 +29,7 @@ class MostShared(UncountedList):
 
     def get_results(self, request: HttpRequest) -> None:
         withheld = self.queryset
-        values = withheld.values("connection_id", "kind", "digest")
+        values = withheld.values("connection_id", "kind", "guest_id")
         # Of a value's reasons, SHARED sorts last and says most.
         counted = values.annotate(slots=Count("*"), why=Max("reason"), first=Min("pk"))
         self.queryset = counted.order_by("-slots", "first")
@@ -37,17 +37,17 @@ class MostShared(UncountedList):
 
         shown = withheld.filter(
             connection__in={value["connection_id"] for value in self.result_list},
-            digest__in={value["digest"] for value in self.result_list},
+            guest_id__in={value["guest_id"] for value in self.result_list},
         )
-        rank = Window(DenseRank(), partition_by=["connection", "digest"], order_by="-object_id")
+        rank = Window(DenseRank(), partition_by=["connection", "guest_id"], order_by="-object_id")
         examples: dict[tuple[str, str], dict[int, Any]] = defaultdict(dict)
         for one in shown.annotate(rank=rank).filter(rank__lte=EXAMPLES).select_related("object"):
-            examples[one.connection_id, one.digest][one.object_id] = one.object
+            examples[one.connection_id, one.guest_id][one.object_id] = one.object
 
         def as_row(value: dict[str, Any]) -> Any:
             name = value["connection_id"]
             row: Any = WithheldContact(connection_id=name, kind=value["kind"], reason=value["why"])
-            row.slots, row.examples = value["slots"], examples[name, value["digest"]].values()
+            row.slots, row.examples = value["slots"], examples[name, value["guest_id"]].values()
             return row
 
         self.result_list = [as_row(value) for value in self.result_list]

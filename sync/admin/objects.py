@@ -100,7 +100,7 @@ class ObjectAdmin(RetryMixin):
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
         own = {"connection": row.connection, "object": row.pk or 0}
         held = visible(request, HeldGuestId).filter(**own)
-        withheld = visible(request, WithheldContact).filter(**own)
+        withheld = visible(request, WithheldContact).filter(**own, is_superseded=False)
         erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
         related = []
         if row.object_type == BOOKING:

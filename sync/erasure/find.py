@@ -1,18 +1,16 @@
-"""What the connector has sent of one guest. It answers an access request, and changes nothing."""
+"""What the connector has sent of one person. It answers an access request, and changes nothing."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
-
-from django.conf import settings
 
 from connections.access import Clients
-from connections.clients.engine import Engine, StoredRecord
+from connections.clients.engine import Engine
 from connections.clients.errors import Stopped
-from sync.mapping.records import parse_key
+from connections.models import Connection
+from sync.erasure.gather import Gathering
 from sync.mapping.versions import Key, Slot
-from sync.models import HeldGuestId, LeftGuestId, Merge
-from sync.submit import tenant
+from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
+from sync.tenant.check import check_tenant
 
 
 class NoOneGuest(Stopped):
@@ -24,9 +22,9 @@ class Found:
     key: Key
     slot: Slot
     source_record_id: str
+    guest_id: str = ""
+    """The guest that has the record. Empty where that is not known."""
     version: str = ""
-    payload: dict[str, Any] | None = field(default=None, repr=False)
-    """None if the engine has deleted the record, or has it under another guest."""
 
 
 @dataclass(frozen=True)
@@ -34,41 +32,84 @@ class GuestRecords:
     guest_id: str
     """The surviving one, if the id that was asked for was merged away."""
     records: list[Found]
+    others: list[Found]
+    """Other people's records that hold one of this person's contacts as withheld."""
+    gathering: Gathering = field(repr=False, compare=False)
 
 
 def find(clients: Clients, guest_id: str) -> GuestRecords:
-    connection, engine = clients.connection, clients.engine
-    merges = Merge.objects.filter(connection=connection)
+    connection = clients.connection
     guest_id = guest_id.strip().lower()
     if not is_uuid(guest_id):
         raise NoOneGuest("That is not a guest id")
     if not connection.tenant.is_bound_to(clients.config):
         # Another tenant would seem to have deleted the guest.
-        tenant.check(clients)
-    survivor = current_id(engine, merges.survivor_of(guest_id))
-    stored = engine.records(survivor).values()
-    ours = {
-        "connection": connection,
-        "guest_id__in": {guest_id, survivor, *merges.absorbed_by(survivor)},
-    }
-    held = HeldGuestId.objects.filter(**ours).select_related("object")
-    # A slot that an operator gave to the guest is theirs, whoever has its record.
-    slots: list[HeldGuestId | LeftGuestId] = [
-        *held.filter(status=HeldGuestId.Status.ACTIVE).exclude(decided_at=None)
-    ]
-    if not stored:
-        slots = [
-            *held.filter(status=HeldGuestId.Status.ACTIVE),
-            *LeftGuestId.objects.filter(**ours).select_related("object"),
-        ]
-    found = [Found(slot.object.key, slot.slot, slot.source_record_id) for slot in slots]
-    found += [record for one in stored if (record := of_stored(one))]
-    if not found:
+        check_tenant(clients)
+
+    merges = Merge.objects.filter(connection=connection)
+    survivor = current_id(clients.engine, merges.survivor_of(guest_id))
+    gathering = Gathering(clients)
+    gathering.gather(survivor)
+
+    all_ids = {guest_id, *gathering.guest_ids}
+    for gathered_id in gathering.guest_ids:
+        all_ids |= merges.absorbed_by(gathered_id)
+
+    records = in_own_tables(connection, all_ids, is_deleted=not gathering.records)
+    for record_id, (entry, owner) in gathering.records.items():
+        version = entry.version.isoformat() if entry.version else ""
+        records[record_id] = Found(entry.key, entry.slot, record_id, owner, version)
+    if not records:
         raise NoOneGuest(
             "Neither the engine nor the connector has a record of this guest from Apaleo"
         )
-    once = {one.source_record_id: one for one in found}.values()
-    return GuestRecords(survivor, sorted(once, key=lambda one: (one.key, one.version)))
+
+    withholding = records_withholding(connection, all_ids, gathering)
+    others = [found for found in withholding if found.source_record_id not in records]
+    return GuestRecords(survivor, in_order([*records.values()]), in_order(others), gathering)
+
+
+def in_own_tables(
+    connection: Connection, guest_ids: set[str], is_deleted: bool
+) -> dict[str, Found]:
+    """A slot that an operator gave to the guest is theirs, whoever has its record. And once the
+    engine has deleted the guest, the connector's rows are all that is left.
+    """
+    held = HeldGuestId.objects.filter(
+        connection=connection, guest_id__in=guest_ids, status=HeldGuestId.Status.ACTIVE
+    )
+    slots: list[HeldGuestId | LeftGuestId] = []
+    if is_deleted:
+        left = LeftGuestId.objects.filter(connection=connection, guest_id__in=guest_ids)
+        slots += left.select_related("object")
+    else:
+        held = held.exclude(decided_at=None)
+    slots += held.select_related("object")
+    return {
+        slot.source_record_id: Found(slot.object.key, slot.slot, slot.source_record_id)
+        for slot in slots
+    }
+
+
+def records_withholding(
+    connection: Connection, guest_ids: set[str], gathering: Gathering
+) -> list[Found]:
+    found = {}
+    rows = WithheldContact.objects.filter(connection=connection, guest_id__in=guest_ids)
+    for row in rows.select_related("object"):
+        found[row.source_record_id] = Found(row.object.key, row.slot, row.source_record_id)
+
+    # The bookings show those too whose contact had no owner yet when they were sent.
+    for entries in gathering.on_bookings.values():
+        for entry, owner in entries:
+            if entry.withheld & gathering.contacts:
+                record_id = entry.source_record_id
+                found[record_id] = Found(entry.key, entry.slot, record_id, owner)
+    return list(found.values())
+
+
+def in_order(records: list[Found]) -> list[Found]:
+    return sorted(records, key=lambda found: (found.key, found.version, str(found.slot)))
 
 
 def is_uuid(text: str) -> bool:
@@ -79,9 +120,6 @@ def current_id(engine: Engine, guest_id: str) -> str:
     guest = engine.guest(guest_id)
     if guest and guest.status == "SPLIT":
         raise NoOneGuest(f"The guest was split. Name one of {', '.join(guest.current_guest_ids)}")
-    return guest.current_guest_ids[0] if guest and guest.status == "MERGED" else guest_id
-
-
-def of_stored(record: StoredRecord) -> Found | None:
-    place = record.source_system == settings.ENGINE_SOURCE_SYSTEM and parse_key(record.external_key)
-    return Found(place[0], place[1], record.id, place[2], record.payload) if place else None
+    if guest and guest.status == "MERGED":
+        return guest.current_guest_ids[0]
+    return guest_id

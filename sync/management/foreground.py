@@ -13,7 +13,7 @@ from connections.models import Connection
 from sync.management.progress import progress
 from sync.models import ApaleoObject, HeldGuestId, Run, TenantState
 from sync.runs import lifecycle
-from sync.submit import tenant
+from sync.tenant.check import check_tenant
 
 GIVE_UP_AFTER = 60
 STAYS_OPEN = "The same command, or `serve`, goes on with the {}"
@@ -26,7 +26,7 @@ class RunCommand(ConnectionsCommand):
         # Before any run, so that a shell with the wrong variables leaves those of `serve` alone.
         is_bound = connection.tenant.is_bound_to(connection.config)
         if not is_bound and HeldGuestId.objects.filter(connection=connection).exists():
-            tenant.check(Clients.unchecked(connection, PATIENTLY))
+            check_tenant(Clients.unchecked(connection, PATIENTLY))
         connection.tenant.require_current(connection.config)
         run = self.open_run(connection)
         activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}")

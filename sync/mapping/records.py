@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from sync.mapping import cards
-from sync.mapping.contacts import Kind, in_e164
 from sync.mapping.documents import (
     ID_DOCUMENT,
     MATCHED,
@@ -17,8 +17,6 @@ from sync.mapping.documents import (
     trimmed,
     without_nul,
 )
-from sync.mapping.ledger import Request, Withheld
-from sync.mapping.likeness import Digests
 from sync.mapping.versions import BOOKING, RESERVATION, Identity, Key, Person, Slot, Version
 
 ENTRY_NAMES = {
@@ -27,17 +25,43 @@ ENTRY_NAMES = {
     "BOOKER": "booker",
 }
 COMMENTS = ("comment", "guestComment", "bookerComment")
-# The engine shows all of `person` in the guest's profile.
-NOT_UNDER_PERSON = frozenset(
-    {*MATCHED, "identificationNumber", "identificationAdditionalNumber", "personalTaxId"}
-)
-MEMBERS = {Kind.EMAIL: "email", Kind.PHONE: "phone"}
+# The engine shows all of `person` in the guest's profile, so only what a profile needs goes there.
+PROFILE_FIELDS = (
+    "title", "gender", "middleInitial", "secondLastName", "preferredLanguage",
+    "nationalityCountryCode",
+)  # fmt: skip
+NESTED_PROFILE_FIELDS = {
+    "address": ("addressLine1", "addressLine2", "postalCode", "city", "regionCode", "countryCode"),
+    "company": ("name",),
+}
 
 encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
+class Kind(StrEnum):
+    """The kinds of contact, as the engine names them."""
+
+    EMAIL = "EMAIL"
+    PHONE = "PHONE"
+    ID_DOCUMENT = "ID_DOCUMENT"
+
+
+@dataclass(frozen=True, repr=False)
+class Carried:
+    """What one record gives the engine to match on."""
+
+    withheld: frozenset[Kind] = frozenset()
+    phone: str = ""
+    """In E.164. Empty if the person's is not valid."""
+    external_guest_id: str = ""
+    has_filler_birth_date: bool = False
+
+
 def records(
-    version: Version, source_system: str, withheld: Withheld, send_comments: bool = False
+    version: Version,
+    source_system: str,
+    carried: Mapping[Slot, Carried],
+    send_comments: bool = False,
 ) -> list[dict[str, Any]]:
     context = {name: value for name, value in version.context.items() if name not in COMMENTS}
     if send_comments:
@@ -56,13 +80,12 @@ def records(
             "businessEnd": version.end,
         }
         entry_name = ENTRY_NAMES[role].format(position)
-        kinds = [one.kind for one in withheld.get(person.slot, ())]
         record = {
             "sourceSystem": source_system,
             "externalKey": f"{version.key.id}:{entry_name}:{version.modified}",
             "recordTimestamp": version.modified if version.instant else None,
             "sourceObject": only(source_object, source_object),
-            "payload": payload(person, kinds) | {version.key.type: context},
+            "payload": payload(person, carried[person.slot]) | {version.key.type: context},
         }
         found.append(only(record, record))
     return found
@@ -74,25 +97,50 @@ def as_json(batch: list[dict[str, Any]]) -> bytes:
     return (encode(without_nul(batch)) if "\\u0000" in text else text).encode()
 
 
-def payload(person: Person, withheld: Collection[Kind]) -> dict[str, Any]:
-    entry, identity = person.entry, person.identity
-    own = {
-        name: entry[field]
-        for (field, name), given in zip(MATCHED.items(), identity, strict=False)
-        if given
+def payload(person: Person, carried: Carried) -> dict[str, Any]:
+    """What the engine must not match on goes under `person`, where `verify` still finds it."""
+    identity = person.identity
+    matched: dict[str, Any] = {
+        "firstName": identity.first_name,
+        "lastName": identity.last_name,
+        "email": identity.email,
+        "phone": carried.phone,
+        "birthdate": identity.birthdate,
+        "externalGuestId": carried.external_guest_id,
     }
-    rest = {field: entry[field] for field in entry if field not in NOT_UNDER_PERSON}
-    rest = only(rest, rest)
-    if kept_back := {name: own.pop(name) for kind, name in MEMBERS.items() if kind in withheld}:
-        rest["withheld"] = kept_back
-    if "phone" in own and (number := in_e164(identity.phone, person.country)):
-        rest["phone"], own["phone"] = own["phone"], number
-    if identity.document_number:
-        # The engine matches on a number only together with its type, and shows neither.
-        own["idDocument"] = {"number": entry["identificationNumber"]}
-        if identity.document_type and Kind.ID_DOCUMENT not in withheld:
-            own["idDocument"] = {"type": rest.pop("identificationType")} | own["idDocument"]
-    return own | {"person": rest} if has_value(rest) else own
+    shown = profile_fields(person.entry)
+
+    withheld = {}
+    if Kind.EMAIL in carried.withheld:
+        withheld["email"] = matched.pop("email")
+    if carried.has_filler_birth_date:
+        withheld["birthdate"] = matched.pop("birthdate")
+    if Kind.PHONE in carried.withheld:
+        withheld["phone"] = identity.phone
+        del matched["phone"]
+    elif identity.phone != carried.phone:
+        shown["phone"] = identity.phone
+    if withheld:
+        shown["withheld"] = withheld
+
+    # The engine matches on a number only together with its type, and shows neither.
+    document = {"type": identity.document_type, "number": identity.document_number}
+    if not identity.document_number or Kind.ID_DOCUMENT in carried.withheld:
+        shown["identificationType"] = document.pop("type")
+    matched["idDocument"] = without_blanks(document)
+    matched["person"] = without_blanks(shown)
+    return without_blanks(matched)
+
+
+def profile_fields(entry: Document) -> dict[str, Any]:
+    shown = only(PROFILE_FIELDS, entry)
+    for name, fields in NESTED_PROFILE_FIELDS.items():
+        shown[name] = only(fields, members(entry, name))
+    return shown
+
+
+def without_blanks(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if has_value(value)}
 
 
 def stored_identity(stored: Document) -> Identity:
@@ -105,33 +153,24 @@ def stored_identity(stored: Document) -> Identity:
     return Identity(*map(trimmed, [*map(own.get, MATCHED.values()), *parts]))
 
 
-def stored_requests(
-    external_key: str, stored: Document, digests: Digests
-) -> tuple[Request, Request]:
-    """What a stored record carried as identifiers, and what was withheld from it."""
-    document, rest = members(stored, "idDocument"), members(stored, "person")
-    identity, kept_back = stored_identity(stored), members(rest, "withheld")
-    carried = identity._replace(
-        email=trimmed(stored.get("email")),
-        phone=trimmed(stored.get("phone")),
-        document_type=trimmed(document.get("type")),
-    )
-    withheld = identity._replace(
-        email=trimmed(kept_back.get("email")),
-        phone=trimmed(kept_back.get("phone")),
-        document_number="" if carried.document_type else trimmed(document.get("number")),
-    )
-    # With no address: a phone that was sent without a + is not the number that it stands for.
-    person, object_id = Person(Slot(""), carried, {}), external_key.partition(":")[0]
-    return (
-        Request.of(object_id, person, digests),
-        Request.of(object_id, replace(person, identity=withheld, entry=rest), digests),
-    )
+def stored_withheld(stored: Document) -> set[Kind]:
+    """The kinds of contact that a stored record was sent without."""
+    person = members(stored, "person")
+    withheld = members(person, "withheld")
+    kinds = set()
+    if withheld.get("email"):
+        kinds.add(Kind.EMAIL)
+    if withheld.get("phone"):
+        kinds.add(Kind.PHONE)
+    if person.get("identificationType") and members(stored, "idDocument").get("number"):
+        kinds.add(Kind.ID_DOCUMENT)
+    return kinds
 
 
-def stored_withholdings(key: Key, payloads: Mapping[Slot, Document], digests: Digests) -> Withheld:
-    requests = {slot: stored_requests(key.id, one, digests)[1] for slot, one in payloads.items()}
-    return {slot: [*map(one.withholding, one.contacts)] for slot, one in requests.items()}
+def stored_booking_id(key: Key, stored: Document) -> str:
+    if key.type == BOOKING:
+        return key.id
+    return trimmed(members(stored, RESERVATION).get("bookingId")) or key.id
 
 
 def members(document: Document, name: str) -> Document:

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
-
-from sync.mapping import names
 
 RESERVATION, BOOKING = "reservation", "booking"
 as_text = json.JSONEncoder(default=str, check_circular=False).encode
@@ -71,12 +69,15 @@ class Version:
     everyone: tuple[Person, ...] = ()
     """Set where `people` leaves out someone who is erased. The hash still covers them."""
     erased_records: frozenset[str] = frozenset()
-    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
-    """What other modules have worked out from it."""
+    erasure_ids: frozenset[int] = frozenset()
+    """The erasures by which people were left out."""
+    changed_erasure_ids: frozenset[int] = frozenset()
+    """Those of them whose entry is no longer on the object as it was."""
 
-    @cached_property
-    def placeholders(self) -> set[Slot]:
-        return {one.slot for one in self.people if not names.readings(*one.identity[:2])}
+    @property
+    def booking(self) -> str:
+        """The id that a booking and its reservations have in common."""
+        return self.booking_id or self.key.id
 
     @cached_property
     def instant(self) -> datetime | None:

@@ -1,57 +1,67 @@
-"""Who keeps each contact, and from whom it was withheld. Values and names are keyed digests."""
+"""Which contacts were kept from which records, and why. It holds no contact's value."""
+
+from typing import Self
 
 from django.db import models
 
 from connections.models import Connection
-from sync.mapping import contacts, ledger
+from sync.mapping.records import Kind
 from sync.mapping.versions import Slot
 from sync.models.objects import ApaleoObject
+from sync.people.plan import Reason
+from sync.people.same import Aspect
 
 
-class Contact(models.Model):
-    """A stored entry of `sync.mapping.ledger`."""
-
-    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
-    digest = models.CharField(max_length=32)
-    keeper = models.CharField(max_length=32)
-    likeness = models.TextField(help_text="The keeper's, and the same on all their contacts.")
-    first_on = models.TextField()
-    rivals = models.TextField(help_text="One likeness on each line.")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["digest", "connection"], name="contact_once")
-        ]
-        indexes = [models.Index(fields=["connection", "keeper"], name="contact_by_keeper")]
-
-    def __str__(self) -> str:
-        return f"A contact first seen on {self.first_on}"
+class WithheldQuerySet(models.QuerySet["WithheldContact"]):
+    def current(self) -> Self:
+        return self.filter(is_superseded=False)
 
 
 class WithheldContact(models.Model):
-    """A contact that a slot of the last submitted version was sent without."""
+    """A contact that one record was sent without."""
 
     KINDS = {
-        contacts.Kind.EMAIL.value: "email",
-        contacts.Kind.PHONE.value: "phone",
-        contacts.Kind.ID_DOCUMENT.value: "id document",
+        Kind.EMAIL.value: "email",
+        Kind.PHONE.value: "phone",
+        Kind.ID_DOCUMENT.value: "id document",
     }
     REASONS = {
-        ledger.Reason.SHARED.value: "It identifies another person, or one who may be another",
-        ledger.Reason.PLACEHOLDER.value: "The name is a placeholder",
-        ledger.Reason.FILLER.value: "It is a filler value",
+        Reason.SHARED.value: "It identifies another person, or one who may be another",
+        Reason.PLACEHOLDER.value: "The name is a placeholder",
+        Reason.FILLER.value: "It is a filler value",
+        Reason.RELAY.value: "It is an online agency's relay address",
+    }
+    DIFFERENCES = {
+        Aspect.FIRST_NAME.value: "another first name",
+        Aspect.SURNAME.value: "another surname",
+        Aspect.BIRTH_DATE.value: "another birth date",
+        Aspect.SEX.value: "another title or gender",
+        Aspect.MIDDLE_NAME.value: "another middle name or initial",
+        Aspect.GENERATION.value: "a suffix such as Jr on only one of the names",
+        Aspect.DOCUMENT.value: "another id document",
+        Aspect.EMAIL.value: "another email, and a surname that differs slightly",
+        Aspect.TOO_VAGUE.value: "a name that says too little",
+        Aspect.SAME_ROOM.value: "both are on one reservation",
+        Aspect.MANY_SHARE_IT.value: "so many people use this contact that a name proves nothing",
     }
 
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     object = models.ForeignKey(ApaleoObject, models.DO_NOTHING, related_name="withheld")
     role = models.CharField(max_length=32)
     position = models.IntegerField(null=True)
+    source_record_id = models.TextField(default="")
+    # The record of an earlier version stays in the engine, so an erasure has to find it.
+    is_superseded = models.BooleanField(default=False)
+
     kind = models.CharField(max_length=16, choices=KINDS)
     reason = models.CharField(max_length=16, choices=REASONS)
-    digest = models.CharField(max_length=32)
+    guest_id = models.TextField(default="", help_text="Who has the contact; empty if not known.")
+    difference = models.CharField(max_length=16, choices=DIFFERENCES, default="")
+
+    objects = WithheldQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["connection", "digest"], name="withheld_by_digest")]
+        indexes = [models.Index(fields=["connection", "guest_id"], name="withheld_by_guest")]
 
     def __str__(self) -> str:
         return f"{self.slot} is without its {self.get_kind_display()}"

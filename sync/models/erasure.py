@@ -15,11 +15,10 @@ class Erasure(models.Model):
     object_type = models.CharField(max_length=16)
     object_id = models.TextField()
     source_record_ids = models.JSONField(default=list)
-    # See `sync.mapping.portrait`. There is none if the person had left the object already.
-    portrait = models.JSONField(default=list)
-    companions = models.JSONField(default=list)
-    # Names their key. Without that key nobody can be told apart, and the object is not sent.
-    keyed_by = models.CharField(max_length=64, default="")
+    # Salted hashes of the person's whole entry in Apaleo. Empty once that entry has changed, or
+    # if the person had left the object already.
+    entry_hashes = models.JSONField(default=list)
+    salt = models.CharField(max_length=32, default="")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

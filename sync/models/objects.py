@@ -1,7 +1,7 @@
 """What the connector remembers of each reservation and booking. It holds no person value."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import reduce
 from itertools import chain
@@ -48,6 +48,11 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
     def named(self, connection: Connection, keys: Iterable[Key]) -> Self:
         return self.filter(any_of(keys), connection=connection)
 
+    def of_bookings(self, connection: Connection, booking_ids: Collection[str]) -> Self:
+        """The bookings themselves, and their reservations."""
+        on_booking = Q(booking_id__in=booking_ids) | Q(object_id__in=booking_ids)
+        return self.filter(on_booking, connection=connection)
+
     def locked(self) -> Self:
         """Always in one order, so that two transactions never wait for each other."""
         return self.select_for_update(no_key=True).order_by("object_id", "object_type")
@@ -88,7 +93,7 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
 class ApaleoObject(models.Model):
     class State(models.TextChoices):
         UNREAD = "UNREAD", "Not read yet"
-        DEFERRED = "DEFERRED", "Just edited; it is read again in a moment"
+        DEFERRED = "DEFERRED", "Just edited, or behind another object; it is read again in a moment"
         SENDING = "SENDING", "Being sent; the engine has not answered yet"
         SUBMITTED = "SUBMITTED", "Submitted"
         ADOPTED = "ADOPTED", "The engine already held these people"

@@ -1,6 +1,5 @@
 """What a connection's state was built against, and how far it can be trusted."""
 
-from datetime import timedelta
 from typing import Any, Self
 
 from django.conf import settings
@@ -13,7 +12,8 @@ from connections.clients.errors import Outdated, Stopped
 from connections.config import Config, digest
 from connections.models import Connection
 
-REVIEW_WINDOW = timedelta(days=1)
+# Health warns once a guest has this share of the records that the review threshold allows.
+NEAR_THRESHOLD = 0.8
 
 
 def binding_of(config: Config) -> str:
@@ -40,21 +40,16 @@ class TenantState(models.Model):
     # Until a full sync completes, the tenant may hold objects that have no row here.
     may_adopt = models.BooleanField(default=True)
 
-    # The hash of the webhook secret that keys the contact digests.
-    keyed_by = models.CharField(max_length=64, default="")
-    keyed_at = models.DateTimeField(null=True)
-    # Null once the digests are complete.
-    rebuild_cursor = models.JSONField(null=True)
+    # The hash of the webhook secret in use, by which a process with an older one is noticed.
+    secret_hash = models.CharField(max_length=64, default="")
+    secret_since = models.DateTimeField(null=True)
 
     # While a refill drops the old objects, the id of the last one.
     dropped_through = models.TextField(null=True)  # noqa: DJ001
-    # See `sync.submit.erasure_key`.
-    erasure_key = models.JSONField(default=dict)
 
     review_threshold = models.IntegerField(null=True)
-    reviews_since = models.DateTimeField(null=True)
-    recent_reviews = models.BigIntegerField(default=0)
-    recent_records_with_reviews = models.BigIntegerField(default=0)
+    # The most records that lookups have shown for one guest, since that threshold was read.
+    most_records = models.IntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Tenant of {self.connection_id}"
@@ -72,7 +67,7 @@ class TenantState(models.Model):
             setattr(self, name, value)
 
     def bind(self, config: Config) -> None:
-        """Start afresh with this configuration. The contact digests are then rebuilt."""
+        """Start afresh with this configuration."""
         self.store(
             bindings=[binding_of(config)],
             bound_at=timezone.now(),
@@ -82,21 +77,21 @@ class TenantState(models.Model):
             stop_reason="",
             lacks_objects=False,
             may_adopt=True,
-            keyed_by="",
-            reviews_since=None,
+            secret_hash="",
+            most_records=0,
         )
 
     def is_bound_to(self, config: Config) -> bool:
         return binding_of(config) in self.bindings
 
-    def is_keyed_by(self, config: Config) -> bool:
-        return self.keyed_by == digest(config.webhook_secret)
+    def has_secret_of(self, config: Config) -> bool:
+        return self.secret_hash == digest(config.webhook_secret)
 
     def outdates(self, config: Config) -> bool:
         """Whether the state has moved on to another configuration since this one was read."""
         moved_at = [
             not self.is_bound_to(config) and self.bound_at,
-            not self.is_keyed_by(config) and self.keyed_by and self.keyed_at,
+            not self.has_secret_of(config) and self.secret_hash and self.secret_since,
         ]
         return any(at and at > config.read_at for at in moved_at)
 
@@ -107,40 +102,19 @@ class TenantState(models.Model):
     def require_ready(self, config: Config) -> None:
         """Guards a claim against a change since the process last checked."""
         self.require_current(config)
-        is_checked = self.is_bound_to(config) and self.is_keyed_by(config)
-        if not is_checked or self.is_rebuilding or self.dropped_through is not None:
+        is_checked = self.is_bound_to(config) and self.has_secret_of(config)
+        if not is_checked or self.dropped_through is not None:
             raise Stopped
 
     def reason_to_stop(self, config: Config) -> str:
         return self.stop_reason if self.stopped_binding == binding_of(config) else ""
 
     @property
-    def is_rebuilding(self) -> bool:
-        return self.rebuild_cursor is not None
-
-    def note_reviews(self, per_record: list[int]) -> None:
-        if not per_record:
-            return
-        if not self.has_recent_reviews:
-            self.store(
-                reviews_since=timezone.now(), recent_reviews=0, recent_records_with_reviews=0
-            )
-        self.store(
-            recent_reviews=self.recent_reviews + sum(per_record),
-            recent_records_with_reviews=self.recent_records_with_reviews + len(per_record),
-        )
-
-    @property
-    def has_recent_reviews(self) -> bool:
-        return bool(self.reviews_since and timezone.now() - self.reviews_since < REVIEW_WINDOW)
-
-    @property
-    def keeps_queueing_reviews(self) -> bool:
-        """A relay alias or a namesake queues one review, and no setting prevents that. A guest past
-        the threshold queues more with each record.
-        """
-        piling_up = self.recent_reviews > 1.5 * self.recent_records_with_reviews
-        return self.has_recent_reviews and self.recent_reviews >= 10 and piling_up
+    def is_near_threshold(self) -> bool:
+        """Whether a regular guest is about to be split by the tenant's review threshold."""
+        if self.review_threshold is None:
+            return False
+        return self.most_records >= NEAR_THRESHOLD * self.review_threshold
 
 
 @receiver(signals.enrolled)

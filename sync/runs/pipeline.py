@@ -1,6 +1,7 @@
 """Submits a list page by page so that the engine, which is the limit, never waits.
 
-One thread reads the next page and another sends, while the caller's thread claims and records.
+One thread reads the next page and another sends, while the caller's thread looks people up,
+claims and records.
 """
 
 from collections import deque
@@ -12,16 +13,14 @@ from connections.access import Clients
 from connections.clients.errors import RemoteError
 from connections.clients.threads import OneAhead
 from sync import fetch
-from sync.mapping.ledger import Party
-from sync.mapping.likeness import digests_under
 from sync.models import Run
 from sync.runs.listing import Step
 from sync.submit.claim import Claimed
 from sync.submit.path import Submission
 from sync.submit.send import Sent
 
-# The next page is claimed when this many batches of the last are still to be answered.
-OVERLAP = 2
+# The next page is looked up when this many batches of the last are still to be answered.
+OVERLAP = 5
 # Answers that follow each other faster than this are recorded together.
 GATHER_FOR = 0.2
 
@@ -94,21 +93,17 @@ def submit_steps(
             done = in_flight.popleft()
             checkpoint(done.step, bool(done.submission.batches))
 
-    sends_all = not clients.connection.sync_state.last_full_sync_at
-
     def mapped(step: Step) -> tuple[Step, list[fetch.Fetched]]:
-        read = fetch.of_documents(step.type, step.documents, step.asked, clients.apaleo)
-        # Here, the claim's costliest part is done while its thread waits for the database.
-        for version in (one.version for one in read if sends_all and one.version):
-            if version.people:
-                Party.of(version, digests_under(clients.config.webhook_secret))
-        return step, read
+        return step, fetch.of_documents(step.type, step.documents, step.asked, clients.apaleo)
 
+    earlier = None
     with Sender(1) as sender, OneAhead(map(mapped, steps)) as pages:
         try:
             for step, read in pages:
                 ours = [fetched for fetched in read if fetched.version or fetched.failure]
-                in_flight.append(PageInFlight(step, Submission(clients, ours, run), sender))
+                submission = Submission(clients, ours, run, earlier=earlier)
+                earlier = submission.prepared
+                in_flight.append(PageInFlight(step, submission, sender))
                 finish(leave=1)
                 if step.cursor and should_end():
                     finish()

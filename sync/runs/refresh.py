@@ -11,9 +11,11 @@ from connections.access import Clients
 from connections.clients.engine import Engine, Guest
 from connections.clients.errors import Side
 from connections.models import Connection
+from sync.guest_ids import hold, holders
 from sync.models import ApaleoObject, Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
-from sync.submit import drop, hold, record, tenant
+from sync.submit import drop, record
+from sync.tenant.check import check_tenant
 
 log = logging.getLogger(__name__)
 Status = HeldGuestId.Status
@@ -28,13 +30,14 @@ def refresh(run_slice: RunSlice) -> bool:
     run, clients = run_slice.run, run_slice.clients
     if not drop.go_on(clients.connection, run_slice.should_end):
         return False
-    tenant.check(clients)
+    check_tenant(clients)
     held = HeldGuestId.objects.filter(connection=clients.connection)
     guest_ids = held.order_by("guest_id").values_list("guest_id", flat=True).distinct()
     after = run.cursor or ""
     left = guest_ids.filter(guest_id__gt=after).count()
     while batch := list(guest_ids.filter(guest_id__gt=after)[:GUESTS_PER_STEP]):
         refresh_guests(clients, batch, run)
+        holders.fill_in(clients, batch)
         after, left = batch[-1], max(left - len(batch), 0)
         run_slice.checkpoint(len(batch), left, cursor=after)
         if run_slice.should_end():

@@ -52,7 +52,7 @@ def begin_afresh(connections: QuerySet[Connection]) -> None:
     """After `serve` has read the file. It may have been corrected, so no failure is waited out."""
     for connection in connections.select_related("sync_state", "tenant", "subscription"):
         state, tenant, config = connection.sync_state, connection.tenant, connection.config
-        is_checked = tenant.is_bound_to(config) and tenant.is_keyed_by(config)
+        is_checked = tenant.is_bound_to(config) and tenant.has_secret_of(config)
         turn = state.regular_turn() if is_checked and not state.failures else timezone.now()
         if turn != state.next_run_at:
             state.store(next_run_at=turn)

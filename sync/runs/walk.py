@@ -18,9 +18,9 @@ from sync.models.state import GAP, PROPERTIES_CHANGED, older
 from sync.runs import listing, points
 from sync.runs.listing import Cursor, Step
 from sync.runs.pipeline import submit_steps
-from sync.runs.rebuild import make_ready
 from sync.runs.slices import RunSlice
 from sync.submit.path import submit_taken, take_due
+from sync.submit.ready import make_ready
 
 SOON = timedelta(seconds=3)
 # Enough for a version that is dated up to a minute ahead.
@@ -66,7 +66,7 @@ def begin(run_slice: RunSlice) -> int:
     connection.sync_state.note_age()
     threshold = clients.engine.matching().review_threshold
     if threshold != connection.tenant.review_threshold:
-        connection.tenant.store(review_threshold=threshold, reviews_since=None)
+        connection.tenant.store(review_threshold=threshold, most_records=0)
     left_out = connection.left_out_property_ids
     property_ids = points.properties(clients)
     if gone_live := [one for one in left_out if one in property_ids]:

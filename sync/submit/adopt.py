@@ -1,14 +1,12 @@
 """Finds the versions whose row cannot tell what the tenant holds, and asks the engine."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from connections.access import Clients
-from connections.clients.errors import Side
-from sync.fetch import Fetched
+from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject
-from sync.submit.compare import Comparison, compare, to_compare
+from sync.submit.compare import Comparison, compare
 
 State = ApaleoObject.State
 # In these, the newest version may be noted on the row though the engine was never asked about it.
@@ -43,13 +41,7 @@ def survey(
         for key, roster in rosters.items()
         if roster and instant(roster.current_version) != unchanged[key]
     }
-    doubtful = to_compare(clients, [versions[key] for key in unsent | overtaken])
-    compared, also_failed = engine.each_apart(lambda key: compare(engine, doubtful[key]), doubtful)
-    failed |= also_failed
-    checked = [
-        replace(one, version=None, failure=str(failed[one.key]), failed_at=Side.ENGINE)
-        if one.key in failed
-        else one
-        for one in read
-    ]
+    doubtful = unsent | overtaken
+    compared, also_failed = engine.each_apart(lambda key: compare(engine, versions[key]), doubtful)
+    checked = with_engine_failures(read, failed | also_failed)
     return checked, {key: found for key, found in compared.items() if found.roster}

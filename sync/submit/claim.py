@@ -5,9 +5,9 @@ this process, no hash is left that the engine may not match, and the object is r
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -15,23 +15,24 @@ from django.utils import timezone
 from connections.access import Clients
 from connections.clients.errors import Side
 from connections.models import Connection
+from sync.erasure import leave_out, left
 from sync.fetch import Fetched
-from sync.mapping.ledger import Party, Withheld
-from sync.mapping.likeness import Digests, digests_under
 from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject, TenantState
+from sync.people.plan import Plan
 from sync.signals import objects_settled
-from sync.submit import hold, left
 from sync.submit.compare import Comparison
-from sync.submit.contacts import learn_from, ledger_for
-from sync.submit.decide import READABLE_AFTER, Decision, decide
+from sync.submit.decide import READABLE_AFTER, Decision, decide, if_current
 from sync.submit.edit import editing
-from sync.submit.screen import without_erased
+from sync.submit.prepare import Prepared
+from sync.submit.stored import note_adopted
 
 State = ApaleoObject.State
 
 # How long others leave a claimed object alone.
 CLAIM_TERM = timedelta(seconds=45)
+# How long a version waits for a contact that another request has on its way.
+ASK_AGAIN_AFTER = timedelta(seconds=2)
 NEVER_SETTLED = (State.UNREAD, State.DEFERRED, State.UNREADABLE, State.REFUSED)
 FAILED = {Side.APALEO: State.UNREADABLE, Side.ENGINE: State.REFUSED}
 WENT_BACK = "Apaleo gave an older version than it had given before"
@@ -46,12 +47,13 @@ class Claimed:
     """Its last request failed or got no answer."""
     clashes: bool
     """The engine has other people under this version, and keeps them."""
-    withheld: Withheld = field(default_factory=dict)
+    plan: Plan
 
 
 @dataclass
 class Claim:
-    token: UUID = field(default_factory=uuid4)
+    token: UUID
+    plans: Mapping[Key, Plan]
     at: datetime = field(default_factory=timezone.now)
     versions: list[Claimed] = field(default_factory=list)
     deferred: set[Key] = field(default_factory=set)
@@ -60,11 +62,7 @@ class Claim:
     """The engine has their people, so their guest ids come from its rosters."""
 
     def add(self, row: ApaleoObject, fetched: Fetched, found: Comparison | None) -> None:
-        # A comparison is out of date once anything was sent since it began.
-        if found and (
-            row.claim or found.asked_at < (row.submitted_at or found.asked_at) <= self.at
-        ):
-            found = None
+        found = if_current(found, row, self.at)
         decision, version, began = decide(row, fetched, found), fetched.version, fetched.asked.ours
         if decision == Decision.FAIL:
             row.fail(FAILED[fetched.failed_at], fetched.failure or WENT_BACK, began)
@@ -85,13 +83,24 @@ class Claim:
             row.state, row.read_after = State.DEFERRED, timezone.now()
             row.due_at = row.read_after + (fetched.wait or timedelta())
             self.deferred.add(row.key)
+        elif decision == Decision.SEND and row.key not in self.plans:
+            self.wait(row, began)
         elif decision == Decision.SEND and version:
             self.send(row, fetched, version, clashes=bool(found and found.clashes))
         else:
             self.keep(row, decision, found, began)
 
+    def wait(self, row: ApaleoObject, read_began: datetime) -> None:
+        """What it was looked up against is no longer certain."""
+        row.state = State.DEFERRED
+        row.read_after = max(row.read_after or read_began, read_began)
+        row.due_at = timezone.now() + ASK_AGAIN_AFTER
+        self.deferred.add(row.key)
+
     def send(self, row: ApaleoObject, fetched: Fetched, version: Version, clashes: bool) -> None:
-        self.versions.append(Claimed(row, version, fetched, row.claim is not None, clashes))
+        is_suspect = row.claim is not None
+        plan = self.plans[row.key]
+        self.versions.append(Claimed(row, version, fetched, is_suspect, clashes, plan))
         if clashes or not version.instant:
             # These people will not be the roster, so their hash must not suppress the next version.
             row.claimed_hash = ""
@@ -125,26 +134,26 @@ class Claim:
 @transaction.atomic
 def claim(
     clients: Clients,
-    read: Sequence[Fetched],
+    prepared: Prepared,
     comparisons: Mapping[Key, Comparison],
     bookings_listed_since: datetime | None = None,
 ) -> Claim:
     """A reservation that is new or claimed makes its booking due. A full sync instead passes
     when its listing of bookings began, and each booking that the listing missed becomes due.
     """
-    connection, digests = clients.connection, digests_under(clients.config.webhook_secret)
-    state = TenantState.lock(connection)
-    state.require_ready(clients.config)
-    if comparisons and not state.may_adopt:
-        # The engine may have what a restored database has forgotten.
-        records = {i: one for found in comparisons.values() for i, one in found.records.items()}
-        learn_from(connection, records.values(), digests)
-    read = without_erased(connection, read)
-    made, bookings = Claim(), bookings_of(connection, read, bookings_listed_since)
+    connection = clients.connection
+    TenantState.lock(connection).require_ready(clients.config)
+
+    read = prepared.read
+    erased_meanwhile = leave_out.erased_meanwhile(connection, read)
+    plans = {key: plan for key, plan in prepared.plans.items() if key not in erased_meanwhile}
+    comparisons = {key: one for key, one in comparisons.items() if key not in erased_meanwhile}
+    made = Claim(prepared.token, plans)
+    bookings = bookings_of(connection, read, bookings_listed_since)
     with editing(connection, {*(one.key for one in read), *bookings.values()}) as rows:
         announced = [row for row in rows.values() if row.announced_at]
         known = [rows[one.key].pk for one in read if rows[one.key].pk and not one.failure]
-        brought_along, moved = set(), []
+        brought_along, moved, newest_versions = set(), [], []
         for fetched in read:
             row = rows[fetched.key]
             if row.pk is None and not fetched.failure:
@@ -152,6 +161,8 @@ def claim(
             was_new = row.submitted_at is None and row.state in NEVER_SETTLED
             was = row.state
             made.add(row, fetched, comparisons.get(fetched.key))
+            if fetched.version and fetched.version.instant == row.newest_modified:
+                newest_versions.append(fetched.version)
             if row.submitted_at and row.pk and row.state != was:
                 moved.append((row, was, fetched.version))
             is_news = row.claim == made.token or (was_new and row.key not in made.deferred)
@@ -166,8 +177,11 @@ def claim(
     if pks := [row.pk for row in announced if not row.announced_at]:
         objects_settled.send(ApaleoObject, connection=connection, pks=pks)
     left.note_states(connection, moved)
-    hold.adopt(connection, made.agreeing, digests)
-    made.versions = with_contacts_settled(connection, made.versions, digests)
+    note_adopted(connection, made.agreeing)
+    leave_out.note_changed_entries(connection, newest_versions)
+
+    sending_order = {key: place for place, key in enumerate(plans)}
+    made.versions.sort(key=lambda claimed: sending_order[claimed.version.key])
     return made
 
 
@@ -181,17 +195,3 @@ def bookings_of(
     named = ApaleoObject.objects.named(connection, bookings.values())
     seen = set(named.filter(seen_at__gte=unless_seen_since).as_keys())
     return {key: booking for key, booking in bookings.items() if booking not in seen}
-
-
-def with_contacts_settled(
-    connection: Connection, versions: list[Claimed], digests: Digests
-) -> list[Claimed]:
-    """Bookings first, since a booker keeps a contact that her guests carry too."""
-    versions = sorted(versions, key=lambda one: one.version.key.type != BOOKING)
-    parties = [Party.of(one.version, digests) for one in versions]
-    requests = [request for party in parties for request in (*party.booker, *party.people)]
-    with ledger_for(connection, requests) as ledger:
-        return [
-            replace(one, withheld=ledger.admit(party))
-            for one, party in zip(versions, parties, strict=True)
-        ]

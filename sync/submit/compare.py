@@ -7,11 +7,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from connections.access import Clients
 from connections.clients.engine import Engine, Entry, Roster, StoredRecord
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
-from sync.submit.screen import screened
 
 NOT_IN_ENGINE = "not in the engine"
 NOT_IN_APALEO = "no longer in Apaleo"
@@ -25,8 +23,6 @@ class Comparison:
     payloads: dict[Slot, dict[str, Any]] = field(repr=False)
     differences: dict[Slot, str]
     """Names the fields that differ, never their values."""
-    records: Mapping[str, StoredRecord] = field(default_factory=dict, repr=False)
-    """All that the roster's guests have."""
 
     @property
     def entries(self) -> dict[Slot, Entry]:
@@ -58,14 +54,9 @@ class Comparison:
         return theirs > ours or (theirs == ours and {*self.differences.values()} != {NOT_IN_ENGINE})
 
 
-def to_compare(clients: Clients, versions: Sequence[Version]) -> dict[Key, Version]:
-    """Leaves out whoever is erased, on both sides."""
-    return {one.key: one for one in screened(clients.connection, versions) if one.people}
-
-
-def compare_all(clients: Clients, versions: Sequence[Version]) -> dict[Key, Comparison]:
-    by_key = to_compare(clients, versions)
-    return clients.engine.each(lambda key: compare(clients.engine, by_key[key]), by_key)
+def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
+    by_key = {version.key: version for version in versions}
+    return engine.each(lambda key: compare(engine, by_key[key]), by_key)
 
 
 def compare(engine: Engine, version: Version) -> Comparison:
@@ -87,7 +78,7 @@ def compare(engine: Engine, version: Version) -> Comparison:
     theirs = {slot: stored_identity(payload) for slot, payload in payloads.items()}
     found = {slot: difference(ours.get(slot), theirs.get(slot)) for slot in [*ours, *held]}
     differences = {slot: text for slot, text in found.items() if text}
-    comparison = Comparison(version, asked_at, roster, payloads, differences, records)
+    comparison = Comparison(version, asked_at, roster, payloads, differences)
     stored_at, edited_at = instant(comparison.engine_version), version.instant
     # Dates that moved under the engine's own version cannot be sent until the next.
     is_newer = stored_at and edited_at and stored_at < edited_at

@@ -1,6 +1,6 @@
 """What to do about one read of an object. It changes nothing; the claim writes the decision."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from sync.fetch import SETTLED_AFTER, Fetched
@@ -60,6 +60,15 @@ def decide(row: ApaleoObject, fetched: Fetched, found: Comparison | None = None)
         is_awaited = row.fresh_at and row.announced_at and row.fresh_at < row.announced_at
         return Decision.READ_AGAIN if is_awaited else decision
     return decision if decision == Decision.SEND else Decision.READ_AGAIN
+
+
+def if_current(found: Comparison | None, row: ApaleoObject, now: datetime) -> Comparison | None:
+    """A comparison is out of date once anything was sent since it began."""
+    if found is None or row.claim:
+        return None
+    if row.submitted_at and found.asked_at < row.submitted_at <= now:
+        return None
+    return found
 
 
 def has_stood(row: ApaleoObject, fetched: Fetched) -> bool:

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from connections.batches import BATCH, making_way
 from connections.models import Connection
+from sync.guest_ids import hold
 from sync.models import ApaleoObject, Change, HeldGuestId, TenantState, WithheldContact
-from sync.submit import hold
 from sync.submit.edit import FIELDS
 
 

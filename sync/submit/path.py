@@ -13,12 +13,14 @@ from connections.access import Clients
 from connections.clients.errors import RemoteError, Side, Stopped
 from connections.models import Connection
 from sync import fetch
+from sync.erasure.leave_out import without_erased
 from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Run
-from sync.submit import adopt, record, send
+from sync.submit import adopt, marks, record, send
 from sync.submit.claim import FAILED, Claimed, claim
 from sync.submit.compare import Comparison
+from sync.submit.prepare import Prepared, prepare
 from sync.submit.send import Sent
 
 log = logging.getLogger(__name__)
@@ -36,13 +38,25 @@ class Submission:
         read: Sequence[Fetched],
         run: Run | None = None,
         comparisons: Mapping[Key, Comparison] | None = None,
+        earlier: Prepared | None = None,
     ) -> None:
         self.clients, self.run, connection = clients, run, clients.connection
         read = list({fetched.key: fetched for fetched in read}.values())
+        read = without_erased(clients, read)
         if comparisons is None:
             read, comparisons = adopt.survey(clients, read)
+        self.prepared = prepare(clients, read, comparisons, earlier)
+
         listed_since = run.began_at if run and run.kind == Run.Kind.FULL else None
-        self.claim = claim(clients, read, comparisons, listed_since)
+        try:
+            self.claim = claim(clients, self.prepared, comparisons, listed_since)
+        except Stopped:
+            marks.close(self.prepared.token)
+            raise
+        self.unanswered = {claimed.version.key for claimed in self.claim.versions}
+        if self.prepared.plans and not self.unanswered:
+            marks.close(self.claim.token)
+
         self.batches = send.batches(self.claim.versions)
         self.failed = {row.key: row.reason for row in self.claim.failed}
         self.stored: dict[Key, Sent] = {}
@@ -62,13 +76,26 @@ class Submission:
         return send.send(self.clients.engine, batch)
 
     def record(self, answered: Sequence[Sent]) -> None:
-        if answered:
-            record.record(self.clients.connection, self.claim, answered, self.run)
+        if not answered:
+            return
         for sent in answered:
+            for slot, result in sent.answers.items():
+                sent.claimed.plan[slot].guest.note_id(result.guest_id)
+        record.record(self.clients.connection, self.claim, answered, self.run)
+
+        for sent in answered:
+            key = sent.claimed.version.key
             if sent.refusal:
-                self.failed[sent.claimed.version.key] = sent.reason
+                self.failed[key] = sent.reason
             else:
-                self.stored[sent.claimed.version.key] = sent
+                self.stored[key] = sent
+            if not sent.may_still_be_stored:
+                self.unanswered.discard(key)
+
+        if self.unanswered:
+            marks.renew(self.claim.token)
+        else:
+            marks.close(self.claim.token)
 
     def complete(self) -> Self:
         for batch in self.batches:

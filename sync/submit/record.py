@@ -11,13 +11,15 @@ from django.utils import timezone
 from connections.batches import Among
 from connections.clients.errors import Side, Stopped
 from connections.models import Connection
+from sync.erasure import left
+from sync.guest_ids.hold import Stored
 from sync.models import ApaleoObject, Change, Run, TenantState
 from sync.models.objects import SETTLED
 from sync.signals import objects_settled
-from sync.submit import hold
 from sync.submit.claim import Claim
 from sync.submit.edit import editing
 from sync.submit.send import Sent
+from sync.submit.stored import note_stored
 
 log = logging.getLogger(__name__)
 State = ApaleoObject.State
@@ -71,25 +73,38 @@ def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run 
     if announced:
         objects_settled.send(ApaleoObject, connection=connection, pks=announced)
 
-    hold.hold(
-        connection,
-        [
-            hold.Stored(s.claimed.row, s.claimed.version, s.answers, s.claimed.withheld)
-            for s in ours
-            if not s.refusal
-        ],
-        Change.Cause.SUBMITTED,
-        made.at,
-        {absorbed: survivor for sent in batch for absorbed, survivor in sent.merges.items()},
-    )
-    queued = [result.pending_review_ids for sent in ours for result in sent.results]
-    state.note_reviews([len(reviews) for reviews in queued if reviews])
+    merges = {absorbed: survivor for sent in batch for absorbed, survivor in sent.merges.items()}
+    note_people(connection, state, [sent for sent in ours if not sent.refusal], made, merges)
     count(connection, run, tally(ours))
     if refused := {sent.claimed.version.key: sent for sent in ours if sent.refusal}:
         with editing(connection, refused) as failed:
             for key, sent in refused.items():
                 failed[key].fail(State.REFUSED, sent.reason, sent.claimed.fetched.asked.ours)
         report(connection, Side.ENGINE, list(failed.values()))
+
+
+def note_people(
+    connection: Connection,
+    state: TenantState,
+    batch: Sequence[Sent],
+    made: Claim,
+    merges: Mapping[str, str],
+) -> None:
+    objects = []
+    withheld = {}
+    returned = []
+    most_records = state.most_records
+    for sent in batch:
+        version = sent.claimed.version
+        objects.append(Stored(sent.claimed.row, version, sent.answers))
+        for slot, planned in sent.claimed.plan.items():
+            withheld[version.key, slot] = planned.withheld
+            returned += planned.earlier_record_ids
+            most_records = max(most_records, planned.guest.current.record_count)
+
+    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, made.at, merges)
+    left.note_returned(connection, returned)
+    state.store(most_records=most_records)
 
 
 def report(connection: Connection, side: Side, failed: Sequence[ApaleoObject]) -> None:
@@ -110,7 +125,7 @@ def tally(batch: Sequence[Sent]) -> Counter[str]:
             counts["flagged_for_review"] += result.needs_review
             if result.status != "DUPLICATE_IGNORED":
                 counts["reviews_queued"] += len(result.pending_review_ids or [])
-                counts["contacts_withheld"] += len(sent.claimed.withheld.get(slot, ()))
+                counts["contacts_withheld"] += len(sent.claimed.plan[slot].withheld)
         if not sent.refusal:
             counts["versions_submitted"] += 1
             late = sent.claimed.fetched.age > ANNOUNCED_WITHIN and not sent.claimed.row.attempts

@@ -31,6 +31,11 @@ class Sent:
         return f"The engine refused it ({self.refusal})"
 
     @property
+    def may_still_be_stored(self) -> bool:
+        """The request ended at a timeout or a gateway, so the engine may be working on it yet."""
+        return self.refusal in ("no answer", "status 502", "status 504")
+
+    @property
     def answers(self) -> dict[Slot, Result]:
         slots = [person.slot for person in self.claimed.version.people]
         return dict(zip(slots, self.results, strict=False))
@@ -79,7 +84,10 @@ def merges(engine: Engine, sent: Sent) -> dict[str, str]:
 def post(engine: Engine, batch: Sequence[Claimed], again: bool = True) -> list[Sent]:
     system, comments = settings.ENGINE_SOURCE_SYSTEM, engine.config.send_comments
     try:
-        posted = [r for one in batch for r in records(one.version, system, one.withheld, comments)]
+        posted = []
+        for claimed in batch:
+            carried = {slot: planned.carried for slot, planned in claimed.plan.items()}
+            posted += records(claimed.version, system, carried, comments)
         body = as_json(posted)
     except RecursionError:
         return single_out(engine, batch, "nested too deeply")

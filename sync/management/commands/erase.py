@@ -9,8 +9,8 @@ from connections.clients.errors import RemoteError, Stopped
 from connections.clients.retry import BRIEFLY
 from connections.commands import chosen, confirm
 from connections.models import Connection
-from sync.erasure.erase import erase
-from sync.erasure.find import Found, find
+from sync.erasure.erase import erase, find_erasable
+from sync.erasure.find import Found
 from sync.models import ApaleoObject
 
 
@@ -27,21 +27,28 @@ class Command(BaseCommand):
         [connection] = chosen([name])
         clients = Clients.unchecked(connection, BRIEFLY)
         try:
-            guest = find(clients, guest_id)
+            guest = find_erasable(clients, guest_id)
             self.stdout.write(f"{name}: the guest {guest.guest_id} has these source records:")
             self.show(connection, guest.records)
+            if guest.others:
+                self.stdout.write(
+                    f"{name}: these are other people's, but hold one of the guest's contacts:"
+                )
+                self.show(connection, guest.others)
             if not yes:
                 effect = f"{name} will never send this person from these objects again."
                 confirm(self.stdout, name, effect)
-            erased, released = erase(clients, guest, BY_COMMAND)
-            if sent_meanwhile := erased.records[len(guest.records) :]:
-                self.stdout.write(f"{name}: and these, which were sent meanwhile:")
+
+            erased, released = erase(clients, guest.guest_id, BY_COMMAND)
+            listed = {found.source_record_id for found in guest.records}
+            if sent_meanwhile := [r for r in erased.records if r.source_record_id not in listed]:
+                self.stdout.write(f"{name}: and these of the guest's, which were sent meanwhile:")
                 self.show(connection, sent_meanwhile)
         except (RemoteError, Stopped) as error:
-            raise CommandError(f"{name}: {error}. Run it again once that is mended.") from None
+            raise CommandError(f"{name}: {error}.") from None
         self.stdout.write(
             f"{name}: erased, and {released:,} held ids released. Now have the engine's "
-            "administrator delete the records above."
+            "administrator delete the guest's records."
         )
 
     def show(self, connection: Connection, records: list[Found]) -> None:

@@ -17,6 +17,14 @@ REASONS = {
     "SHARED": "as another person's",
     "PLACEHOLDER": "from placeholder names",
     "FILLER": "as filler",
+    "RELAY": "as relay aliases",
+}
+CAUSES = {
+    "SHARED": "have one {kind} that is another person's",
+    "PLACEHOLDER": "are placeholder names",
+    "FILLER": "have only filler values",
+    "RELAY": "have only a relay alias",
+    "NO_CONTACT": "have a name alone",
 }
 
 
@@ -66,31 +74,69 @@ def lines(report: dict[str, Any]) -> Iterator[str]:
     records = report["records"]
     yield (
         f"{report['id']}: a first full sync sends {records:,} records, from "
-        f"{report['reservations']:,} reservations and {report['bookings']:,} bookings."
+        f"{report['reservations']:,} reservations and {report['bookings']:,} bookings. "
+        f"They make {report['guests']:,} guests."
     )
     if left_out := report["propertiesLeftOut"]:
         yield f"  Left out while in Test: {', '.join(left_out)}"
     for member, what in (
         ("recordsWithOnlyRelayAlias", "only a relay alias"),
-        ("recordsWithoutIdentifier", "no identifier"),
+        ("recordsWithoutIdentifier", "no contact of their own"),
     ):
         share = report[member] / max(records, 1)
-        yield f"  {report[member]:>9,}  ({share:.1%}) have {what}, so each is a new guest"
+        yield f"  {report[member]:>9,}  ({share:.1%}) have {what}"
     for entry in report["withheld"]:
         what = f"{WithheldContact.KINDS[entry['kind']]}s withheld {REASONS[entry['reason']]}"
-        examples = ", ".join(example["id"] for example in entry["examples"])
-        yield f"  {entry['count']:>9,}  {what}, such as on {examples}"
+        yield counted(entry, what)
+    yield from duplicate_lines(report)
+    yield from tenant_lines(report)
+    yield from threshold_lines(report)
+
+
+def counted(entry: dict[str, Any], what: str) -> str:
+    examples = ", ".join(example["id"] for example in entry["examples"])
+    return f"  {entry['count']:>9,}  {what}, such as on {examples}"
+
+
+def duplicate_lines(report: dict[str, Any]) -> Iterator[str]:
+    if not report["likelyDuplicates"]:
+        return
+    yield (
+        f"{report['likelyDuplicates']:,} of the guests are likely duplicates. Entering their own "
+        "email or phone in Apaleo before the sync joins them:"
+    )
+    for entry in report["costliestEntries"]:
+        kind = WithheldContact.KINDS.get(entry["kind"])
+        yield counted(entry, CAUSES[entry["cause"]].format(kind=kind))
+
+
+def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
+    if report["contactsInTenant"]:
+        yield (
+            f"The tenant already has {report['contactsInTenant']:,} of these contacts. Those "
+            "people join the guests that it has, where the names agree. If that comes as a surprise, "
+            "check that engineApiKey is this hotel's."
+        )
+    if report["autoMergeThreshold"] < 1:
+        yield (
+            f"The tenant's autoMergeThreshold is lowered to {report['autoMergeThreshold']}, so the "
+            "engine joins people with like names by itself, whatever is withheld. Have it set to "
+            "1 before you sync."
+        )
+
+
+def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
     yield (
-        f"  {report['guestsPastThreshold']:>9,}  regular guests would pass the reviewThreshold of "
-        f"{threshold}; the most frequent has {report['mostRecordsOnOneIdentifier']:,} records"
+        f"{report['guestsPastThreshold']:,} regular guests would pass the reviewThreshold of "
+        f"{threshold}; the most frequent has {report['mostRecordsOnOneIdentifier']:,} records."
     )
     if report["thresholdSet"] not in (None, threshold):
         yield f"The tenant's reviewThreshold is now {report['thresholdSet']}."
     elif advised > threshold:
         yield (
-            "Past the threshold, each record is a new guest and queues reviews. Set it to "
-            f"{advised} before you sync, with `preview {report['id']} --set-threshold`."
+            "Past the threshold, a regular's next stay is a new guest, and queues reviews. "
+            f"Set it to {advised} before you sync, with `preview {report['id']} --set-threshold`."
         )
     else:
         yield "The threshold is high enough."

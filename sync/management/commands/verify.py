@@ -11,7 +11,7 @@ from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync import verify
 from sync.management.progress import progress
-from sync.runs.rebuild import make_ready, relearn
+from sync.submit.ready import make_ready
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 
@@ -52,8 +52,6 @@ class Command(ConnectionsCommand):
                         f"{connection}: {finding}{CLASH * finding.comparison.clashes}"
                     )
                 if findings and options["repair"]:
-                    if differ == len(findings) and not size:
-                        relearn(clients)
                     verify.repair(clients, findings)
                     findings = verify.differing(clients, [f.fetched for f in findings])[1]
                     for finding in findings:

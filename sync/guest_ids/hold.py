@@ -12,14 +12,9 @@ from django.utils import timezone
 from connections.batches import insert
 from connections.clients.engine import Entry, Result
 from connections.models import Connection
-from sync.mapping.ledger import Withheld
-from sync.mapping.likeness import Digests
-from sync.mapping.records import stored_withholdings
 from sync.mapping.versions import Key, Slot, Version
-from sync.models import ApaleoObject, Change, HeldGuestId, Merge
-from sync.submit import left
-from sync.submit.compare import Comparison
-from sync.submit.contacts import note_withheld
+from sync.models import ApaleoObject, Change, HeldGuestId, Merge, WithheldContact
+from sync.people.placeholders import placeholder_slots
 
 log = logging.getLogger(__name__)
 Cause, ACTIVE = Change.Cause, HeldGuestId.Status.ACTIVE.value
@@ -32,7 +27,6 @@ class Stored(NamedTuple):
     row: ApaleoObject
     version: Version
     answers: Mapping[Slot, Result | Entry]
-    withheld: Withheld
 
 
 def tell(connection: Connection, cause: str, moves: Iterable[tuple[Key, Slot, Held, Held]]) -> None:
@@ -50,38 +44,30 @@ def tell(connection: Connection, cause: str, moves: Iterable[tuple[Key, Slot, He
 
 
 def hold(
-    connection: Connection,
-    objects: Sequence[Stored],
-    cause: str,
-    asked_at: datetime,
-    merges: Mapping[str, str] | None = None,
-) -> None:
-    """Replace all slots of these objects; a slot that is gone is released."""
-    held_before = [one.row.pk for one in objects if one.row.submitted_at]
+    connection: Connection, objects: Sequence[Stored], cause: str
+) -> dict[int, dict[Slot, HeldGuestId]]:
+    """Replaces all slots of these objects, and releases those that are gone. Gives the old ones."""
+    held_before = [stored.row.pk for stored in objects if stored.row.submitted_at]
     old_rows = HeldGuestId.objects.filter(connection=connection, object__in=held_before)
     old = by_object(old_rows.order_by("pk"))
     old_rows.delete()
-    new, moves = [], []
-    for row, version, answers, _ in objects:
-        before = {slot: (one.guest_id, one.status) for slot, one in old[row.pk].items()}
+
+    new = []
+    moves = []
+    for row, version, answers in objects:
+        before = {slot: (held.guest_id, held.status) for slot, held in old[row.pk].items()}
+        placeholders = placeholder_slots(version)
         for slot, answer in answers.items():
-            guest_id, record_id = answer.guest_id or "", answer.source_record_id or ""
-            is_placeholder = slot in version.placeholders
-            new.append((connection.name, row.pk, *slot, guest_id, record_id, is_placeholder))
+            guest_id = answer.guest_id or ""
+            record_id = answer.source_record_id or ""
+            new.append((connection.name, row.pk, *slot, guest_id, record_id, slot in placeholders))
             moves.append((version.key, slot, before.pop(slot, NOTHING), (guest_id, ACTIVE)))
         moves += [(version.key, slot, was, NOTHING) for slot, was in before.items()]
     insert(
         HeldGuestId, "connection object role position guest_id source_record_id is_placeholder", new
     )
     tell(connection, cause, moves)
-    left.note_replaced(
-        connection,
-        [(one.version, old[one.row.pk]) for one in objects if old[one.row.pk]],
-        {(pk, guest_id) for _, pk, _, _, guest_id, _, _ in new},
-    )
-    note_withheld(connection, {one.row.pk: one.withheld for one in objects}, held_before)
-    answered = {answer.guest_id or "" for one in objects for answer in one.answers.values()}
-    follow_merges(connection, merges or {}, answered, asked_at)
+    return old
 
 
 def by_object(slots: Iterable[HeldGuestId]) -> dict[int, dict[Slot, HeldGuestId]]:
@@ -117,6 +103,11 @@ def note_merges(connection: Connection, merges: Mapping[str, str]) -> None:
         unique_fields=["connection", "absorbed"],
         update_fields=["survivor", "at"],
     )
+    withheld = WithheldContact.objects.filter(connection=connection)
+    outdated = withheld.filter(guest_id__in=list(merges)).values_list("guest_id", flat=True)
+    for absorbed in set(outdated):
+        survivor = Merge.objects.filter(connection=connection).survivor_of(absorbed)
+        withheld.filter(guest_id=absorbed).update(guest_id=survivor)
 
 
 def follow_merges(
@@ -133,23 +124,3 @@ def follow_merges(
         log.info("%s: guest %s was merged into %s", connection, guest_id, survivor)
         slots = active.filter(guest_id=guest_id)
         change(connection, slots, Cause.MERGED, guest_id=survivor, guest_updated_at="")
-
-
-def adopt(
-    connection: Connection, adopted: Sequence[tuple[ApaleoObject, Comparison]], digests: Digests
-) -> None:
-    """Take the ids of rosters. An object that holds those records already keeps its decisions."""
-    if not adopted:
-        return
-    rows = [row for row, _ in adopted]
-    held = by_object(HeldGuestId.objects.filter(connection=connection, object__in=rows))
-
-    def records(slots: Mapping[Slot, HeldGuestId | Entry]) -> dict[Slot, str]:
-        return {slot: one.source_record_id for slot, one in slots.items()}
-
-    objects = [
-        Stored(row, one.version, one.entries, stored_withholdings(row.key, one.payloads, digests))
-        for row, one in adopted
-        if records(held[row.pk]) != records(one.entries)
-    ]
-    hold(connection, objects, Cause.ADOPTED, min(found.asked_at for _, found in adopted))

@@ -12,9 +12,8 @@ from connections.clients.errors import RemoteError, Stopped, WrongTenant
 from connections.config import Config
 from connections.models import Connection
 from sync import fetch
-from sync.models import ApaleoObject, HeldGuestId, TenantState
+from sync.models import ApaleoObject, Erasure, HeldGuestId, TenantState
 from sync.models.tenant import binding_of
-from sync.submit.screen import without_erased
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ class Evidence(NamedTuple):
     """Of the objects that it will not tell of. Those prove nothing."""
 
 
-def check(clients: Clients, thorough: bool = False) -> None:
+def check_tenant(clients: Clients, thorough: bool = False) -> None:
     """Raises unless this process may work on the connection. It costs one read while all is well.
 
     A thorough check also notes whether the tenant lacks some objects.
@@ -56,11 +55,18 @@ def check(clients: Clients, thorough: bool = False) -> None:
         bindings = [*state.bindings, binding_of(config)][-BINDINGS_KEPT:]
         state.store(bindings=bindings, source_system=settings.ENGINE_SOURCE_SYSTEM)
     if thorough:
-        # What has left Apaleo cannot be sent again, so it is nothing to warn of.
-        read = fetch.fetch(clients.apaleo, [slot.object.key for slot in evidence.lost])
-        # A later sample that finds nothing proves nothing, so only a repair takes this back.
-        if any(one.version and one.version.people for one in without_erased(connection, read)):
-            state.store(lacks_objects=True)
+        note_lost(clients, evidence.lost)
+
+
+def note_lost(clients: Clients, lost: Sequence[HeldGuestId]) -> None:
+    """What has left Apaleo cannot be sent again, nor can every slot of an erased person's stay."""
+    erasures = Erasure.objects.filter(connection=clients.connection)
+    keys = [slot.object.key for slot in lost]
+    keys = [key for key in keys if not erasures.filter(object_id=key.id).exists()]
+    read = fetch.fetch(clients.apaleo, keys)
+    # A later sample that finds nothing proves nothing, so only a repair takes this back.
+    if any(fetched.version and fetched.version.people for fetched in read):
+        clients.connection.tenant.store(lacks_objects=True)
 
 
 def sample(connection: Connection, size: int) -> list[HeldGuestId]:

@@ -1,0 +1,98 @@
+"""Works out what must be remembered so that an erased person is left out of their objects."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+
+from connections.access import Clients
+from connections.clients.errors import Stopped
+from sync import fetch
+from sync.erasure.find import GuestRecords
+from sync.erasure.recognise import as_on_a_roster, find_known, hash_entry, without_document
+from sync.mapping.versions import BOOKING, Key, Person, Version
+from sync.models import ApaleoObject, Erasure, HeldGuestId
+from sync.people.guests import Entry
+from sync.people.planner import entries_of
+
+
+def erasures_for(clients: Clients, guest: GuestRecords) -> list[Erasure]:
+    """Unsaved rows, for each object that has had the person or has them in Apaleo now."""
+    record_ids = defaultdict(list)
+    for found in guest.records:
+        record_ids[found.key].append(found.source_record_id)
+
+    booking_ids = guest.gathering.on_bookings.keys()
+    keys = {*record_ids, *(Key(BOOKING, booking_id) for booking_id in booking_ids)}
+    keys.update(ApaleoObject.objects.of_bookings(clients.connection, booking_ids).as_keys())
+    versions = in_apaleo(clients, sorted(keys))
+
+    erasures = []
+    for key in sorted(keys):
+        people = []
+        if key in versions:
+            people = find_entries(clients, guest, versions[key], record_ids[key])
+        if not people and not record_ids[key]:
+            continue
+        salt = secrets.token_hex(16)
+        erasure = Erasure(
+            connection=clients.connection,
+            object_type=key.type,
+            object_id=key.id,
+            source_record_ids=record_ids[key],
+            entry_hashes=[hash_entry(person, salt) for person in people],
+            salt=salt,
+        )
+        erasures.append(erasure)
+    return erasures
+
+
+def in_apaleo(clients: Clients, keys: Sequence[Key]) -> dict[Key, Version]:
+    versions = {}
+    for fetched in fetch.fetch(clients.apaleo, keys):
+        if fetched.failure:
+            raise Stopped(f"{fetched.key}: {fetched.failure}")
+        if fetched.version:
+            versions[fetched.key] = fetched.version
+    return versions
+
+
+def find_entries(
+    clients: Clients, guest: GuestRecords, version: Version, record_ids: Sequence[str]
+) -> list[Person]:
+    """The person's entries on the object as Apaleo has it now."""
+    if people := in_held_slots(clients, version, record_ids):
+        return people
+
+    gathering = guest.gathering
+    own: list[Entry] = []
+    others: list[Entry] = []
+    for entry, _ in gathering.on_bookings.get(version.booking, []):
+        if entry.key == version.key:
+            (own if entry.source_record_id in record_ids else others).append(entry)
+
+    companions = find_known(version.people, others)
+    as_sent = {without_document(entry.details) for entry in own}
+    people = []
+    for person, entry in zip(version.people, entries_of(version), strict=True):
+        if person.slot in companions:
+            continue
+        is_comparable = entry.details.is_named and gathering.person.descriptions
+        is_same = is_comparable and gathering.person.compare(entry).is_same
+        if is_same or as_on_a_roster(person) in as_sent:
+            people.append(person)
+    # Of two who fit, one is a relative. With no hash, neither is sent.
+    return people if len(people) == 1 else []
+
+
+def in_held_slots(clients: Clients, version: Version, record_ids: Sequence[str]) -> list[Person]:
+    """If nobody has changed since the object was sent, the slots say who is meant."""
+    row = ApaleoObject.objects.named(clients.connection, [version.key]).first()
+    if row is None or row.claim or not row.hash:
+        return []
+    if version.hash != row.hash and version.people_hash != row.claimed_people:
+        return []
+    held = HeldGuestId.objects.filter(
+        connection=clients.connection, object=row, source_record_id__in=record_ids
+    )
+    slots = {slot.slot for slot in held}
+    return [person for person in version.people if person.slot in slots]

@@ -1,0 +1,117 @@
+"""Takes erased people off a version, in whichever slot they now are.
+
+While the erased entry is unchanged, its hash finds it, and everyone else is sent. Once it has
+changed, anyone could be that person, so only those are sent whom the engine knows as someone else.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from connections.access import Clients
+from connections.clients.engine import Roster
+from connections.models import Connection
+from sync.erasure.recognise import find_known, hash_entry, is_same
+from sync.fetch import Fetched, with_engine_failures
+from sync.mapping.versions import BOOKING, Key, Person, Slot, Version
+from sync.models import Erasure
+from sync.people.details import Details
+from sync.people.directory import entries_of_roster
+
+
+def without_erased(clients: Clients, read: Sequence[Fetched]) -> list[Fetched]:
+    versions = [fetched.version for fetched in read if fetched.version]
+    object_ids = {version.key.id for version in versions}
+    booking_ids = {version.booking for version in versions}
+    erasures = erasures_of(clients.connection, object_ids | booking_ids)
+    if not erasures:
+        return list(read)
+
+    affected = [version.key for version in versions if version.key in erasures]
+    rosters, failures = clients.engine.rosters_apart(affected)
+    screened = []
+    for fetched in with_engine_failures(read, failures):
+        version = fetched.version
+        if version and version.key in erasures:
+            version = leave_out(version, erasures[version.key], rosters[version.key])
+        if version and Key(BOOKING, version.booking) in erasures:
+            version = replace(version, booker=None)
+        screened.append(replace(fetched, version=version))
+    return screened
+
+
+def erasures_of(connection: Connection, object_ids: Collection[str]) -> dict[Key, list[Erasure]]:
+    by_key = defaultdict(list)
+    for erasure in Erasure.objects.filter(connection=connection, object_id__in=object_ids):
+        by_key[erasure.key].append(erasure)
+    return dict(by_key)
+
+
+def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | None) -> Version:
+    everyone = version.everyone or version.people
+    erased_records = frozenset(one for erasure in erasures for one in erasure.source_record_ids)
+
+    kept_records = []
+    for entry, _ in entries_of_roster(version.key, roster):
+        if entry.source_record_id not in erased_records:
+            kept_records.append(entry)
+    kept_slots = set()
+    for listed in roster.roster if roster else []:
+        if listed.source_record_id not in erased_records:
+            kept_slots.add(Slot(listed.role, listed.position))
+
+    # Of two namesakes with equal entries, the erased one is in the slot that the engine lacks.
+    others = sorted(everyone, key=lambda person: person.slot in kept_slots)
+    erased: list[Details] = []
+    changed_ids = set()
+    for erasure in erasures:
+        found = take_by_hash(others, erasure)
+        erased += [Details.of(person) for person in found]
+        if not found or len(found) < len(erasure.entry_hashes):
+            changed_ids.add(erasure.pk)
+
+    to_send = find_known(others, kept_records)
+    if not changed_ids:
+        for person in others:
+            if not any(is_same(Details.of(person), details) for details in erased):
+                to_send.add(person.slot)
+
+    return replace(
+        version,
+        people=tuple(person for person in everyone if person.slot in to_send),
+        everyone=everyone,
+        erased_records=erased_records,
+        erasure_ids=frozenset(erasure.pk for erasure in erasures),
+        changed_erasure_ids=frozenset(changed_ids),
+    )
+
+
+def take_by_hash(people: list[Person], erasure: Erasure) -> list[Person]:
+    """Removes one person from the list for each of the erasure's hashes that is found."""
+    wanted = list(erasure.entry_hashes)
+    found = []
+    for person in list(people):
+        entry_hash = hash_entry(person, erasure.salt)
+        if entry_hash in wanted:
+            wanted.remove(entry_hash)
+            people.remove(person)
+            found.append(person)
+    return found
+
+
+def erased_meanwhile(connection: Connection, read: Sequence[Fetched]) -> set[Key]:
+    """The objects from which someone was erased after `without_erased` saw them."""
+    versions = [fetched.version for fetched in read if fetched.version]
+    erasures = erasures_of(connection, {version.key.id for version in versions})
+    keys = set()
+    for version in versions:
+        if {erasure.pk for erasure in erasures.get(version.key, [])} != version.erasure_ids:
+            keys.add(version.key)
+    return keys
+
+
+def note_changed_entries(connection: Connection, versions: Sequence[Version]) -> None:
+    """Drops the hashes that find nothing any more. The object's page goes by that."""
+    changed_ids = [pk for version in versions for pk in version.changed_erasure_ids]
+    changed = Erasure.objects.filter(connection=connection, pk__in=changed_ids)
+    changed.update(entry_hashes=[], salt="")

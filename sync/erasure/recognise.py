@@ -1,0 +1,70 @@
+"""Tells an erased person from their companions, without having kept anything of either."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from sync.mapping.versions import Person, Slot
+from sync.people.details import Details
+from sync.people.guests import Entry
+from sync.people.same import Relation, compare
+
+
+def hash_entry(person: Person, salt: str) -> str:
+    text = json.dumps(person.entry, sort_keys=True)
+    return sha256(f"{salt}{text}".encode()).hexdigest()
+
+
+def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:
+    """The slots of the people who match one of these records of their object.
+
+    A record vouches for one person only: Arno's does not let "A. Keller" in beside him.
+    """
+    places = count_places(records)
+    known: dict[Slot, Details] = {}
+    changed = []
+    for person in people:
+        details = as_on_a_roster(person)
+        if places[details] > 0:
+            places[details] -= 1
+            known[person.slot] = details
+        else:
+            changed.append((person.slot, details))
+    if not changed:
+        return set(known)
+
+    spare = [details for details, count in places.items() if count]
+    for details in known.values():
+        spare = [other for other in spare if not is_same(details, other)]
+    for slot, details in changed:
+        unmatched = [other for other in spare if not is_same(details, other)]
+        if len(unmatched) < len(spare):
+            known[slot] = details
+            spare = unmatched
+    return set(known)
+
+
+def count_places(records: Sequence[Entry]) -> Counter[Details]:
+    """For each distinct entry, how many slots it has had at one time."""
+    per_version = Counter((without_document(record.details), record.version) for record in records)
+    places: Counter[Details] = Counter()
+    for (details, _), count in per_version.items():
+        places[details] = max(places[details], count)
+    return places
+
+
+def is_same(ours: Details, theirs: Details) -> bool:
+    if not ours.is_named or not theirs.is_named:
+        return False
+    return compare(ours, theirs, Relation.SAME_OBJECT).is_same
+
+
+def as_on_a_roster(person: Person) -> Details:
+    return without_document(Details.of(person))
+
+
+def without_document(details: Details) -> Details:
+    """A roster shows no id document."""
+    return replace(details, document="")

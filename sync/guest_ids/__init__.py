@@ -1,0 +1,1 @@
+"""The guest ids that the engine answered."""

@@ -1,0 +1,1 @@
+"""Who is who: names, contacts, and which identifiers a record may carry."""

@@ -1,0 +1,125 @@
+"""What one entry says about who a person is. It is held in memory only."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from sync.mapping.documents import Document, trimmed
+from sync.mapping.records import Kind, members, stored_identity
+from sync.mapping.versions import Person, Slot
+from sync.people import names
+from sync.people.contacts import Contact, contacts_of
+from sync.people.names import Name
+from sync.people.placeholders import is_placeholder
+
+# Forms put in these, or a date in another age, for "not known".
+FILLER_BIRTH_DATES = ("1900-01-01", "1901-01-01")
+REAL_BIRTH_YEARS = range(1900, 2200)
+
+
+@dataclass(frozen=True, repr=False)
+class Details:
+    first_name: str
+    last_name: str
+    sex: str = ""
+    born: str = ""
+    email: str = ""
+    phone: str = ""
+    document: str = ""
+    contacts: tuple[Contact, ...] = field(default=(), compare=False)
+    """Also those that identify nobody, which the three values above leave out."""
+
+    @classmethod
+    def of(cls, person: Person) -> "Details":
+        identity = person.identity
+        first_name = identity.first_name
+        last_name = identity.last_name
+        if is_placeholder(first_name, last_name):
+            first_name = last_name = ""
+        else:
+            first_name = with_middle_initial(first_name, person.entry)
+            last_name = f"{last_name} {trimmed(person.entry.get('secondLastName'))}".strip()
+
+        contacts = contacts_of(person)
+        values = {contact.kind: contact.value for contact in contacts if contact.identifies}
+        return cls(
+            first_name,
+            last_name,
+            sex=sex_of(person, names.read_name(first_name, last_name)),
+            born=real_birth_date(identity.birthdate),
+            email=values.get(Kind.EMAIL, ""),
+            phone=values.get(Kind.PHONE, ""),
+            document=values.get(Kind.ID_DOCUMENT, ""),
+            contacts=contacts,
+        )
+
+    @classmethod
+    def of_payload(cls, payload: Document) -> "Details":
+        """From a record or a profile in the engine, whichever system sent it."""
+        identity = stored_identity(payload)
+        # A document that was withheld is someone else's, and says nothing about this person.
+        if not members(payload, "idDocument").get("type"):
+            identity = identity._replace(document_number="")
+        entry = {**payload, **members(payload, "person")}
+        return cls.of(Person(Slot(""), identity, entry))
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.first_name or self.last_name)
+
+    @cached_property
+    def name(self) -> Name:
+        return names.read_name(self.first_name, self.last_name)
+
+    @cached_property
+    def name_in_own_script(self) -> Name | None:
+        if not names.has_own_script(self.first_name + self.last_name):
+            return None
+        return names.read_name(self.first_name, self.last_name, in_own_script=True)
+
+    @cached_property
+    def plain_name(self) -> str:
+        return " ".join(self.name.given + self.name.surnames)
+
+    @cached_property
+    def clues(self) -> frozenset[str]:
+        """Two entries of one person have one of these in common, which is quick to test."""
+        beginnings = {word[:2] for word in self.name.given + self.name.surnames}
+        return frozenset({*beginnings, self.born, self.document} - {""})
+
+
+def with_middle_initial(first_name: str, entry: Document) -> str:
+    initial = trimmed(entry.get("middleInitial"))
+    first_words = set(names.latin_words(first_name)) - names.TITLES
+    if initial and len(first_words) == 1:
+        return f"{first_name} {initial}"
+    return first_name
+
+
+def sex_of(person: Person, name: Name) -> str:
+    """Empty if the entry does not say, or says both."""
+    title = trimmed(person.entry.get("title")).lower()
+    gender = trimmed(person.entry.get("gender")).lower()
+    titles = {title, *name.titles}
+
+    is_male = gender == "male" or bool(titles & names.MALE_TITLES)
+    is_female = gender == "female" or bool(titles & names.FEMALE_TITLES)
+    if is_male == is_female:
+        return ""
+    return "male" if is_male else "female"
+
+
+def real_birth_date(typed: str) -> str:
+    """Empty for a filler, and for what is no date."""
+    try:
+        born = date.fromisoformat(typed[:10])
+    except ValueError:
+        return ""
+    return "" if is_filler_birth_date(typed) else born.isoformat()
+
+
+def is_filler_birth_date(typed: str) -> bool:
+    if typed.startswith(FILLER_BIRTH_DATES):
+        return True
+    year = typed[:4]
+    return year.isdecimal() and "-" in typed and int(year) not in REAL_BIRTH_YEARS

@@ -1,0 +1,127 @@
+"""Splits a name, as a desk or a channel typed it, into the parts that can be compared."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from anyascii import anyascii
+
+from sync.people.words import word_list, word_lists
+
+MALE_TITLES = word_list("titles", "male")
+FEMALE_TITLES = word_list("titles", "female")
+TITLES = MALE_TITLES | FEMALE_TITLES | word_list("titles", "other")
+PARTICLES = word_list("surnames", "particles")
+COMMON_FIRST_NAMES = word_list("first_names", "common")
+GENERATIONS = word_lists("generations")
+
+LONGEST_FIELD = 200
+# Airlines' systems write "JAMESMR". "MS" ends too many real names to be taken off like these.
+GLUED_TITLE = re.compile(r"(.{3,}?)(mrs|mr|miss|mstr)")
+# Latin and Greek accents, and the optional vowel signs of Hebrew and Arabic.
+OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False, slots=True)
+class Name:
+    given: Words
+    """The first name, then middle names. Empty for a bare surname."""
+    surnames: Words
+    generation: str = ""
+    titles: Words = ()
+    is_order_known: bool = True
+    """False where "Anna Keller" or "Keller Anna" stood in one field."""
+
+    def swapped(self) -> "Name":
+        return replace(self, given=self.surnames, surnames=self.given)
+
+
+@lru_cache(maxsize=4096)
+def read_name(first_name: str, last_name: str, in_own_script: bool = False) -> Name:
+    """("", "ORTON/JAMES MR") and ("Mr James", "Orton") give the same name."""
+    split: Callable[[str], Words] = own_script_words if in_own_script else latin_words
+    given_text, surname_text = separate_fields(first_name, last_name)
+
+    # Hans-Peter is one first name, but J.-P. is two initials.
+    given_text = re.sub(r"(?<=\w\w)-(?=\w\w)", "", given_text)
+    given, given_titles = take_titles(unglue_title(split(given_text)))
+    surnames, surname_titles = take_titles(split(surname_text))
+    given, given_generation = take_generation(given, only_abbreviated=True)
+    surnames, surname_generation = take_generation(surnames)
+    generation = given_generation or surname_generation
+    titles = given_titles + surname_titles
+
+    if given and surnames:
+        return Name(given, surnames, generation, titles)
+
+    words = given + surnames
+    if len(words) < 2 or words[0] in PARTICLES:
+        return Name((), words, generation, titles)
+    words, glued_titles = take_titles(unglue_title(words))
+    return Name(words[:1], words[1:], generation, titles + glued_titles, is_order_known=False)
+
+
+def separate_fields(first_name: str, last_name: str) -> tuple[str, str]:
+    """Finds the first name in a `lastName` such as "ORTON/JAMES" or "Orton, James"."""
+    has_first_name = not set(latin_words(first_name)) <= TITLES
+    parts = re.split(r"[/,]", last_name, maxsplit=1)
+    if has_first_name or len(parts) == 1:
+        return first_name, last_name
+    return f"{first_name} {parts[1]}", parts[0]
+
+
+@lru_cache(maxsize=4096)
+def latin_words(text: str) -> Words:
+    plain = anyascii(text[:LONGEST_FIELD]).lower()
+    plain = re.sub(r"['`]", "", plain)
+    return tuple(re.findall(r"[a-z]+", plain))
+
+
+def own_script_words(text: str) -> Words:
+    plain = unicodedata.normalize("NFKD", text[:LONGEST_FIELD]).casefold()
+    plain = OPTIONAL_MARKS.sub("", plain)
+    return tuple(re.findall(r"[^\s.,/()'-]+", plain))
+
+
+def has_own_script(text: str) -> bool:
+    """Whether it has a letter of another alphabet than the Latin."""
+    if text.isascii():
+        return False
+    letters = [character for character in text if unicodedata.category(character) != "Lm"]
+    return any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in letters)
+
+
+def unglue_title(words: Words) -> Words:
+    separate: list[str] = []
+    for word in words:
+        if glued := GLUED_TITLE.fullmatch(word):
+            separate += glued.groups()
+        elif word.endswith("ms") and word[:-2] in COMMON_FIRST_NAMES and word != "adams":
+            separate += [word[:-2], "ms"]
+        else:
+            separate.append(word)
+    return tuple(separate)
+
+
+def take_titles(words: Words) -> tuple[Words, Words]:
+    """The words without titles, and the titles."""
+    others = tuple(word for word in words if word not in TITLES)
+    titles = tuple(word for word in words if word in TITLES)
+    return others, titles
+
+
+def take_generation(words: Words, only_abbreviated: bool = False) -> tuple[Words, str]:
+    """The words without a closing "Jr" or "Filho", and the generation that it means."""
+    if len(words) < 2:
+        return words, ""
+    last_word = words[-1]
+    if only_abbreviated and last_word not in ("jr", "jnr", "sr", "snr"):
+        return words, ""
+    for generation, spellings in GENERATIONS.items():
+        if last_word in spellings:
+            return words[:-1], generation
+    return words, ""

@@ -1,0 +1,39 @@
+"""Recognises what a desk types when it has no name, such as "TBA" or "Guest 2"."""
+
+import re
+from functools import lru_cache
+
+from sync.mapping.versions import Slot, Version
+from sync.people.names import TITLES, latin_words
+from sync.people.words import word_list
+
+ALWAYS = word_list("placeholders", "always")
+AS_FIRST_NAME = word_list("placeholders", "as_first_name")
+ON_THEIR_OWN = word_list("placeholders", "on_their_own") | AS_FIRST_NAME
+
+
+@lru_cache(maxsize=4096)
+def is_placeholder(first_name: str, last_name: str) -> bool:
+    if re.search(r"\d", first_name + last_name):
+        return True
+
+    first_words = set(latin_words(first_name)) - TITLES
+    all_words = first_words | set(latin_words(last_name)) - TITLES
+    if all_words & ALWAYS:
+        return True
+    if first_words and first_words <= AS_FIRST_NAME:
+        return True
+    return all(is_no_name(word) for word in all_words)
+
+
+def is_no_name(word: str) -> bool:
+    """A single letter is none, and nor is "xxx"."""
+    return word in ON_THEIR_OWN or not word[1:].strip("x")
+
+
+def placeholder_slots(version: Version) -> set[Slot]:
+    slots = set()
+    for person in version.people:
+        if is_placeholder(person.identity.first_name, person.identity.last_name):
+            slots.add(person.slot)
+    return slots

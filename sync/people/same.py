@@ -1,0 +1,306 @@
+"""Whether two entries are the same person.
+
+It is asked only of entries that share a contact or a booking. In doubt they are two people,
+because a duplicate can be merged later, and a wrong merge shows one guest's stays to another.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from sync.people import spelling
+from sync.people.details import Details
+from sync.people.names import COMMON_FIRST_NAMES, Name
+from sync.people.spelling import Likeness
+
+
+class Relation(IntEnum):
+    """Where the other entry stands."""
+
+    ELSEWHERE = 0
+    SAME_BOOKING = 1
+    SAME_OBJECT = 2
+    """On another version of the same reservation or booking."""
+
+
+class Aspect(StrEnum):
+    """Why two entries count as two people. The most telling comes first."""
+
+    FIRST_NAME = "FIRST_NAME"
+    SURNAME = "SURNAME"
+    BIRTH_DATE = "BIRTH_DATE"
+    SEX = "SEX"
+    MIDDLE_NAME = "MIDDLE_NAME"
+    GENERATION = "GENERATION"
+    DOCUMENT = "DOCUMENT"
+    EMAIL = "EMAIL"
+    PHONE = "PHONE"
+    TOO_VAGUE = "TOO_VAGUE"
+    SAME_ROOM = "SAME_ROOM"
+    MANY_SHARE_IT = "MANY_SHARE_IT"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    difference: Aspect | None
+    """None for the same person."""
+    contradictions: frozenset[Aspect] = frozenset()
+    """What speaks for two people. Entries that only say too little have none."""
+    agreements: frozenset[Aspect] = frozenset()
+    """What both entries have, and have alike."""
+    corrections: frozenset[Aspect] = frozenset()
+    """What differs only by a slip."""
+
+    @property
+    def is_same(self) -> bool:
+        return self.difference is None
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether it rests on more than a name and a contact."""
+        return bool(self.agreements & {Aspect.BIRTH_DATE, Aspect.DOCUMENT})
+
+
+class NameMatch(NamedTuple):
+    first: Likeness
+    surname: Likeness
+    ours: Name
+    theirs: Name
+
+    @property
+    def is_exact(self) -> bool:
+        return self.first == self.surname == Likeness.EQUAL
+
+    @property
+    def is_close(self) -> bool:
+        """Close enough with no other evidence."""
+        return self.surname in CLOSE_SURNAMES.get(self.first, ())
+
+
+# For each likeness of the first names, those of the surnames that still make one person.
+CLOSE_SURNAMES = {
+    Likeness.EQUAL: (Likeness.EQUAL, Likeness.PART, Likeness.SLIP, Likeness.INITIAL),
+    Likeness.HARMLESS_SLIP: (Likeness.EQUAL, Likeness.PART),
+    Likeness.NICKNAME: (Likeness.EQUAL, Likeness.PART),
+    Likeness.INITIAL: (Likeness.EQUAL, Likeness.PART),
+}
+ANOTHER_FIRST_NAME = (Likeness.SLIP, Likeness.LOOSE, Likeness.DIFFERENT)
+STRANGERS = Verdict(Aspect.FIRST_NAME, frozenset({Aspect.FIRST_NAME, Aspect.SURNAME}))
+
+
+def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWHERE) -> Verdict:
+    if ours.clues.isdisjoint(theirs.clues):
+        return STRANGERS
+
+    match = match_names(ours, theirs)
+    agreements = find_agreements(ours, theirs, match)
+    corrections = find_corrections(ours, theirs, match, relation)
+    is_excused = is_name_excused(ours, theirs, match, agreements)
+    contradictions = find_contradictions(ours, theirs, match, relation, is_excused)
+    contradictions -= corrections
+
+    difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
+    if difference is None and not (match.is_close or is_excused):
+        is_corrected = Aspect.FIRST_NAME in corrections and match.surname == Likeness.EQUAL
+        if not is_corrected and not is_same_bare_surname(ours, theirs, match, relation):
+            is_other_initial = match.first == Likeness.OTHER_INITIAL
+            difference = Aspect.FIRST_NAME if is_other_initial else Aspect.TOO_VAGUE
+    return Verdict(difference, contradictions, agreements, corrections)
+
+
+def compare_with_all(ours: Details, entries: Mapping[Details, Relation]) -> Verdict:
+    """Whether this is the person whom all those entries describe.
+
+    One entry has to fit. Another may contradict only in something that a fitting entry confirms.
+    So John is the guest who was once typed as Jon, but Arno is not the one known as A. and Anna.
+    """
+    verdicts = [compare(ours, theirs, relation) for theirs, relation in entries.items()]
+    fitting = [verdict for verdict in verdicts if verdict.is_same]
+    if not fitting:
+        return max(verdicts, key=lambda verdict: len(verdict.agreements))
+
+    agreements: frozenset[Aspect] = frozenset()
+    corrections: frozenset[Aspect] = frozenset()
+    for verdict in fitting:
+        agreements |= verdict.agreements
+        corrections |= verdict.corrections
+
+    confirmed = agreements | corrections
+    for verdict in verdicts:
+        # Such an entry is a stranger who was merged in earlier, and its birth date is theirs.
+        if Aspect.FIRST_NAME in verdict.contradictions & confirmed:
+            continue
+        for aspect in Aspect:
+            if aspect in verdict.contradictions and aspect not in confirmed:
+                return Verdict(aspect, verdict.contradictions)
+    return Verdict(None, agreements=agreements, corrections=corrections)
+
+
+def match_names(ours: Details, theirs: Details) -> NameMatch:
+    """Tries the names as typed, and then with one of them the other way round."""
+    our_name, their_name = ours.name, theirs.name
+    # Transliteration makes different names equal, so it is only for names in two scripts.
+    if ours.name_in_own_script and theirs.name_in_own_script:
+        our_name, their_name = ours.name_in_own_script, theirs.name_in_own_script
+
+    as_typed = match_parts(our_name, their_name)
+    if as_typed.is_close or not our_name.given or not their_name.given:
+        return as_typed
+
+    swaps = [
+        match_parts(our_name.swapped(), their_name),
+        match_parts(our_name, their_name.swapped()),
+    ]
+    for swapped in swaps:
+        if swapped.is_close and swapped.surname != Likeness.SLIP:
+            return swapped
+    # Swapped and mistyped as well is too much without a birth date or a document.
+    slight = (Likeness.EQUAL, *spelling.SLIPS)
+    for swapped in swaps:
+        if swapped.first in slight and swapped.surname in slight:
+            return swapped._replace(surname=Likeness.LOOSE)
+    return as_typed
+
+
+def match_parts(ours: Name, theirs: Name) -> NameMatch:
+    first = spelling.compare_first_names(ours.given, theirs.given)
+    surname = spelling.compare_surnames(ours.surnames, theirs.surnames)
+    # What stands in the surname's place may be a first name, where one letter makes a relative.
+    if surname == Likeness.SLIP and not (ours.is_order_known or theirs.is_order_known):
+        surname = Likeness.DIFFERENT
+    return NameMatch(first, surname, ours, theirs)
+
+
+def find_agreements(ours: Details, theirs: Details, match: NameMatch) -> frozenset[Aspect]:
+    has_middle_names = len(match.ours.given) > 1 and len(match.theirs.given) > 1
+    middle_names_differ = spelling.middle_names_differ(match.ours.given, match.theirs.given)
+    agrees = {
+        Aspect.FIRST_NAME: match.first == Likeness.EQUAL,
+        Aspect.SURNAME: match.surname == Likeness.EQUAL,
+        Aspect.MIDDLE_NAME: has_middle_names and not middle_names_differ,
+        Aspect.BIRTH_DATE: are_equal(ours.born, theirs.born),
+        Aspect.SEX: are_equal(ours.sex, theirs.sex),
+        Aspect.DOCUMENT: are_equal(ours.document, theirs.document),
+        Aspect.EMAIL: are_equal(ours.email, theirs.email),
+        Aspect.PHONE: are_equal(ours.phone, theirs.phone),
+    }
+    # "Paulo Teixeira" confirms that he is no "Filho", just as "Filho" confirms that he is.
+    agrees[Aspect.GENERATION] = match.ours.generation == match.theirs.generation
+    return frozenset(aspect for aspect in agrees if agrees[aspect])
+
+
+def find_corrections(
+    ours: Details, theirs: Details, match: NameMatch, relation: Relation
+) -> frozenset[Aspect]:
+    """A small change to an entry of the same object, with the same contacts, mends a slip."""
+    corrections = set()
+    if match.first == Likeness.HARMLESS_SLIP:
+        corrections.add(Aspect.FIRST_NAME)
+    if relation != Relation.SAME_OBJECT or contacts_differ(ours, theirs):
+        return frozenset(corrections)
+
+    if match.first == Likeness.SLIP and match.surname == Likeness.EQUAL:
+        corrections.add(Aspect.FIRST_NAME)
+    if match.is_exact:
+        if is_mistyped_date(ours.born, theirs.born):
+            corrections.add(Aspect.BIRTH_DATE)
+        if OSA.distance(ours.document, theirs.document) == 1:
+            corrections.add(Aspect.DOCUMENT)
+    return frozenset(corrections)
+
+
+def is_name_excused(
+    ours: Details, theirs: Details, match: NameMatch, agreements: frozenset[Aspect]
+) -> bool:
+    """Whether an equal birth date or document makes up for names that are only somewhat alike."""
+    # The first of January is what many forms get when the day is not known.
+    has_birth_date = Aspect.BIRTH_DATE in agreements and not ours.born.endswith("-01-01")
+    has_document = Aspect.DOCUMENT in agreements
+    if not has_birth_date and not has_document:
+        return False
+
+    if match.first in (Likeness.DIFFERENT, Likeness.OTHER_INITIAL):
+        return False
+    if match.surname == Likeness.DIFFERENT:
+        return match.first == Likeness.EQUAL and not may_be_swapped(match)
+    if match.first == Likeness.MISSING:
+        # A child with a surname alone may have been given a parent's passport.
+        return has_birth_date
+    if match.first == Likeness.SLIP:
+        # Twins are called Lina and Lana, but seldom by two longer names that close.
+        longest = max(len(match.ours.given[0]), len(match.theirs.given[0]))
+        return longest >= 5
+    return True
+
+
+def may_be_swapped(match: NameMatch) -> bool:
+    """Twins entered as "Keller Anna" and "Keller Ben" look like one person with two surnames."""
+    if not match.ours.is_order_known or not match.theirs.is_order_known:
+        return True
+    if match.ours.given[0] in COMMON_FIRST_NAMES:
+        return False
+    return not COMMON_FIRST_NAMES.isdisjoint(match.ours.surnames + match.theirs.surnames)
+
+
+def find_contradictions(
+    ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
+) -> frozenset[Aspect]:
+    is_born_together = are_equal(ours.born, theirs.born) and match.first == Likeness.EQUAL
+    contradicts = {
+        Aspect.FIRST_NAME: match.first in ANOTHER_FIRST_NAME and not is_excused,
+        Aspect.SURNAME: match.surname == Likeness.DIFFERENT and not is_excused,
+        Aspect.MIDDLE_NAME: spelling.middle_names_differ(match.ours.given, match.theirs.given),
+        Aspect.BIRTH_DATE: differ(ours.born, theirs.born),
+        # With one first name and one birth date, it is the title that is wrong or left out.
+        Aspect.SEX: differ(ours.sex, theirs.sex) and not is_born_together,
+        Aspect.GENERATION: match.ours.generation != match.theirs.generation
+        and not is_born_together,
+    }
+    if documents_differ(ours, theirs):
+        # A passport may have been renewed between two stays, but hardly within one booking.
+        contradicts[Aspect.DOCUMENT] = relation != Relation.ELSEWHERE or not match.is_exact
+    if differ(ours.email, theirs.email) and relation == Relation.ELSEWHERE:
+        # Daniel Meier and Daniel Maier, who have only a switchboard in common.
+        contradicts[Aspect.EMAIL] = match.surname == Likeness.SLIP and not is_excused
+    return frozenset(aspect for aspect in contradicts if contradicts[aspect])
+
+
+def is_same_bare_surname(
+    ours: Details, theirs: Details, match: NameMatch, relation: Relation
+) -> bool:
+    """A surname alone fits itself, and a full name only where that entry was completed."""
+    if match.first != Likeness.MISSING or match.surname != Likeness.EQUAL:
+        return False
+    if not match.ours.given and not match.theirs.given:
+        return True
+    return relation == Relation.SAME_OBJECT and not contacts_differ(ours, theirs)
+
+
+def is_mistyped_date(ours: str, theirs: str) -> bool:
+    if not ours or not theirs:
+        return False
+    year, month, day = ours.split("-")
+    return theirs == f"{year}-{day}-{month}" or OSA.distance(ours, theirs) == 1
+
+
+def contacts_differ(ours: Details, theirs: Details) -> bool:
+    return differ(ours.email, theirs.email) or differ(ours.phone, theirs.phone)
+
+
+def documents_differ(ours: Details, theirs: Details) -> bool:
+    """A passport and an identity card do not differ: one person has both."""
+    our_type = ours.document.partition(":")[0]
+    their_type = theirs.document.partition(":")[0]
+    return our_type == their_type and differ(ours.document, theirs.document)
+
+
+def are_equal(ours: str, theirs: str) -> bool:
+    return bool(ours) and ours == theirs
+
+
+def differ(ours: str, theirs: str) -> bool:
+    """A value that one of them lacks is no difference."""
+    return bool(ours and theirs) and ours != theirs

@@ -1,0 +1,194 @@
+"""How alike two first names, or two surnames, are."""
+
+import re
+from enum import Enum, auto
+from functools import cache, lru_cache
+
+from nicknames import NickNamer
+from rapidfuzz.distance import OSA
+
+from sync.people.names import COMMON_FIRST_NAMES, PARTICLES, Words
+from sync.people.words import word_lists
+
+VOWELS = "aeiouy"
+
+
+class Likeness(Enum):
+    EQUAL = auto()
+    HARMLESS_SLIP = auto()
+    """Jonh for John: no relative would have the other spelling as a name."""
+    NICKNAME = auto()
+    PART = auto()
+    """Keller and Keller-Roth."""
+    INITIAL = auto()
+    SLIP = auto()
+    """One letter differs, as it may between two names."""
+    LOOSE = auto()
+    """Two letters differ, or one name is cut short."""
+    MISSING = auto()
+    OTHER_INITIAL = auto()
+    DIFFERENT = auto()
+
+
+SLIPS = (Likeness.HARMLESS_SLIP, Likeness.SLIP)
+
+
+def compare_first_names(ours: Words, theirs: Words) -> Likeness:
+    """Middle names are left to `middle_names_differ`."""
+    if not ours or not theirs:
+        return Likeness.MISSING
+
+    our_first, their_first = ours[0], theirs[0]
+    if is_initial(our_first) or is_initial(their_first):
+        return Likeness.INITIAL if our_first[0] == their_first[0] else Likeness.OTHER_INITIAL
+    if respell("".join(ours)) == respell("".join(theirs)):
+        return Likeness.EQUAL
+
+    likeness = compare_first_words(our_first, their_first)
+    # A stray space may have cut a mistyped name in two.
+    is_cut_in_two = likeness == Likeness.DIFFERENT and len(ours) != len(theirs)
+    if is_cut_in_two and compare_first_words("".join(ours), "".join(theirs)) in SLIPS:
+        return Likeness.SLIP
+    return likeness
+
+
+@lru_cache(maxsize=4096)
+def compare_first_words(ours: str, theirs: str) -> Likeness:
+    if respell(ours) == respell(theirs):
+        return Likeness.EQUAL
+    # In Arabic, Hebrew or Chinese, one character is enough to make another name.
+    if not (ours + theirs).isascii():
+        return Likeness.DIFFERENT
+    if is_nickname(ours, theirs) or is_nickname(theirs, ours):
+        return Likeness.NICKNAME
+    if undouble(ours) == undouble(theirs):
+        return Likeness.HARMLESS_SLIP
+    if ours in COMMON_FIRST_NAMES and theirs in COMMON_FIRST_NAMES:
+        return Likeness.DIFFERENT
+
+    shorter, longer = sorted((ours, theirs), key=len)
+    if longer.startswith(shorter) and 3 <= len(shorter) <= len(longer) - 3:
+        return Likeness.DIFFERENT if shorter in COMMON_FIRST_NAMES else Likeness.LOOSE
+    if differ_like_relatives(ours, theirs):
+        return Likeness.DIFFERENT
+
+    distance = OSA.distance(ours, theirs)
+    if distance == 1 and len(longer) >= 4:
+        return Likeness.HARMLESS_SLIP if is_harmless(ours, theirs) else Likeness.SLIP
+    if distance == 2 and len(shorter) >= 6 and ours[-1] == theirs[-1]:
+        return Likeness.LOOSE
+    return Likeness.DIFFERENT
+
+
+def is_harmless(ours: str, theirs: str) -> bool:
+    """Of two names that are one slip apart: two letters have changed places, or both are long."""
+    if (ours[-1] in VOWELS) != (theirs[-1] in VOWELS):
+        return False
+    if sorted(ours) == sorted(theirs):
+        return True
+    return min(len(ours), len(theirs)) >= 8 and ours[-2:] == theirs[-2:]
+
+
+def middle_names_differ(ours: Words, theirs: Words) -> bool:
+    """Whether both have middle names or initials, and these do not agree."""
+    if respell("".join(ours)) == respell("".join(theirs)):
+        return False
+    fewer, more = sorted((ours[1:], theirs[1:]), key=len)
+    return not all(is_among(word, more) for word in fewer)
+
+
+def is_among(word: str, others: Words) -> bool:
+    return any(is_word_or_initial(word, other) for other in others)
+
+
+def is_word_or_initial(ours: str, theirs: str) -> bool:
+    if is_initial(ours) or is_initial(theirs):
+        return ours[0] == theirs[0]
+    return compare_first_words(ours, theirs) in (Likeness.EQUAL, Likeness.HARMLESS_SLIP)
+
+
+def compare_surnames(ours: Words, theirs: Words) -> Likeness:
+    if respell("".join(ours)) == respell("".join(theirs)):
+        return Likeness.EQUAL
+
+    fewer, more = sorted((main_words(ours), main_words(theirs)), key=len)
+    if not fewer:
+        return Likeness.MISSING
+    if set(fewer) == set(more):
+        return Likeness.EQUAL
+    if set(fewer) < set(more):
+        return Likeness.PART
+    if len(fewer) != len(more):
+        return compare_surname_words("".join(fewer), "".join(more))
+
+    differing = [pair for pair in zip(fewer, more, strict=True) if pair[0] != pair[1]]
+    if len(differing) > 1:
+        return Likeness.DIFFERENT
+    return compare_surname_words(*differing[0])
+
+
+def compare_surname_words(ours: str, theirs: str) -> Likeness:
+    if is_initial(ours) or is_initial(theirs):
+        return Likeness.INITIAL if ours[0] == theirs[0] else Likeness.DIFFERENT
+    if not (ours + theirs).isascii():
+        return Likeness.DIFFERENT
+    # Both entries may have their first name in the surname's field.
+    if ours in COMMON_FIRST_NAMES and theirs in COMMON_FIRST_NAMES:
+        return Likeness.DIFFERENT
+
+    distance = OSA.distance(ours, theirs)
+    shortest = min(len(ours), len(theirs))
+    if distance == 1 and shortest >= 4 and not differ_like_relatives(ours, theirs):
+        return Likeness.SLIP
+    if distance <= 2 and shortest >= 4:
+        return Likeness.LOOSE
+    return Likeness.DIFFERENT
+
+
+def main_words(surnames: Words) -> Words:
+    """Without "van" or "de", unless there is nothing else."""
+    words = [word for word in surnames if word not in PARTICLES] or surnames
+    return tuple(respell(word) for word in words)
+
+
+def differ_like_relatives(ours: str, theirs: str) -> bool:
+    """Anna and Hanna, Mario and Maria, or Jan and Jana."""
+    if ours[0] != theirs[0]:
+        return True
+    return ours[-1] != theirs[-1] and ours.rstrip(VOWELS) == theirs.rstrip(VOWELS)
+
+
+def is_initial(word: str) -> bool:
+    """A single Chinese character has no case, and is a whole name."""
+    return len(word) == 1 and word.islower()
+
+
+@lru_cache(maxsize=4096)
+def respell(word: str) -> str:
+    """Müller is "muller" already. This makes "mueller" the same, but leaves "michael" alone."""
+    return re.sub(r"(?<=[ou])e(?=.)|(?<=a)e(?!l?$)|(?<=a)a", "", word)
+
+
+def undouble(word: str) -> str:
+    """Leaves the ending that makes Renee of Rene, and Michelle of Michele."""
+    return re.sub(r"(.)\1(?!e?$)", r"\1", word)
+
+
+def is_nickname(short: str, name: str) -> bool:
+    return (short, name) in nickname_pairs()
+
+
+@cache
+def nickname_pairs() -> frozenset[tuple[str, str]]:
+    """The package is generous: it has Anna for Hannah, and Bill for Robert. Those are left out."""
+    pairs = set()
+    for name, nicknames in NickNamer().nickname_lookup.items():
+        for nickname in nicknames:
+            looks_like_it = nickname in name or not differ_like_relatives(nickname, name)
+            if looks_like_it and nickname not in COMMON_FIRST_NAMES:
+                pairs.add((nickname, name))
+
+    for name, listed in word_lists("nicknames").items():
+        for nickname in listed:
+            pairs.add((nickname, name))
+    return frozenset(pairs)

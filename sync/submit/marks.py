@@ -1,0 +1,97 @@
+"""Keeps two workers from giving one contact to two people at the same time.
+
+A lookup cannot show a record that is still on its way. So a submission marks each identifier that
+it is about to send, and each guest that it joins, together with the person. A version that meets
+such a mark for anyone else waits, and is looked up again. The marks are short keyed hashes whose
+key is not in the database.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+from hashlib import blake2b
+from uuid import UUID
+
+from django.utils import timezone
+
+from connections.clients.engine import INGEST_TIMEOUT
+from connections.config import Config, digest
+from sync.mapping.versions import Key
+from sync.models import Marks
+from sync.people.plan import Plan
+
+# How long the engine may go on storing a request that it has not answered.
+MARKS_TERM = timedelta(seconds=2 * INGEST_TIMEOUT)
+
+Pair = tuple[str, str]
+"""The mark of an identifier or a guest, and that of the person."""
+
+
+def place(
+    config: Config,
+    claim: UUID,
+    plans: Mapping[Key, Plan],
+    looked_up_at: datetime,
+    own_claims: Collection[UUID],
+) -> set[Key]:
+    """Marks what these plans send, and gives the versions that have to wait."""
+    if not plans:
+        return set()
+    tenant = digest(f"{config.engine_base_url}\n{config.engine_api_key}")
+    pairs = {key: pairs_of(plan, config.engine_api_key) for key, plan in plans.items()}
+
+    # Each worker writes before it reads, so of two that meet, at least one sees the other.
+    ours = Marks.objects.create(
+        claim=claim, tenant=tenant, pairs=flatten(pairs), open_until=timezone.now() + MARKS_TERM
+    )
+    of_tenant = Marks.objects.filter(tenant=tenant)
+    unseen = of_tenant.filter(open_until__gt=looked_up_at).exclude(claim__in=[claim, *own_claims])
+    people_by_mark = defaultdict(set)
+    for marks in unseen:
+        for mark, person in marks.pairs:
+            people_by_mark[mark].add(person)
+
+    waiting = set()
+    for key in plans:
+        for mark, person in pairs[key]:
+            if mark in people_by_mark and person not in people_by_mark[mark]:
+                waiting.add(key)
+    if waiting == plans.keys():
+        ours.delete()
+    elif waiting:
+        ours.pairs = flatten({key: pairs[key] for key in plans if key not in waiting})
+        ours.save(update_fields=["pairs"])
+
+    of_tenant.expired().delete()
+    return waiting
+
+
+def renew(claim: UUID) -> None:
+    Marks.objects.filter(claim=claim).update(open_until=timezone.now() + MARKS_TERM)
+
+
+def close(claim: UUID) -> None:
+    """The engine has answered, so lookups from now on show these records."""
+    Marks.objects.filter(claim=claim).update(open_until=timezone.now())
+
+
+def pairs_of(plan: Plan, engine_key: str) -> list[Pair]:
+    pairs = []
+    for record in plan.values():
+        details = record.entry.details
+        name = (details.first_name, details.last_name, details.sex, details.born)
+        contacts = (details.email, details.phone, details.document)
+        person = short_hash(repr((name, contacts)), engine_key)
+
+        values = [identifier.value for identifier in record.identifiers] + record.joined_ids
+        pairs += [(short_hash(value, engine_key), person) for value in values]
+    return pairs
+
+
+def short_hash(text: str, engine_key: str) -> str:
+    keyed = f"{engine_key}\n{text}".encode(errors="replace")
+    return blake2b(keyed, digest_size=5).hexdigest()
+
+
+def flatten(pairs: Mapping[Key, list[Pair]]) -> list[Pair]:
+    return sorted({pair for of_version in pairs.values() for pair in of_version})

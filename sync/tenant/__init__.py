@@ -1,0 +1,1 @@
+"""Whether the tenant is the right one."""
