@@ -8,7 +8,7 @@ from random import Random
 from benchmarks.bench import Figure, measure, migrate, new_site
 
 AGENCY_PHONE = "+41443456789"
-SYLLABLES = [first + rest for first in "bdfgklmnprstv" for rest in "aeiou"]
+SYLLABLES = [first + rest for first in "aeiou" for rest in "bdfgklmnprstv"]
 # Ten times the size costs 10 times as much if the cost is linear, and 100 if it is quadratic.
 MOST_TIMES = 15
 # Equal runs differ by about this much, so a smaller cost cannot be measured.
@@ -27,8 +27,8 @@ def regular_guest():
 
 
 def add_clients(account, size):
-    """Every second one has an email of their own as well."""
-    first_names = ["".join(parts) for parts in itertools.product(SYLLABLES, repeat=3)]
+    """They share an initial too, which makes them harder to tell apart. Half have an email."""
+    first_names = ["m" + "".join(parts) for parts in itertools.product(SYLLABLES, repeat=3)]
     for number, first_name in enumerate(Random(1).sample(first_names, size)):
         guest = {"firstName": first_name.title(), "lastName": "Nguyen", "phone": AGENCY_PHONE}
         if number % 2:
