@@ -68,7 +68,7 @@ class Preview:
                 versions.append(fetched.version)
 
         plans, _ = self.planner.plan_all(versions)
-        new_contacts = set()
+        new_contacts: set[Identifier] = set()
         for plan in plans.values():
             for record in plan.values():
                 contacts = self.joining_contacts(record)

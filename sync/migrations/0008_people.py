@@ -88,7 +88,6 @@ class Migration(migrations.Migration):
                     ("MIDDLE_NAME", "another middle name or initial"),
                     ("GENERATION", "a suffix such as Jr on only one of the names"),
                     ("DOCUMENT", "another id document"),
-                    ("EMAIL", "another email, and a surname that differs slightly"),
                     ("TOO_VAGUE", "a name that says too little"),
                     ("SAME_ROOM", "both are on one reservation"),
                     ("MANY_SHARE_IT", "so many people use this contact that a name proves nothing"),

@@ -39,7 +39,6 @@ class WithheldContact(models.Model):
         Aspect.MIDDLE_NAME.value: "another middle name or initial",
         Aspect.GENERATION.value: "a suffix such as Jr on only one of the names",
         Aspect.DOCUMENT.value: "another id document",
-        Aspect.EMAIL.value: "another email, and a surname that differs slightly",
         Aspect.TOO_VAGUE.value: "a name that says too little",
         Aspect.SAME_ROOM.value: "both are on one reservation",
         Aspect.MANY_SHARE_IT.value: "so many people use this contact that a name proves nothing",

@@ -35,6 +35,8 @@ class Name:
     titles: Words = ()
     is_order_known: bool = True
     """False where "Anna Keller" or "Keller Anna" stood in one field."""
+    may_be_cut_short: bool = False
+    """Channels that shorten first names write in capitals."""
 
     def swapped(self) -> "Name":
         return replace(self, given=self.surnames, surnames=self.given)
@@ -56,7 +58,7 @@ def read_name(first_name: str, last_name: str, in_own_script: bool = False) -> N
     titles = given_titles + surname_titles
 
     if given and surnames:
-        return Name(given, surnames, generation, titles)
+        return Name(given, surnames, generation, titles, may_be_cut_short=given_text.isupper())
 
     words = given + surnames
     if len(words) < 2 or words[0] in PARTICLES:

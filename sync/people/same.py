@@ -52,7 +52,7 @@ class Verdict:
     agreements: frozenset[Aspect] = frozenset()
     """What both entries have, and have alike."""
     corrections: frozenset[Aspect] = frozenset()
-    """What differs only by a slip."""
+    """What differs, but is explained: by a slip, or by an equal birth date or document."""
 
     @property
     def is_same(self) -> bool:
@@ -75,6 +75,11 @@ class NameMatch(NamedTuple):
         return self.first == self.surname == Likeness.EQUAL
 
     @property
+    def differing_parts(self) -> frozenset[Aspect]:
+        parts = {Aspect.FIRST_NAME: self.first, Aspect.SURNAME: self.surname}
+        return frozenset(part for part in parts if parts[part] != Likeness.EQUAL)
+
+    @property
     def is_close(self) -> bool:
         """Close enough with no other evidence."""
         return self.surname in CLOSE_SURNAMES.get(self.first, ())
@@ -87,7 +92,13 @@ CLOSE_SURNAMES = {
     Likeness.NICKNAME: (Likeness.EQUAL, Likeness.PART),
     Likeness.INITIAL: (Likeness.EQUAL, Likeness.PART),
 }
-ANOTHER_FIRST_NAME = (Likeness.SLIP, Likeness.LOOSE, Likeness.DIFFERENT)
+ANOTHER_FIRST_NAME = (
+    Likeness.SLIP,
+    Likeness.LOOSE,
+    Likeness.CUT_SHORT,
+    Likeness.RELATED,
+    Likeness.DIFFERENT,
+)
 STRANGERS = Verdict(Aspect.FIRST_NAME, frozenset({Aspect.FIRST_NAME, Aspect.SURNAME}))
 
 
@@ -99,15 +110,19 @@ def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWH
     agreements = find_agreements(ours, theirs, match)
     corrections = find_corrections(ours, theirs, match, relation)
     is_excused = is_name_excused(ours, theirs, match, agreements)
-    contradictions = find_contradictions(ours, theirs, match, relation, is_excused)
-    contradictions -= corrections
+    if is_excused:
+        corrections |= match.differing_parts
+
+    contradictions = find_contradictions(ours, theirs, match, relation) - corrections
+    if needs_exact_name(ours, theirs, match, relation, is_excused):
+        contradictions |= match.differing_parts
 
     difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
-    if difference is None and not (match.is_close or is_excused):
-        is_corrected = Aspect.FIRST_NAME in corrections and match.surname == Likeness.EQUAL
-        if not is_corrected and not is_same_bare_surname(ours, theirs, match, relation):
-            is_other_initial = match.first == Likeness.OTHER_INITIAL
-            difference = Aspect.FIRST_NAME if is_other_initial else Aspect.TOO_VAGUE
+    is_corrected = Aspect.FIRST_NAME in corrections and match.surname == Likeness.EQUAL
+    is_enough = match.is_close or is_excused or is_corrected
+    if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
+        is_other_initial = match.first == Likeness.OTHER_INITIAL
+        difference = Aspect.FIRST_NAME if is_other_initial else Aspect.TOO_VAGUE
     return Verdict(difference, contradictions, agreements, corrections)
 
 
@@ -168,10 +183,16 @@ def match_names(ours: Details, theirs: Details) -> NameMatch:
 def match_parts(ours: Name, theirs: Name) -> NameMatch:
     first = spelling.compare_first_names(ours.given, theirs.given)
     surname = spelling.compare_surnames(ours.surnames, theirs.surnames)
+    if first == Likeness.CUT_SHORT and min(ours, theirs, key=first_name_length).may_be_cut_short:
+        first = Likeness.INITIAL
     # What stands in the surname's place may be a first name, where one letter makes a relative.
     if surname == Likeness.SLIP and not (ours.is_order_known or theirs.is_order_known):
         surname = Likeness.DIFFERENT
     return NameMatch(first, surname, ours, theirs)
+
+
+def first_name_length(name: Name) -> int:
+    return len(name.given[0])
 
 
 def find_agreements(ours: Details, theirs: Details, match: NameMatch) -> frozenset[Aspect]:
@@ -199,10 +220,15 @@ def find_corrections(
     corrections = set()
     if match.first == Likeness.HARMLESS_SLIP:
         corrections.add(Aspect.FIRST_NAME)
+    # A son with his father's name and passport would be born in another decade.
+    is_slip = is_mistyped_date(ours.born, theirs.born) and ours.born[:3] == theirs.born[:3]
+    has_same_name = match.is_close and match.first == Likeness.EQUAL
+    if is_slip and has_same_name and are_equal(ours.document, theirs.document):
+        corrections.add(Aspect.BIRTH_DATE)
     if relation != Relation.SAME_OBJECT or contacts_differ(ours, theirs):
         return frozenset(corrections)
 
-    if match.first == Likeness.SLIP and match.surname == Likeness.EQUAL:
+    if match.first in (Likeness.SLIP, Likeness.CUT_SHORT) and match.surname == Likeness.EQUAL:
         corrections.add(Aspect.FIRST_NAME)
     if match.is_exact:
         if is_mistyped_date(ours.born, theirs.born):
@@ -226,6 +252,8 @@ def is_name_excused(
         return False
     if match.surname == Likeness.DIFFERENT:
         return match.first == Likeness.EQUAL and not may_be_swapped(match)
+    if match.first == Likeness.RELATED:
+        return has_birth_date and has_document
     if match.first == Likeness.MISSING:
         # A child with a surname alone may have been given a parent's passport.
         return has_birth_date
@@ -246,26 +274,36 @@ def may_be_swapped(match: NameMatch) -> bool:
 
 
 def find_contradictions(
-    ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
+    ours: Details, theirs: Details, match: NameMatch, relation: Relation
 ) -> frozenset[Aspect]:
     is_born_together = are_equal(ours.born, theirs.born) and match.first == Likeness.EQUAL
     contradicts = {
-        Aspect.FIRST_NAME: match.first in ANOTHER_FIRST_NAME and not is_excused,
-        Aspect.SURNAME: match.surname == Likeness.DIFFERENT and not is_excused,
+        Aspect.FIRST_NAME: match.first in ANOTHER_FIRST_NAME,
+        Aspect.SURNAME: match.surname == Likeness.DIFFERENT,
         Aspect.MIDDLE_NAME: spelling.middle_names_differ(match.ours.given, match.theirs.given),
         Aspect.BIRTH_DATE: differ(ours.born, theirs.born),
         # With one first name and one birth date, it is the title that is wrong or left out.
         Aspect.SEX: differ(ours.sex, theirs.sex) and not is_born_together,
         Aspect.GENERATION: match.ours.generation != match.theirs.generation
         and not is_born_together,
+        # A passport may be renewed between two stays, but hardly within one booking.
+        Aspect.DOCUMENT: documents_differ(ours, theirs) and relation != Relation.ELSEWHERE,
     }
-    if documents_differ(ours, theirs):
-        # A passport may have been renewed between two stays, but hardly within one booking.
-        contradicts[Aspect.DOCUMENT] = relation != Relation.ELSEWHERE or not match.is_exact
-    if differ(ours.email, theirs.email) and relation == Relation.ELSEWHERE:
-        # Daniel Meier and Daniel Maier, who have only a switchboard in common.
-        contradicts[Aspect.EMAIL] = match.surname == Likeness.SLIP and not is_excused
     return frozenset(aspect for aspect in contradicts if contradicts[aspect])
+
+
+def needs_exact_name(
+    ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
+) -> bool:
+    """Daniel Meier and Daniel Maier may have only a switchboard in common."""
+    if relation != Relation.ELSEWHERE:
+        return False
+    # A new surname comes with a new passport.
+    if is_excused and match.first == Likeness.EQUAL:
+        return False
+    if match.surname == Likeness.SLIP and differ(ours.email, theirs.email):
+        return not is_excused
+    return documents_differ(ours, theirs)
 
 
 def is_same_bare_surname(

@@ -24,7 +24,11 @@ class Likeness(Enum):
     SLIP = auto()
     """One letter differs, as it may between two names."""
     LOOSE = auto()
-    """Two letters differ, or one name is cut short."""
+    """Two letters differ."""
+    CUT_SHORT = auto()
+    """Alej for Alejandra."""
+    RELATED = auto()
+    """Sandra for Alexandra: a short form that is also a name of its own."""
     MISSING = auto()
     OTHER_INITIAL = auto()
     DIFFERENT = auto()
@@ -59,16 +63,20 @@ def compare_first_words(ours: str, theirs: str) -> Likeness:
     # In Arabic, Hebrew or Chinese, one character is enough to make another name.
     if not (ours + theirs).isascii():
         return Likeness.DIFFERENT
-    if is_nickname(ours, theirs) or is_nickname(theirs, ours):
-        return Likeness.NICKNAME
     if undouble(ours) == undouble(theirs):
         return Likeness.HARMLESS_SLIP
-    if ours in COMMON_FIRST_NAMES and theirs in COMMON_FIRST_NAMES:
-        return Likeness.DIFFERENT
 
     shorter, longer = sorted((ours, theirs), key=len)
-    if longer.startswith(shorter) and 3 <= len(shorter) <= len(longer) - 3:
-        return Likeness.DIFFERENT if shorter in COMMON_FIRST_NAMES else Likeness.LOOSE
+    if is_nickname(ours, theirs) or is_nickname(theirs, ours):
+        return Likeness.NICKNAME
+    if shorter in COMMON_FIRST_NAMES:
+        is_short_form = shorter in longer or (shorter, longer) in listed_nicknames()
+        if is_short_form and len(longer) - len(shorter) >= 3:
+            return Likeness.RELATED
+        if longer in COMMON_FIRST_NAMES:
+            return Likeness.DIFFERENT
+    elif longer.startswith(shorter) and 3 <= len(shorter) <= len(longer) - 2:
+        return Likeness.CUT_SHORT
     if differ_like_relatives(ours, theirs):
         return Likeness.DIFFERENT
 
@@ -175,17 +183,17 @@ def undouble(word: str) -> str:
 
 
 def is_nickname(short: str, name: str) -> bool:
-    return (short, name) in nickname_pairs()
+    return short not in COMMON_FIRST_NAMES and (short, name) in listed_nicknames()
 
 
 @cache
-def nickname_pairs() -> frozenset[tuple[str, str]]:
-    """The package is generous: it has Anna for Hannah, and Bill for Robert. Those are left out."""
+def listed_nicknames() -> frozenset[tuple[str, str]]:
+    """The package is generous, and has Bill for Robert. It counts where the two look alike."""
     pairs = set()
     for name, nicknames in NickNamer().nickname_lookup.items():
         for nickname in nicknames:
-            looks_like_it = nickname in name or not differ_like_relatives(nickname, name)
-            if looks_like_it and nickname not in COMMON_FIRST_NAMES:
+            is_from_within = nickname[:3] in name[1:]
+            if is_from_within or not differ_like_relatives(nickname, name):
                 pairs.add((nickname, name))
 
     for name, listed in word_lists("nicknames").items():
