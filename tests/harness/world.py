@@ -17,7 +17,7 @@ from connections.models import Connection
 from deliveries.models import Inbox
 from deliveries.process import drain
 from guestgraph_apaleo.models import Heartbeat
-from sync.models import ApaleoObject, HeldGuestId, Run, SyncState, WithheldContact
+from sync.models import ApaleoObject, HeldGuestId, Marks, Run, SyncState, WithheldContact
 from sync.runs import lifecycle
 from tests.harness.processes import OPS_TOKEN
 from tests.harness.site import Site
@@ -94,9 +94,9 @@ class World(Site):
         assert self.post(event, name).status_code == 202
 
     def drain(self, name="lakeview"):
-        """With the further tasks that a rebuild of the contact digests takes."""
-        rebuilding = Inbox.objects.filter(connection=name, wait_kind=Inbox.Wait.SLOW, failures=0)
-        while drain(name) and rebuilding.filter(connection__paused_at=None).exists():
+        """With the further tasks that a refill's deletes take."""
+        deleting = Inbox.objects.filter(connection=name, wait_kind=Inbox.Wait.SLOW, failures=0)
+        while drain(name) and deleting.filter(connection__paused_at=None).exists():
             pass
 
     def settle(self, name="lakeview"):
@@ -124,11 +124,15 @@ class World(Site):
             (ApaleoObject, "due_at"),
             (Inbox, "waits_until"),
             (Run, "waits_until"),
+            (Marks, "open_until"),
         ):
             waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
             waiting.update(**{field: now})
         earlier = {field: F(field) - (horizon - now) for field in ("announced_at", "fresh_at")}
         ApaleoObject.objects.unsettled().update(**earlier)
+        # What waits behind a mark asks again and again, so its short waits must add up.
+        outlasting = Marks.objects.filter(open_until__gt=horizon)
+        outlasting.update(open_until=F("open_until") - (horizon - now))
 
     def edit(self, reservation_id, **fields):
         """Edit a reservation, and let its second pass."""
@@ -144,7 +148,9 @@ class World(Site):
         return {(slot.role, slot.position): slot for slot in slots.order_by("-role", "position")}
 
     def withheld(self, object_id, name="lakeview"):
-        rows = WithheldContact.objects.filter(connection=name, object__object_id=object_id)
+        rows = WithheldContact.objects.current().filter(
+            connection=name, object__object_id=object_id
+        )
         return set(rows.values_list("role", "kind", "reason"))
 
     def assert_converged(self, name="lakeview"):
