@@ -18,14 +18,15 @@ from connections.admin.confirm import Confirmation
 from connections.admin.scope import visible
 from connections.models import LEFT_SUBSCRIBED, Connection
 from connections.templatetags.console import admin_url
-from guestgraph_apaleo.admin import erasure
 from guestgraph_apaleo.admin.cards import cards
+from guestgraph_apaleo.admin.guest import views as guest
 from guestgraph_apaleo.monitoring.status import statuses
 from sync.export import Export
 from sync.feed import latest_cursor
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
 from sync.runs.refill import refill
+from sync.templatetags.objects import guest_url
 
 RECENT_RUNS = 10
 
@@ -73,18 +74,41 @@ class ConnectionAdmin(ReadOnlyAdmin):
         return rows.filter(name__in=names)
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.erase_view)
-        erase = path("<path:object_id>/erase/", view, name="connections_connection_erase")
-        return [erase, *super().get_urls()]
+        routes: dict[str, tuple[str, Any]] = {
+            "guest": ("guests/<str:guest_id>/", self.guest_view),
+            "guest_records": ("guests/<str:guest_id>/records.csv", self.guest_records_view),
+            "erase": ("erase/", self.erase_view),
+        }
+        urls = []
+        for name, (route, view) in routes.items():
+            guarded = self.admin_site.admin_view(view)
+            full_name = f"connections_connection_{name}"
+            urls.append(path(f"<str:object_id>/{route}", guarded, name=full_name))
+        return [*urls, *super().get_urls()]
+
+    def guest_view(self, request: HttpRequest, object_id: str, guest_id: str) -> HttpResponse:
+        connection = self.get_object(request, unquote(object_id))
+        guest_id = guest.read_guest_id(guest_id)
+        may_erase = self.has_operate_permission(request, connection)
+        if request.method != "POST":
+            return guest.show(request, connection, guest_id, may_erase)
+        if not may_erase:
+            raise PermissionDenied
+        return guest.press_erase(request, connection, guest_id)
+
+    def guest_records_view(
+        self, request: HttpRequest, object_id: str, guest_id: str
+    ) -> HttpResponse:
+        connection = self.get_object(request, unquote(object_id))
+        return guest.hand_out(request, connection, guest.read_guest_id(guest_id))
 
     def erase_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """The address that the guest's page had in 0.2.0."""
+        guest_id = request.GET.get("guest", "")
+        if request.method == "POST":
+            return self.guest_view(request, object_id, guest_id)
         connection = self.get_object(request, unquote(object_id))
-        may_act = self.has_operate_permission(request, connection)
-        if request.method != "POST":
-            return erasure.page(request, connection, may_act)
-        if not may_act:
-            raise PermissionDenied
-        return erasure.submit(request, connection)
+        return redirect(guest_url(connection.name, guest.read_guest_id(guest_id)))
 
     def page(self, request: HttpRequest, connection: Connection) -> dict[str, Any]:
         status = next(iter(statuses([connection.name])), None)

@@ -10,13 +10,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from connections.admin import confirm
 from connections.admin.base import VIEW
 from connections.templatetags.console import admin_url
 from deliveries.models import Delivery
-from guestgraph_apaleo.admin import fleet, logins, overview, search
+from guestgraph_apaleo.admin import fleet, logins, overview
+from guestgraph_apaleo.admin.search import by_contact, by_id, field
 from guestgraph_apaleo.models import Action, ConnectionLimit
 from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, Run, WithheldContact
 
@@ -41,8 +42,11 @@ class Console(admin.AdminSite):
     final_catch_all_view = False
 
     def get_urls(self) -> list[Any]:
+        search = require_http_methods(["GET", "HEAD", "POST"])(self.search)
+        result = require_safe(self.search_result)
         return [
-            path("search/", self.admin_view(require_safe(self.search)), name="search"),
+            path("search/", self.admin_view(search), name="search"),
+            path("search/<slug:token>/", self.admin_view(result), name="search_result"),
             path("confirm/<slug:token>/", self.admin_view(require_safe(self.ask)), name="confirm"),
             *(url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED),
         ]
@@ -65,9 +69,18 @@ class Console(admin.AdminSite):
         return self.page(request, "admin/confirm.html", lambda _: confirm.context(request, token))
 
     def search(self, request: HttpRequest) -> HttpResponse:
-        page = self.page(request, "admin/search.html", search.context)
+        if not request.user.has_perm(VIEW):
+            raise PermissionDenied
+        if request.method == "POST":
+            return redirect(field.submit(request))
+
+        page = self.page(request, "admin/search.html", by_id.context)
         only = (page.context_data or {}).get("only")
         return redirect(only) if only else page
+
+    def search_result(self, request: HttpRequest, token: str) -> HttpResponse:
+        template = "admin/search_result.html"
+        return self.page(request, template, lambda _: by_contact.context(request, token))
 
     def page(
         self, request: HttpRequest, template: str, context: Callable[[HttpRequest], dict[str, Any]]

@@ -1,22 +1,32 @@
-"""The values that were withheld most often. The list shows neither a value nor its digest."""
+"""The guests whose contacts were withheld from others most often. No value is stored or shown."""
 
 from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, Max, Min, Q, Window
+from django.db.models import Case, Count, F, Min, Q, Value, When, Window
 from django.db.models.functions import DenseRank
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 from django.utils.html import format_html, format_html_join
+from django.utils.text import capfirst
 
 from connections.admin import filters
 from connections.admin.base import ReadOnlyAdmin
 from connections.admin.changelist import UncountedList, column
-from sync.models import WithheldContact
-from sync.templatetags.objects import object_link
+from sync.admin import advice
+from sync.models import ApaleoObject, WithheldContact
+from sync.people.plan import Reason
+from sync.templatetags.objects import guest_link, object_link, slot_link
 
 EXAMPLES = 3
+GROUP = ("connection_id", "guest_id", "why_no_guest")
+WITHOUT_GUEST = {
+    Reason.SHARED.value: "Not known yet; the next refresh asks the engine",
+    Reason.PLACEHOLDER.value: "Nobody known: left on placeholder names",
+    Reason.FILLER.value: "Nobody: filler values",
+    Reason.RELAY.value: "Nobody: relay addresses of online agencies",
+}
 
 
 class ByKind(filters.ByCondition):
@@ -24,55 +34,98 @@ class ByKind(filters.ByCondition):
     conditions = {label: Q(kind=kind) for kind, label in WithheldContact.KINDS.items()}
 
 
+class ByReason(filters.ByCondition):
+    title = parameter_name = "reason"
+    conditions = {reason.lower(): Q(reason=reason) for reason in Reason}
+
+
 class MostShared(UncountedList):
-    """One row for each value of a connection, with `slots` and `examples` added."""
+    """One row for each guest of a connection. Contacts with no guest follow, a row a reason."""
 
     def get_results(self, request: HttpRequest) -> None:
-        withheld = self.queryset
-        values = withheld.values("connection_id", "kind", "guest_id")
-        # Of a value's reasons, SHARED sorts last and says most.
-        counted = values.annotate(slots=Count("*"), why=Max("reason"), first=Min("pk"))
-        self.queryset = counted.order_by("-slots", "first")
+        why_no_guest = Case(When(guest_id="", then=F("reason")), default=Value(""))
+        withheld = self.queryset.annotate(why_no_guest=why_no_guest)
+        by_kind = {kind: Count("pk", filter=Q(kind=kind)) for kind in WithheldContact.KINDS}
+        groups = withheld.values(*GROUP).annotate(
+            slots=Count("source_record_id", distinct=True), first=Min("pk"), **by_kind
+        )
+        lacks_guest = Case(When(guest_id="", then=1), default=0)
+        self.queryset = groups.order_by(lacks_guest, "-slots", "first")
         super().get_results(request)
 
-        shown = withheld.filter(
-            connection__in={value["connection_id"] for value in self.result_list},
-            guest_id__in={value["guest_id"] for value in self.result_list},
-        )
-        rank = Window(DenseRank(), partition_by=["connection", "guest_id"], order_by="-object_id")
-        examples: dict[tuple[str, str], dict[int, Any]] = defaultdict(dict)
-        for one in shown.annotate(rank=rank).filter(rank__lte=EXAMPLES).select_related("object"):
-            examples[one.connection_id, one.guest_id][one.object_id] = one.object
+        examples = newest_objects(withheld, self.result_list)
+        self.result_list = [as_row(group, examples) for group in self.result_list]
 
-        def as_row(value: dict[str, Any]) -> Any:
-            name = value["connection_id"]
-            row: Any = WithheldContact(connection_id=name, kind=value["kind"], reason=value["why"])
-            row.slots, row.examples = value["slots"], examples[name, value["guest_id"]].values()
-            return row
 
-        self.result_list = [as_row(value) for value in self.result_list]
+Examples = dict[tuple[str, ...], list[ApaleoObject]]
+
+
+def newest_objects(withheld: Any, groups: list[dict[str, Any]]) -> Examples:
+    shown = withheld.filter(
+        connection__in={group["connection_id"] for group in groups},
+        guest_id__in={group["guest_id"] for group in groups},
+    )
+    rank = Window(DenseRank(), partition_by=GROUP, order_by="-object_id")
+    newest = shown.annotate(rank=rank).filter(rank__lte=EXAMPLES).select_related("object")
+
+    examples: Examples = defaultdict(list)
+    for row in newest.order_by("-object_id"):
+        objects = examples[row.connection_id, row.guest_id, row.why_no_guest]
+        if row.object not in objects:
+            objects.append(row.object)
+    return examples
+
+
+def as_row(group: dict[str, Any], examples: Examples) -> Any:
+    name, guest_id, reason = (group[field] for field in GROUP)
+    row: Any = WithheldContact(connection_id=name, guest_id=guest_id, reason=reason)
+    row.slots = group["slots"]
+    row.kinds = [label for kind, label in WithheldContact.KINDS.items() if group[kind]]
+    row.examples = examples[name, guest_id, reason]
+    return row
 
 
 @admin.register(WithheldContact)
 class WithheldAdmin(ReadOnlyAdmin):
     heading = "Shared contacts"
     lead = (
-        "Emails, phones and id documents that were kept from records so that they join no "
-        "strangers, the most shared first. To see a value, open an example in Apaleo."
+        "Guests whose email, phone or id document was also entered for other people, and was "
+        "withheld from those. The most shared come first. To see a value, open an example in "
+        "Apaleo."
     )
     when_empty = "Nothing is withheld. Each contact that was sent identifies one person."
-    list_display = ["what", "times", "why", "of_connection", "example_objects"]
-    list_filter = [filters.ByConnection, ByKind]
+    list_display = ["whose", "what", "times", "of_connection", "example_objects"]
+    list_filter = [filters.ByConnection, ByKind, ByReason]
     page_links = ("More shared", "Less shared")
     views = ["changelist"]
 
-    slot_name = column("slot", lambda row: format_html('<span class="id">{}</span>', row.slot))
-    what = column("kind", lambda row: row.get_kind_display().capitalize())
-    why = column("why", lambda row: row.get_reason_display())
+    what = column("kind", lambda row: capfirst(", ".join(row.kinds)))
     times = column("withheld from", lambda row: f"{row.slots:,} slot{pluralize(row.slots)}")
+
+    # For single rows, on the pages of an object and of a guest.
+    slot_name = column("slot", lambda row: format_html('<span class="id">{}</span>', row.slot))
+    about = column("slot", slot_link)
+    contact = column("kind", lambda row: capfirst(row.get_kind_display()))
+    why = column("why", advice.explain)
+    remedy = column("what the desk can do", advice.advise)
+
+    def listed(self, rows: Any) -> Any:
+        return rows.current()
 
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return MostShared
+
+    @admin.display(description="guest who has it")
+    def whose(self, row: WithheldContact) -> str:
+        if row.guest_id:
+            return guest_link(row.connection_id, row.guest_id)
+        return WITHOUT_GUEST.get(row.reason, "")
+
+    @admin.display(description="guest who has it")
+    def holder(self, row: WithheldContact) -> str:
+        if row.guest_id or row.reason == Reason.SHARED:
+            return self.whose(row)
+        return "Nobody known" if row.reason == Reason.PLACEHOLDER else "Nobody"
 
     def example_objects(self, row: Any) -> str:
         return format_html_join(", ", "{}", zip(map(object_link, row.examples)))

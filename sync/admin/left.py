@@ -12,7 +12,7 @@ from connections.admin.base import ReadOnlyAdmin, is_served, spellings
 from connections.admin.changelist import column
 from connections.templatetags.console import ago, badge
 from sync.models import LeftGuestId, Merge
-from sync.templatetags.objects import erase_url, guest_link, object_link
+from sync.templatetags.objects import guest_link, guest_url, slot_link
 
 
 class ByCause(filters.ByCondition):
@@ -36,7 +36,8 @@ class LeftAdmin(ReadOnlyAdmin):
     views = ["changelist"]
 
     in_apaleo = column("in Apaleo", lambda row: badge(row.cause))
-    guest = column("last guest id", lambda row: guest_link(row.guest_id))
+    guest = column("last guest id", lambda row: guest_link(row.connection_id, row.guest_id))
+    about = column("slot", slot_link)
     noticed = column("noticed", lambda row: ago(row.at))
 
     def get_search_results(
@@ -50,11 +51,7 @@ class LeftAdmin(ReadOnlyAdmin):
         guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
         return queryset.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted)), False
 
-    @admin.display(description="slot")
-    def about(self, row: LeftGuestId) -> str:
-        return format_html("{}<small>{}</small>", object_link(row.object), row.slot)
-
     @admin.display(description="")
     def erasure(self, row: LeftGuestId) -> str:
-        url = erase_url(row.connection_id, row.guest_id)
+        url = guest_url(row.connection_id, row.guest_id)
         return format_html('<a class="btn" href="{}">Erase…</a>', url) if is_served(row) else ""

@@ -100,7 +100,7 @@ class ObjectAdmin(RetryMixin):
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
         own = {"connection": row.connection, "object": row.pk or 0}
         held = visible(request, HeldGuestId).filter(**own)
-        withheld = visible(request, WithheldContact).filter(**own, is_superseded=False)
+        withheld = visible(request, WithheldContact).current().filter(**own)
         erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
         related = []
         if row.object_type == BOOKING:
@@ -112,6 +112,7 @@ class ObjectAdmin(RetryMixin):
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
             "erased_at": erasures.aggregate(at=Max("at"))["at"],
+            "sends_only_known": any(not erasure.entry_hashes for erasure in erasures),
             "check": None if is_update(request) else request.session.pop(request.path, None),
             "held": sorted(held, key=lambda one: place(one.slot)),
             "withheld": sorted(withheld, key=lambda one: (place(one.slot), one.kind)),

@@ -36,7 +36,10 @@ def outcome_of(submission: Submission, key: Key) -> Outcome:
     if key in submission.failed:
         return Outcome(key, messages.ERROR, f"{submission.failed[key]}. It will be retried.")
     if key in submission.claim.deferred:
-        said = "It was edited just now, and is read again in a moment."
+        said = (
+            "It was edited just now, or another request has one of its contacts on the way to "
+            "the engine. It is read again in a moment."
+        )
         return Outcome(key, messages.WARNING, said)
     if sent := submission.stored.get(key):
         if sent.claimed.clashes:

@@ -17,7 +17,7 @@ from connections.templatetags.console import admin_url, badge
 from sync import splits
 from sync.admin import candidates
 from sync.models.held import HeldGuestId
-from sync.templatetags.objects import guest_link, object_link
+from sync.templatetags.objects import guest_link, slot_link
 
 
 @admin.register(HeldGuestId)
@@ -35,14 +35,11 @@ class SplitAdmin(ReadOnlyAdmin):
 
     kind = column("type", lambda held: held.object.object_type)
     state = column("state", lambda held: badge(held.status))
-
-    @admin.display(description="slot")
-    def about(self, held: HeldGuestId) -> str:
-        return format_html("{}<small>{}</small>", object_link(held.object), held.slot)
+    about = column("slot", slot_link)
 
     @admin.display(description="held guest id")
     def held_id(self, held: HeldGuestId) -> str:
-        return guest_link(held.guest_id)
+        return guest_link(held.connection_id, held.guest_id)
 
     @admin.display(description="what happened")
     def happened(self, held: HeldGuestId) -> str:

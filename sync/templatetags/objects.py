@@ -1,7 +1,6 @@
-"""How objects look on a page."""
+"""How objects and guests look on a page."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.contrib.admin.utils import quote
@@ -29,16 +28,21 @@ def object_link(row: Any) -> str:
     return format_html('<a class="id" href="{}">{}</a>', url, row.object_id)
 
 
-@register.filter
-def guest_link(guest_id: str) -> str:
-    url = f"{reverse('admin:search')}?{urlencode({'q': guest_id})}"
-    return format_html('<a class="id" href="{}">{}</a>', url, guest_id)
+def slot_link(row: Any) -> str:
+    """For a row that has an `object` and a `slot`."""
+    return format_html("{}<small>{}</small>", object_link(row.object), row.slot)
 
 
 @register.filter
-def erase_url(connection: str, guest_id: str) -> str:
-    page = reverse("admin:connections_connection_erase", args=[quote(connection)])
-    return f"{page}?{urlencode({'guest': guest_id})}"
+def guest_url(connection: str, guest_id: str) -> str:
+    return reverse("admin:connections_connection_guest", args=[quote(connection), quote(guest_id)])
+
+
+@register.filter
+def guest_link(connection: str, guest_id: str) -> str:
+    if not guest_id:
+        return NOTHING
+    return format_html('<a class="id" href="{}">{}</a>', guest_url(connection, guest_id), guest_id)
 
 
 @register.filter

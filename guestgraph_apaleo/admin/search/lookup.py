@@ -1,14 +1,20 @@
-"""Asks Apaleo, or the engines, for an id that the connector has no row of. It stores nothing."""
+"""Asks Apaleo, or the engine, of many connections at once. It stores nothing."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from django.http import HttpRequest
 
 from connections.access import Clients
+from connections.admin.scope import visible
 from connections.clients.errors import RemoteError, Side
 from connections.clients.retry import RetryPolicy
 from connections.clients.threads import in_parallel
+from connections.config import configs
 from connections.models import Connection
+from guestgraph_apaleo.admin.search.typed import plain
 from sync import fetch
 from sync.mapping.versions import BOOKING, RESERVATION, Key
 
@@ -16,19 +22,36 @@ AT_ONCE = 16
 # Seconds for one connection, and after which no further one is asked.
 PATIENCE = 8
 
+T = TypeVar("T")
+
 
 @dataclass
-class Answers:
-    found: list[tuple[str, str]] = field(default_factory=list)
+class Answers(Generic[T]):
+    found: list[tuple[str, T]] = field(default_factory=list)
     """Each connection's name, with what `ask` gave."""
     faults: list[tuple[str, str]] = field(default_factory=list)
     asked: int = 0
     left: Sequence[Connection] = ()
 
+    @property
+    def is_complete(self) -> bool:
+        return not self.faults and not self.left
 
-def ask_around(connections: Sequence[Connection], ask: Callable[[Clients], list[str]]) -> Answers:
-    """Some at a time, until one has the id or the page has waited long enough."""
-    answers, ends = Answers(left=connections), time.monotonic() + PATIENCE
+
+def askable(request: HttpRequest, first_name: str) -> list[Connection]:
+    """With `first_name`, a search of many connections goes on where it had to stop."""
+    rows = visible(request, Connection).filter(name__gte=plain(first_name))
+    return [row for row in rows if row.name in configs()]
+
+
+def ask_around(
+    connections: Sequence[Connection],
+    ask: Callable[[Clients], list[T]],
+    stop_when_found: bool = True,
+) -> Answers[T]:
+    """Some at a time, until the page has waited long enough."""
+    answers: Answers[T] = Answers(left=connections)
+    ends = time.monotonic() + PATIENCE
 
     def ask_one(connection: Connection) -> None:
         if connection.paused_at:
@@ -40,10 +63,12 @@ def ask_around(connections: Sequence[Connection], ask: Callable[[Clients], list[
         except RemoteError as error:
             answers.faults.append((connection.name, str(error)))
 
-    while answers.left and not answers.found and time.monotonic() < ends:
+    while answers.left and time.monotonic() < ends:
         some, answers.left = answers.left[:AT_ONCE], answers.left[AT_ONCE:]
         in_parallel(ask_one, some, AT_ONCE)
         answers.asked += sum(not one.paused_at for one in some)
+        if stop_when_found and answers.found:
+            break
     return answers
 
 
@@ -62,10 +87,3 @@ def object_types(clients: Clients, object_id: str) -> list[str]:
     # A 404 says that there is no such object only if Apaleo answers otherwise.
     clients.apaleo.first_reservation()
     return []
-
-
-def current_guests(clients: Clients, guest_id: str) -> list[str]:
-    guest = clients.engine.guest(guest_id)
-    if guest is None:
-        return []
-    return [guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids

@@ -1,0 +1,1 @@
+"""The page of one guest, with its download and its Erase button."""

@@ -1,0 +1,92 @@
+"""The list of a guest's records as one user may see it. The page and the download share it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from django.http import HttpRequest
+
+from connections.admin.scope import connection_names, limit_of
+from connections.models import Connection
+from guestgraph_apaleo.admin.guest.standing import Standing
+from guestgraph_apaleo.admin.guest.stays import sent_by
+from sync.admin.advice import explain
+from sync.erasure.find import Found
+from sync.models import ApaleoObject, HeldGuestId, WithheldContact
+
+
+@dataclass(frozen=True)
+class Line:
+    record: Found
+    stay: ApaleoObject | None
+    """None if no connection that the user can see has sent it."""
+    withheld: list[WithheldContact]
+    """The guest's contacts that this record was sent without."""
+
+    @property
+    def connection_name(self) -> str:
+        return self.stay.connection_id if self.stay else ""
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each kind of contact was withheld."""
+        return {row.get_kind_display(): explain(row) for row in self.withheld}
+
+
+@dataclass(frozen=True)
+class Listing:
+    own: list[Line]
+    others: list[Line]
+    """Other people's records that hold one of the guest's contacts."""
+    has_hidden: bool
+    """Whether the user's limit hides some of the guest's own records."""
+
+
+def listing_for(request: HttpRequest, connection: Connection, standing: Standing) -> Listing:
+    withheld = withheld_from_others(connection, standing)
+    others = records_of_others(connection, standing, withheld)
+
+    keys = {record.key for record in [*standing.records, *others]}
+    stays = sent_by([connection.name], keys)
+    stays |= sent_by(connection_names(request), keys - stays.keys())
+
+    def as_lines(records: list[Found]) -> list[Line]:
+        lines = []
+        for record in sorted(records, key=lambda record: record.version, reverse=True):
+            if record.key in stays or limit_of(request) is None:
+                contacts = withheld.get(record.source_record_id, [])
+                lines.append(Line(record, stays.get(record.key), contacts))
+        return lines
+
+    own = as_lines(standing.records)
+    return Listing(own, as_lines(others), has_hidden=len(own) < len(standing.records))
+
+
+def withheld_from_others(
+    connection: Connection, standing: Standing
+) -> dict[str, list[WithheldContact]]:
+    """By source record id. Superseded records count, since the engine keeps them."""
+    own_ids = {record.source_record_id for record in standing.records}
+    rows = WithheldContact.objects.filter(connection=connection, guest_id__in=standing.guest_ids)
+
+    by_record = defaultdict(list)
+    for row in rows.select_related("object").order_by("-object_id", "kind"):
+        if row.source_record_id not in own_ids:
+            by_record[row.source_record_id].append(row)
+    return dict(by_record)
+
+
+def records_of_others(
+    connection: Connection, standing: Standing, withheld: dict[str, list[WithheldContact]]
+) -> list[Found]:
+    records = {}
+    for record_id, rows in withheld.items():
+        records[record_id] = Found(rows[0].object.key, rows[0].slot, record_id)
+    for record in standing.others:
+        records[record.source_record_id] = record
+
+    objects = ApaleoObject.objects.named(connection, {record.key for record in records.values()})
+    held = HeldGuestId.objects.filter(connection=connection, object__in=objects)
+    for record_id, guest_id in held.values_list("source_record_id", "guest_id"):
+        if record_id in records and not records[record_id].guest_id:
+            records[record_id] = replace(records[record_id], guest_id=guest_id)
+    return list(records.values())

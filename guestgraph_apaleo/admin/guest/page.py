@@ -1,0 +1,95 @@
+"""What the page of a guest shows. It has ids and reasons, and no detail of the person."""
+
+from typing import Any
+
+from django.http import HttpRequest
+
+from connections.admin.scope import connection_names
+from connections.models import Connection
+from guestgraph_apaleo.admin.guest.listing import Line, listing_for
+from guestgraph_apaleo.admin.guest.standing import Standing
+from sync.mapping.versions import RESERVATION
+from sync.models import Erasure, HeldGuestId, LeftGuestId, WithheldContact
+
+# Rows in each table. Another page would ask the engine for every stay again.
+MOST_ROWS = 100
+
+
+def context(
+    request: HttpRequest, connection: Connection, guest_id: str, standing: Standing
+) -> dict[str, Any]:
+    listing = listing_for(request, connection, standing)
+    ours = [line for line in listing.own if line.connection_name == connection.name]
+    keys = {line.record.key for line in listing.own}
+    reservations = sum(key.type == RESERVATION for key in keys)
+
+    erased = count_erased(connection, ours)
+    withheld = withheld_from(listing.own)
+    left = left_in_engine(connection, standing, ours)
+    replaced_ids = set()
+    if standing.is_placeholder:
+        replaced_ids = {row.guest_id for row in left} - {guest_id}
+
+    held = HeldGuestId.objects.filter(connection=connection, guest_id=guest_id)
+    other_guest_ids = {line.record.guest_id for line in listing.own} - {guest_id, ""}
+    return {
+        "guest_id": guest_id,
+        "standing": standing,
+        "listing": listing,
+        "most": MOST_ROWS,
+        "own": listing.own[:MOST_ROWS],
+        "others": listing.others[:MOST_ROWS],
+        "reservations": reservations,
+        "bookings": len(keys) - reservations,
+        "withheld": withheld[:MOST_ROWS],
+        "withheld_count": len(withheld),
+        "left": left,
+        "undecided": list(held.awaiting_person().select_related("object")[:MOST_ROWS]),
+        "other_guest_ids": sorted(other_guest_ids),
+        "replaced_ids": sorted(replaced_ids),
+        "neighbours": neighbours(request, connection, standing, listing.own),
+        "has_unknown_sender": listing.has_hidden or any(not line.stay for line in listing.own),
+        "erased": erased,
+        "is_erased": bool(ours) and erased == len(ours),
+        "is_erasable": standing.is_from_engine and erased < len(ours) and not replaced_ids,
+    }
+
+
+def count_erased(connection: Connection, lines: list[Line]) -> int:
+    object_ids = {line.record.key.id for line in lines}
+    erased_ids = set()
+    for erasure in Erasure.objects.filter(connection=connection, object_id__in=object_ids):
+        erased_ids.update(erasure.source_record_ids)
+    return sum(line.record.source_record_id in erased_ids for line in lines)
+
+
+def withheld_from(lines: list[Line]) -> list[WithheldContact]:
+    record_ids = {line.record.source_record_id for line in lines}
+    stays = {line.stay for line in lines if line.stay}
+    rows = WithheldContact.objects.current().filter(object__in=stays).select_related("object")
+    newest_first = rows.order_by("-object_id", "kind")
+    return [row for row in newest_first if row.source_record_id in record_ids]
+
+
+def left_in_engine(
+    connection: Connection, standing: Standing, lines: list[Line]
+) -> list[LeftGuestId]:
+    """For a placeholder, those whom it has replaced."""
+    rows = LeftGuestId.objects.filter(connection=connection).select_related("object")
+    if standing.is_placeholder:
+        rows = rows.filter(object__in={line.stay for line in lines})
+    else:
+        rows = rows.filter(guest_id__in=standing.guest_ids)
+    return list(rows.order_by("-pk")[:MOST_ROWS])
+
+
+def neighbours(
+    request: HttpRequest, connection: Connection, standing: Standing, lines: list[Line]
+) -> list[str]:
+    """The user's other connections that have sent the guest, or withheld the guest's contacts."""
+    withheld = WithheldContact.objects.filter(
+        connection__in=connection_names(request), guest_id__in=standing.guest_ids
+    )
+    names = set(withheld.values_list("connection_id", flat=True).distinct())
+    names.update(line.connection_name for line in lines)
+    return sorted(names - {connection.name, ""})

@@ -1,0 +1,1 @@
+"""The search field: an id, an email or a phone, across the connections that a user can see."""

@@ -1,0 +1,34 @@
+"""Takes what was typed into a search field. The fields post, so that only an id reaches a URL."""
+
+from django.contrib import messages
+from django.http import HttpRequest, QueryDict
+from django.urls import reverse
+
+from guestgraph_apaleo.admin.search import by_contact
+from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, read_contact
+
+
+def submit(request: HttpRequest) -> str:
+    """Gives the address to go to."""
+    typed = request.POST.get("q", "").strip()
+    if not is_contact(typed):
+        return address_for_id(request, typed)
+
+    try:
+        contact = read_contact(typed)
+    except Unreadable as advice:
+        messages.error(request, str(advice))
+        return reverse("admin:search")
+    return by_contact.search(request, contact)
+
+
+def address_for_id(request: HttpRequest, typed: str) -> str:
+    """A list's own field sends the list's address along, with its filters."""
+    address = request.POST.get("list", "")
+    if not address.startswith(reverse("admin:index")):
+        address = reverse("admin:search")
+
+    path, _, filters = address.partition("?")
+    query = QueryDict(filters, mutable=True)
+    query["q"] = typed
+    return f"{path}?{query.urlencode()}"

@@ -1,0 +1,84 @@
+"""Finds the guests who have an id or a contact, with the connections that they concern."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.http import HttpRequest
+
+from connections.access import Clients
+from connections.admin.scope import limit_of
+from guestgraph_apaleo.admin.guest.stays import sent_by
+from sync.mapping.versions import Key
+from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
+from sync.people.contacts import Contact
+from sync.people.directory import entry_of_record
+
+# For each connection. Past the review threshold, one contact can have thousands of guests.
+MOST_GUESTS = 100
+
+
+class InEngine(NamedTuple):
+    guest_id: str
+    keys: set[Key]
+    """The objects of the guest's records."""
+
+
+class Match(NamedTuple):
+    connection: str
+    guest_id: str
+
+
+def with_contact(clients: Clients, contact: Contact) -> list[InEngine]:
+    profiles = clients.engine.lookup(contact.kind, contact.value)
+    largest_first = sorted(profiles, key=lambda profile: -profile.record_count)
+    return read_guests(clients, [profile.id for profile in largest_first[:MOST_GUESTS]])
+
+
+def with_id(clients: Clients, guest_id: str) -> list[InEngine]:
+    """An id that was merged away or split stays as it is, since its page says what happened."""
+    guest = clients.engine.guest(guest_id)
+    if guest is None:
+        return []
+
+    keys = set()
+    for current in read_guests(clients, guest.current_guest_ids or [guest_id]):
+        keys.update(current.keys)
+    return [InEngine(guest_id, keys)]
+
+
+def read_guests(clients: Clients, guest_ids: Collection[str]) -> list[InEngine]:
+    guests = []
+    for guest_id, records in clients.engine.each(clients.engine.records, guest_ids).items():
+        entries = map(entry_of_record, records.values())
+        guests.append(InEngine(guest_id, {entry.key for entry in entries if entry}))
+    return guests
+
+
+def matches_for(request: HttpRequest, answered: list[tuple[str, InEngine]]) -> list[Match]:
+    """Each connection of a tenant gets the same answer, though the guest may be a neighbour's."""
+    matches = []
+    unrelated = {}
+    for name, guest in sorted(answered, key=lambda answer: answer[0]):
+        if sent_by([name], guest.keys) or in_own_rows([name], guest.guest_id):
+            matches.append(Match(name, guest.guest_id))
+        elif guest.guest_id not in unrelated:
+            unrelated[guest.guest_id] = Match(name, guest.guest_id)
+
+    if limit_of(request) is not None:
+        return matches
+    for match in matches:
+        unrelated.pop(match.guest_id, None)
+    return [*matches, *unrelated.values()]
+
+
+def in_own_rows(names: Collection[str], guest_id: str) -> list[Match]:
+    """Those of the connections whose rows name the guest, or a guest that was merged with it."""
+    merges = Merge.objects.filter(connection__in=names)
+    survivor = merges.survivor_of(guest_id)
+    guest_ids = {survivor, *merges.absorbed_by(survivor)}
+
+    knowing: set[str] = set()
+    for model in (HeldGuestId, LeftGuestId, WithheldContact):
+        rows = model.objects.filter(connection__in=names, guest_id__in=guest_ids)
+        knowing.update(rows.values_list("connection_id", flat=True).distinct())
+    return [Match(name, guest_id) for name in sorted(knowing)]

@@ -1,0 +1,63 @@
+"""Tells an email or a phone from an id, and reads it as the engine would have it."""
+
+import re
+import unicodedata
+
+from sync.erasure.find import is_uuid
+from sync.people.contacts import EMAIL, LONGEST_VALUE, Contact, read_email, read_phone
+
+# Finds the address in "Anna <anna@example.com>" and in "mailto:anna@example.com".
+ADDRESS = re.compile(r"[^\s<>:;,@]+@[^\s<>:;,]+")
+# No id has a sign of these, and no id is without a letter.
+PHONE_SIGNS = re.compile(r"[+\s(/:]")
+FEWEST_DIGITS = 6
+
+
+class Unreadable(Exception):
+    """Its text says what to type, and never repeats what was typed."""
+
+
+def is_contact(typed: str) -> bool:
+    """Generous, since a mistyped contact must stay out of addresses too."""
+    text = plain(typed)
+    if "@" in text:
+        return True
+    if is_uuid(text.lower()) or len(re.findall(r"\d", text)) < FEWEST_DIGITS:
+        return False
+    has_letters = any(character.isalpha() for character in text)
+    return bool(PHONE_SIGNS.search(text)) or not has_letters
+
+
+def read_contact(typed: str) -> Contact:
+    text = plain(typed)
+    if len(text) > LONGEST_VALUE:
+        raise Unreadable("That is too long. Type one email or one phone number.")
+    if "@" in text:
+        return read_typed_email(text)
+    return read_typed_phone(text)
+
+
+def read_typed_email(text: str) -> Contact:
+    addresses = ADDRESS.findall(text)
+    if len(addresses) != 1 or not EMAIL.fullmatch(addresses[0]):
+        raise Unreadable("That is not one whole email. Type it like name@example.com.")
+    return read_email(addresses[0].removesuffix("."))
+
+
+def read_typed_phone(text: str) -> Contact:
+    number = re.sub(r"^[^\d+]+", "", text)
+    if not number.startswith(("+", "00")):
+        raise Unreadable(
+            "A phone number needs its country. Type a plus and the country code first, "
+            "like +41 for Switzerland, and then the number."
+        )
+    contact = read_phone(number)
+    if not contact.value:
+        raise Unreadable("That is not a valid phone number. Check its country code and length.")
+    return contact
+
+
+def plain(typed: str) -> str:
+    """Text that is copied from a mail or an address book often has invisible marks in it."""
+    kept = [character for character in typed if unicodedata.category(character)[0] != "C"]
+    return "".join(kept).strip()
