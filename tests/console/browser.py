@@ -22,7 +22,7 @@ class Operator:
             self.press(name, "link")
 
     def search(self, text):
-        self.page.get_by_label("Search by id").fill(text)
+        self.page.get_by_label("Search by id, email or phone").fill(text)
         with self.page.expect_navigation():
             self.page.keyboard.press("Enter")
 

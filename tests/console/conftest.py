@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from uuid import uuid4
 
@@ -6,6 +7,7 @@ import pytest
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.utils import timezone
+from django.utils.html import strip_tags
 from playwright.sync_api import expect, sync_playwright
 
 from deliveries.models import Delivery
@@ -20,6 +22,7 @@ SHARED = "/admin/sync/withheldcontact/"
 RUNS = "/admin/sync/run/"
 ACTIVITY = "/admin/guestgraph_apaleo/action/"
 LEFT = "/admin/sync/leftguestid/"
+SEARCH = "/admin/search/"
 LISTS = [DELIVERIES, REFUSED, SPLITS, SHARED, LEFT, RUNS, ACTIVITY]
 LAKEVIEW = "/admin/connections/connection/lakeview/change/"
 
@@ -44,6 +47,31 @@ def press(client, url, **form):
 
 def object_page(object_id, object_type="reservation"):
     return f"{REFUSED}lakeview/{object_type}/{object_id}/change/"
+
+
+def guest_page(guest_id, name="lakeview"):
+    return f"/admin/connections/connection/{name}/guests/{guest_id}/"
+
+
+def primary(world, stay, name="lakeview"):
+    return world.held(stay, name)["PRIMARY_GUEST", None]
+
+
+def named(name, **more):
+    first_name, last_name = name.rsplit(" ", 1)
+    return {"firstName": first_name, "lastName": last_name, **more}
+
+
+def rows(page, heading=""):
+    """The text of each cell in the first table under the heading."""
+    if heading:
+        page = page.partition(f"<h2>{heading}")[2]
+    body = page.partition("<tbody>")[2].partition("</tbody>")[0]
+    table = []
+    for row in body.split("</tr>")[:-1]:
+        cells = re.findall(r"<td.*?</td>", row.replace("<small>", " "), re.S)
+        table.append([" ".join(strip_tags(cell).split()) for cell in cells])
+    return table
 
 
 def add_deliveries(count, connection="lakeview", **fields):

@@ -1,64 +1,124 @@
 import re
 
 import pytest
-from django.utils.html import strip_tags
 
 from connections.models import Connection
 from sync.models import Run, WithheldContact
-from tests.console.conftest import LAKEVIEW, RUNS, SHARED, object_page
+from tests.console.conftest import (
+    LAKEVIEW,
+    RUNS,
+    SHARED,
+    add_stay,
+    guest_page,
+    named,
+    object_page,
+    primary,
+    rows,
+)
 from tests.harness import leaks
 
 NAMES = ["Anna Keller", "Bruno Rossi", "Chloe Martin", "Dario Frei", "Elif Demir", "Farid Haddad"]
+EMAIL = "post@keller.example"
+PHONE = "+41446681800"
 
 
 def stays_with(account, names, **contact):
-    guests = [dict(zip(["firstName", "lastName"], name.split(), strict=True)) for name in names]
-    return [
-        account.add_reservation(primaryGuest=guest | contact, booker=guest | contact)
-        for guest in guests
-    ]
+    guests = [named(name, **contact) for name in names]
+    return [account.add_reservation(primaryGuest=guest, booker=guest) for guest in guests]
 
 
-def rows(page):
-    body = page.partition("<tbody>")[2].partition("</tbody>")[0]
-    cells = (re.findall(r"<td.*?</td>", row, re.S) for row in body.split("</tr>")[:-1])
-    return [[strip_tags(cell) for cell in row] for row in cells]
+def withheld_rows(client, stay):
+    return rows(client.get(object_page(stay)).text, "Withheld contacts")
 
 
 @pytest.fixture
 def desk(world):
     """Six guests give the desk's email, and two a company's phone."""
     stays = stays_with(world.account, NAMES, email="desk@lakeview-hotel.ch")
-    stays_with(world.account, ["Gita Rao", "Hugo Lenz"], phone="+41446681800")
+    stays_with(world.account, ["Gita Rao", "Hugo Lenz"], phone=PHONE)
     world.later()
     world.full_sync()
     return stays
 
 
-def test_an_objects_page_says_which_slot_had_what_withheld_and_why(viewer, desk):
-    pages = [viewer.get(object_page(stay)).text.partition("Withheld contacts")[2] for stay in desk]
-    why = WithheldContact.REASONS["SHARED"]
-    assert sorted(map(rows, pages)) == [[], *[[["PRIMARY_GUEST", "Email", why]]] * 5]
+def test_a_withheld_contact_links_to_the_guest_who_has_it(world, viewer):
+    holder = primary(world, add_stay(world, primaryGuest=named("Anna Keller", email=EMAIL)))
+    stay = add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL))
+    [row] = withheld_rows(viewer, stay)
+    why = "They count as two people: another first name"
+    assert row[:4] == ["PRIMARY_GUEST", "Email", holder.guest_id, why]
+    assert guest_page(holder.guest_id) in viewer.get(object_page(stay)).text
+
+    WithheldContact.objects.update(guest_id="", difference="")
+    assert withheld_rows(viewer, stay)[0][2].startswith("Not known yet")
+    world.refresh()
+    assert withheld_rows(viewer, stay) == [row]
 
 
-def test_the_most_shared_value_comes_first_with_examples_and_is_not_shown(world, viewer, desk):
+ANNA = named("Anna Keller", email=EMAIL, birthDate="1980-03-04", title="Ms")
+UNDATED = named("Anna Keller", email=EMAIL)
+
+
+@pytest.mark.parametrize(
+    ("typed", "why", "advice"),
+    [
+        (UNDATED | {"firstName": "Anja"}, "another first name", "correct the first name"),
+        (UNDATED | {"lastName": "Kaufmann"}, "another surname", "correct the last name"),
+        (ANNA | {"birthDate": "1980-04-03"}, "another birth date", "correct the birth date"),
+        (UNDATED | {"title": "Mr"}, "another title", "add a missing birth date"),
+        (UNDATED | {"lastName": "Keller Jr"}, "a suffix", "as on their other stays"),
+        ({"lastName": "Keller", "email": EMAIL}, "says too little", "name in full"),
+        (UNDATED | named("TBA TBA"), "placeholder", "name in Apaleo"),
+        (UNDATED | {"email": "noemail@keller.example"}, "filler", "real email"),
+        (UNDATED | {"email": "a1@guest.airbnb.com"}, "relay address", "their own email"),
+    ],
+)
+def test_following_the_advice_joins_the_guest(world, viewer, typed, why, advice):
+    anna = add_stay(world, primaryGuest=ANNA)
+    stay = add_stay(world, primaryGuest=typed)
+    [row] = withheld_rows(viewer, stay)
+    assert why in row[3]
+    assert advice in row[4]
+
+    world.edit(stay, primaryGuest=ANNA)
+    world.full_sync()
+    assert withheld_rows(viewer, stay) == []
+    assert primary(world, stay).guest_id == primary(world, anna).guest_id
+    assert rows(viewer.get(SHARED).text) == []
+
+
+def test_the_most_shared_guest_comes_first_with_examples_and_no_value(world, viewer, desk):
     page = viewer.get(SHARED).text
     email, phone = rows(page)
-    assert (email[:2], phone[:2]) == (["Email", "10 slots"], ["Phone", "2 slots"])
+    assert (email[1:3], phone[1:3]) == (["Email", "10 slots"], ["Phone", "2 slots"])
+    assert email[0] in {primary(world, stay).guest_id for stay in desk}
+    assert guest_page(email[0]) in page
     assert (len(email[-1].split(", ")), len(phone[-1].split(", "))) == (3, 2)
-    digests = set(WithheldContact.objects.values_list("digest", flat=True))
-    private = {*digests, "desk@lakeview", "446681800", *leaks.private_values(world)}
+    private = {"desk@lakeview", "446681800", *leaks.private_values(world)}
     assert leaks.found_in(page, private) == []
     assert rows(viewer.get(f"{SHARED}?kind=phone").text) == [phone]
 
 
-def test_each_connection_has_its_own_shared_values(world, viewer, desk):
+def test_a_guest_has_one_row_and_contacts_of_nobody_follow_by_reason(world, viewer):
+    anna = add_stay(world, primaryGuest=named("Anna Keller", email=EMAIL, phone=PHONE))
+    add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL, phone=PHONE))
+    stays_with(world.account, NAMES[:2], email="noemail@hotel.example")
+    relayed = add_stay(world, primaryGuest=named("Gita Rao", email="g1@guest.airbnb.com"))
+
+    guest, fillers, relays = rows(viewer.get(SHARED).text)
+    assert guest[:3] == [primary(world, anna).guest_id, "Email, phone", "1 slot"]
+    assert fillers[:3] == ["Nobody: filler values", "Email", "4 slots"]
+    assert relays[-1] == relayed
+    assert rows(viewer.get(f"{SHARED}?reason=relay").text) == [relays]
+
+
+def test_each_connection_has_its_own_rows(world, viewer, desk):
     stays_with(world.connect("alpine").account, NAMES[:3], email="desk@lakeview-hotel.ch")
     world.later()
     world.full_sync("alpine")
     assert [row[3] for row in rows(viewer.get(SHARED).text)] == ["lakeview", "alpine", "lakeview"]
     [only] = rows(viewer.get(f"{SHARED}?connection=alpine").text)
-    assert only[:2] == ["Email", "4 slots"]
+    assert only[1:3] == ["Email", "4 slots"]
 
 
 def test_a_connection_and_a_run_show_what_became_of_the_records(world, viewer):

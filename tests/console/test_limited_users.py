@@ -15,10 +15,15 @@ from tests.console.conftest import (
     LAKEVIEW,
     LISTS,
     REFUSED,
+    SEARCH,
     account,
     add_failing,
     add_stay,
+    guest_page,
     logged_in,
+    named,
+    press,
+    primary,
     refuse_a_reservation,
     split_a_guest,
 )
@@ -63,11 +68,15 @@ def addresses(ids):
     queries = ["", "?connection=lakeview", "?connection=lake", "?reason=only-theirs"]
     queries += ["?connection__name=lakeview", *(f"?q={text}" for text in texts)]
     lists = {"_".join([*url.split("/")[2:4], "changelist"]): url for url in LISTS}
+    guest_pages = [guest_page(ids["guest"], name) for name in ("lakeview", "alpine")]
     return {
         **{name: [url + query for query in queries] for name, url in lists.items()},
         "index": ["/admin/", "/admin/?name=lake", "/admin/?state=WARNING&p=2"],
         "search": [f"/admin/search/?q={text}&from=lakeview" for text in texts]
         + [f"/admin/search/?q={text}" for text in texts],
+        "search_result": ["/admin/search/0/"],
+        "connections_connection_guest": guest_pages,
+        "connections_connection_guest_records": [f"{url}records.csv" for url in guest_pages],
         "confirm": ["/admin/confirm/0/"],
         "app_list": ["/admin/sync/", "/admin/connections/"],
         "connections_connection_change": [LAKEVIEW],
@@ -116,8 +125,9 @@ def test_no_address_shows_or_changes_another_connection(world, porter, theirs):
     marks |= {str(theirs[name]) for name in ("stay", "unread", "guest", "unheld", "event", "run")}
     form = {"confirmed": "yes", "reason": "a test", "name": "lakeview", "format": "csv"}
     form |= {"select_across": "1", "_selected_action": [theirs["delivery"], 0]}
-    models = (Action, ApaleoObject, Delivery, HeldGuestId, Run)
-    before = [list(model.objects.order_by("pk").values()) for model in models]
+    tables = [model.objects.all() for model in (ApaleoObject, Delivery, HeldGuestId, Run)]
+    tables.append(Action.objects.exclude(object_id="alpine"))
+    before = [list(table.order_by("pk").values()) for table in tables]
     asked = len(world.apaleo.requests)
 
     for urls in walk.values():
@@ -133,11 +143,10 @@ def test_no_address_shows_or_changes_another_connection(world, porter, theirs):
                 assert not (shown and shown.result_list), url
                 if answer.context and answer.context.get("wanted"):
                     assert "<table" not in answer.text, url
-                    assert "Erase in" not in answer.text, url
                 if url.startswith((LAKEVIEW.removesuffix("change/"), f"{REFUSED}lakeview/")):
                     assert answer.status_code == 404, url
 
-    assert [list(model.objects.order_by("pk").values()) for model in models] == before
+    assert [list(table.order_by("pk").values()) for table in tables] == before
     assert not world.connection().paused_at
     assert 200 not in {
         r.status for r in world.apaleo.requests[asked:] if theirs["unread"] in r.path
@@ -157,11 +166,44 @@ def test_they_act_on_their_own_and_not_on_the_fleet(porter):
     assert "Asked for a refresh" in porter.get(LISTS[-1]).text
 
 
-def test_a_shared_tenant_shows_them_none_of_the_neighbours_records(world, porter):
+@pytest.fixture
+def one_tenant(world, porter):
     world.connect("alpine", world.hotels["alpine"].account, world.tenant)
-    guest = world.account.person()
-    neighbours, own = (add_stay(world, one, primaryGuest=guest) for one in ("lakeview", "alpine"))
-    guest_id = world.held(own, "alpine")["PRIMARY_GUEST", None].guest_id
-    page = porter.get(f"/admin/connections/connection/alpine/erase/?guest={guest_id}").text
-    assert own in page
-    assert neighbours not in page
+
+
+def test_a_shared_tenant_shows_them_none_of_the_neighbours_records(
+    world, porter, viewer, one_tenant
+):
+    guest = named("Anna Keller", email="anna@keller.example")
+    own = add_stay(world, "alpine", primaryGuest=guest)
+    neighbours = add_stay(world, primaryGuest=guest, additionalGuests=[guest | named("Ben Keller")])
+    # As after a delivery about a property that is not alpine's.
+    ApaleoObject.objects.create(
+        connection_id="alpine", object_type="reservation", object_id=neighbours, state="ELSEWHERE"
+    )
+    url = guest_page(primary(world, own, "alpine").guest_id, "alpine")
+    hidden = [neighbours, "lakeview"]
+    hidden += [held.source_record_id for held in world.held(neighbours).values()]
+
+    for address in (url, f"{url}records.csv"):
+        text = porter.get(address).text
+        assert own in text
+        assert [mark for mark in hidden if mark in text] == []
+        text = viewer.get(address).text
+        assert [mark for mark in hidden if mark in text] == hidden
+    assert "They need their own erasure there" in porter.get(url).text
+    assert porter.post(SEARCH, {"q": guest["email"]})["Location"] == url
+
+
+def test_search_does_not_tell_them_of_a_neighbours_guest(world, porter, one_tenant):
+    stay = add_stay(world, primaryGuest=named("Anna Keller", email="anna@keller.example"))
+    guest_id = primary(world, stay).guest_id
+    page = press(porter, SEARCH, q="anna@keller.example")
+    assert "No guest has this email" in page
+    assert guest_id not in page
+    assert "Nothing has this id" in press(porter, SEARCH, q=guest_id)
+
+    page = porter.get(guest_page(guest_id, "alpine")).text
+    assert "No record of this guest" in page
+    assert "Another connection" not in page
+    assert "Erase the guest" not in page

@@ -1,3 +1,5 @@
+from urllib.parse import unquote
+
 import pytest
 from django import db
 from django.test.utils import CaptureQueriesContext
@@ -13,6 +15,7 @@ from tests.console.conftest import (
     SPLITS,
     add_deliveries,
     add_failing,
+    guest_page,
     object_page,
 )
 from tests.console.conftest import account as add_account
@@ -43,7 +46,9 @@ def fill(connection, count, text="plain"):
             status="SPLIT",
             current_guest_ids=[text],
         )
-        WithheldContact.objects.create(**ours, object=row, kind="EMAIL", digest=n)
+        WithheldContact.objects.create(
+            **ours, object=row, kind="EMAIL", reason="SHARED", guest_id=text + "-" * n
+        )
         Run.objects.create(**ours, kind="FULL", why=text, finished_at="2026-01-01T00:00Z")
         Action.objects.create(user=user, action_flag=2, change_message=text)
 
@@ -95,12 +100,23 @@ def test_odd_text_is_never_a_server_error(operator, odd):
         f"/admin/confirm/{odd}/",
         f"/admin/?p={odd}&name={odd}&state={odd}",
         f"/admin/connections/connection/lakeview/erase/?guest={odd}",
+        guest_page(odd),
+        f"{guest_page(odd)}records.csv",
+        f"/admin/search/{odd}/",
         f"{LAKEVIEW}?_to_field={odd}",
     ]
     for url in [*urls, f"/admin/search/?q={odd}", object_page(odd)]:
         answer = operator.get(url)
         assert answer.status_code < 500, url
         assert answer["Content-Type"].startswith("text/html")
+    text = unquote(odd)
+    for form in [
+        {"q": text},
+        {"q": f"{text}@example.org", "from": text},
+        {"q": f"+41{text}"},
+        {"q": "X-1", "list": f"{DELIVERIES}?{text}"},
+    ]:
+        assert operator.post("/admin/search/", form, follow=True).status_code < 500, form
     assert (
         operator.post(DELIVERIES, {"action": "retry", "_selected_action": odd}).status_code == 400
     )

@@ -18,7 +18,10 @@ from tests.console.conftest import (
     add_deliveries,
     add_failing,
     add_stay,
+    guest_page,
+    named,
     object_page,
+    primary,
 )
 
 PHONE = {"width": 390, "height": 800}
@@ -86,7 +89,13 @@ def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user)
     stay = add_stay(world)
     add_failing(1, "Apaleo answered 403 when asked for a reservation; check the permissions")
     user.page.set_viewport_size(PHONE)
-    for url in ["/admin/", LAKEVIEW, *LISTS, object_page(stay)]:
+    for url in [
+        "/admin/",
+        LAKEVIEW,
+        *LISTS,
+        guest_page(primary(world, stay).guest_id),
+        object_page(stay),
+    ]:
         user.go(url)
         assert user.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], url
     for entry in user.page.locator(".menu a").all():
@@ -102,3 +111,21 @@ def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user)
     reason = user.page.locator("td.field-why").bounding_box()
     assert reason["width"] > 280
     assert reason["x"] + reason["width"] <= PHONE["width"]
+
+
+@pytest.mark.parametrize("with_scripts", [True, False], ids=["with scripts", "without"])
+def test_an_email_in_any_search_field_reaches_no_address(world, user, with_scripts):
+    stay = add_stay(world, primaryGuest=named("Anna Keller", email="quince@keller.example"))
+    context = user.page.context.browser.new_context(java_script_enabled=with_scripts)
+    context.add_cookies(user.page.context.cookies())
+    page = context.new_page()
+    addresses = []
+    page.on("request", lambda sent: addresses.extend([sent.url, sent.headers.get("referer", "")]))
+
+    for field in (".find input[name=q]", ".filters input[name=q]"):
+        page.goto(user.url + DELIVERIES)
+        page.locator(field).fill("quince@keller.example")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert page.url == user.url + guest_page(primary(world, stay).guest_id)
+    assert [address for address in addresses if "quince" in address] == []

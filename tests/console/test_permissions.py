@@ -15,6 +15,7 @@ from tests.console.conftest import (
     RUNS,
     SPLITS,
     account,
+    guest_page,
     logged_in,
     object_page,
     refuse_a_reservation,
@@ -37,7 +38,7 @@ def site(world):
         object_page(stuck),
     ]
     pages = ["/admin/", *LISTS, *details, f"{DELIVERIES}{delivery.pk}/change/"]
-    pages.append(f"/admin/search/?q={held.guest_id}")
+    pages += [guest_page(held.guest_id), f"/admin/search/?q={delivery.event_id}"]
     sure = {"confirmed": "yes", "reason": "a test", "name": "lakeview", "format": "csv"}
     posts = [
         *[(LAKEVIEW, {"action": a}) for a in ("resume", "pause", "export", "refill")],

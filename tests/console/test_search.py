@@ -1,16 +1,19 @@
 import pytest
 
 from connections.pause import pause
-from guestgraph_apaleo.admin import lookup
+from guestgraph_apaleo.admin.search import lookup
 from sync.models import ApaleoObject
 from tests.console.conftest import (
     DELIVERIES,
     LEFT,
     REFUSED,
+    SEARCH,
     add_stay,
+    guest_page,
     listed,
     object_page,
     press,
+    primary,
     refuse_a_reservation,
 )
 
@@ -80,7 +83,7 @@ def test_every_search_field_ignores_case_and_stray_spaces(world, viewer):
     ]:
         assert len(listed(viewer, f"{url}?q=+{wanted.swapcase()}+")) == 1, (url, wanted)
     assert search(viewer, f" {stuck.lower()} ")["Location"] == object_page(stuck)
-    assert deleted in search(viewer, f" {held.guest_id.upper()} ").text
+    assert search(viewer, f" {held.guest_id.upper()} ")["Location"] == guest_page(held.guest_id)
     assert len(viewer.get("/admin/?name=+LAKEVIEW+").context["cards"]) == 1
 
 
@@ -93,6 +96,33 @@ def test_a_guest_id_that_was_merged_away_leads_to_its_survivor(world, viewer, kn
         world.full_sync()
     world.tenant.merge(survivor, absorbed)
     world.refresh()
-    page = search(viewer, absorbed).text
-    assert survivor in page.partition("was merged into")[2]
-    assert stays[0] in page
+    page = viewer.get(SEARCH, {"q": absorbed}, follow=True).text
+    assert guest_page(survivor) in page.partition("was merged into")[2]
+
+
+def test_the_surviving_id_finds_all_stays_before_any_refresh(world, viewer):
+    stays = [add_stay(world) for _ in range(2)]
+    survivor, absorbed = (primary(world, stay).guest_id for stay in stays)
+    world.tenant.merge(survivor, absorbed)
+    page = press(viewer, SEARCH, q=survivor)
+    assert [stay for stay in stays if stay in page] == stays
+
+
+def test_a_guest_of_two_connections_has_a_page_in_each(world, viewer):
+    world.connect("alpine", tenant=world.tenant)
+    guest = world.account.person()
+    stay = add_stay(world, primaryGuest=guest)
+    add_stay(world, "alpine", primaryGuest=guest)
+    guest_id = primary(world, stay).guest_id
+    page = search(viewer, guest_id).text
+    assert guest_page(guest_id) in page
+    assert guest_page(guest_id, "alpine") in page
+
+
+def test_a_lists_field_keeps_its_filters_and_leads_nowhere_else(viewer):
+    filtered = f"{DELIVERIES}?state=PENDING"
+    assert f'name="list" value="{filtered}"' in viewer.get(f"{filtered}&q=old&p=2").text
+    answer = viewer.post(SEARCH, {"q": "R-1", "list": filtered})
+    assert answer["Location"] == f"{filtered}&q=R-1"
+    answer = viewer.post(SEARCH, {"q": "R-1", "list": "//elsewhere.example/admin/"})
+    assert answer["Location"] == f"{SEARCH}?q=R-1"

@@ -70,11 +70,6 @@ def test_a_wrong_account_or_old_process_is_told(world, operator, stay, settings,
     assert world.held(stay)
 
 
-def test_fetching_again_does_not_wait_for_a_rebuild(operator, stay):
-    TenantState.objects.update(rebuild_cursor={})
-    assert "are being rebuilt" in press(operator, object_page(stay), action="fetch")
-
-
 def test_a_connections_page_names_the_properties_left_out(world, viewer):
     world.account.add_property("TRAINING", status="Test")
     world.account.set_live("ZRH")

@@ -1,0 +1,126 @@
+"""A search for an email or a phone finds the guests, and leaves no trace of the value."""
+
+import pytest
+from django.contrib.sessions.models import Session
+
+from guestgraph_apaleo.admin.search import guests, lookup
+from guestgraph_apaleo.admin.search.typed import is_contact
+from tests.console.conftest import (
+    DELIVERIES,
+    SEARCH,
+    account,
+    add_stay,
+    guest_page,
+    logged_in,
+    named,
+    press,
+    primary,
+    rows,
+)
+from tests.harness import leaks
+
+EMAIL = "quince@keller.example"
+ANNA = named("Anna Keller", email=EMAIL, phone="+41446681800")
+
+
+@pytest.fixture
+def anna(world):
+    return primary(world, add_stay(world, primaryGuest=ANNA))
+
+
+def test_each_spelling_leads_to_the_guests_page(viewer, anna):
+    for typed in [
+        " Quince@Keller.Example ",
+        f"Anna Keller <{EMAIL}>",
+        f"mailto:{EMAIL}",
+        "+41 44 668 18 00",
+        "0041 (0)44 668-18-00",
+        "Tel. \N{LEFT-TO-RIGHT EMBEDDING}+41446681800\N{POP DIRECTIONAL FORMATTING}",
+    ]:
+        assert viewer.post(SEARCH, {"q": typed})["Location"] == guest_page(anna.guest_id), typed
+
+
+@pytest.mark.parametrize(
+    "typed", ["XPGMSXGF-1", "F-123456789012", "12345678-1234-1234-1234-123456789012", ""]
+)
+def test_an_id_is_not_taken_for_a_contact(typed):
+    assert not is_contact(typed)
+
+
+def test_the_value_reaches_no_address_page_log_or_table(world, viewer, anna, log):
+    world.connect("alpine")
+    written = []
+    for is_down in (False, True):
+        if is_down:
+            world.engine.fail(times=None)
+        for typed, words in [
+            (EMAIL, "Not found so far" if is_down else "Stays and records"),
+            ("+41446681800", "Not found so far" if is_down else "Stays and records"),
+            ("quince@elsewhere.example", "Not found so far" if is_down else "No guest has this"),
+            ("quince@keller", "not one whole email"),
+            ("0446681800", "Type a plus and the country code"),
+            ("+41446681800123", "not a valid phone number"),
+        ]:
+            answer = viewer.post(SEARCH, {"q": typed, "list": DELIVERIES})
+            written += [str(session.get_decoded()) for session in Session.objects.all()]
+            page = viewer.get(answer["Location"]).text
+            assert words in page, typed
+            written += [answer["Location"], page]
+
+    written += [log.text, leaks.database_text()]
+    assert leaks.found_in("\n".join(written), {"quince", "446681800"}) == []
+    assert not [request for request in world.apaleo.requests if "QUINCE" in request.path.upper()]
+
+
+def test_a_contact_in_the_address_is_neither_searched_nor_repeated(world, viewer, anna):
+    asked = world.engine.count() + world.apaleo.count()
+    answer = viewer.get(SEARCH, {"q": EMAIL}, follow=True)
+    assert answer.redirect_chain == [(SEARCH, 302)]
+    assert "Type it into the search field" in answer.text
+    assert world.engine.count() + world.apaleo.count() == asked
+
+
+def test_every_guest_with_the_contact_is_listed_in_every_connection(world, viewer, anna):
+    second = primary(world, add_stay(world, primaryGuest=ANNA))
+    [apart] = world.tenant.unmerge(anna.guest_id, [second.source_record_id])
+    world.connect("alpine")
+    elsewhere = primary(world, add_stay(world, "alpine", primaryGuest=ANNA), "alpine")
+    assert sorted(rows(press(viewer, SEARCH, q=EMAIL))) == sorted(
+        [[anna.guest_id, "lakeview"], [apart, "lakeview"], [elsewhere.guest_id, "alpine"]]
+    )
+
+
+def test_people_from_whom_it_was_withheld_are_on_the_page_that_it_leads_to(world, viewer, anna):
+    stay = add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL))
+    assert stay in press(viewer, SEARCH, q=EMAIL).partition("Withheld from other people")[2]
+
+
+def test_one_match_is_not_the_whole_answer_while_an_engine_is_silent(world, viewer, anna):
+    world.connect("alpine", engineApiKey="not-the-key")
+    page = press(viewer, SEARCH, q=EMAIL)
+    assert rows(page) == [[anna.guest_id, "lakeview"]]
+    assert "check engineApiKey" in page.partition("There may be more")[2]
+
+
+def test_a_search_that_had_to_stop_goes_on_when_the_value_is_typed_again(viewer, anna, monkeypatch):
+    with monkeypatch.context() as hurried:
+        hurried.setattr(lookup, "PATIENCE", 0)
+        assert 'name="from" value="lakeview"' in press(viewer, SEARCH, q=EMAIL)
+    answer = viewer.post(SEARCH, {"q": EMAIL, "from": "lakeview"})
+    assert answer["Location"] == guest_page(anna.guest_id)
+
+
+def test_a_list_of_guests_that_is_cut_says_so(viewer, anna, monkeypatch):
+    monkeypatch.setattr(guests, "MOST_GUESTS", 1)
+    assert "1 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
+
+
+def test_a_result_is_only_for_the_user_who_searched(viewer, operator):
+    result = viewer.post(SEARCH, {"q": "a1@guest.airbnb.com"})["Location"]
+    assert "relay address" in viewer.get(result).text
+    assert "no longer kept" in operator.get(result).text
+
+
+def test_an_account_with_no_group_cannot_search(world):
+    assert logged_in(account("newcomer", "")).post(SEARCH, {"q": EMAIL}).status_code == 403
+    assert world.engine.count() == 0
