@@ -5,7 +5,7 @@ from io import StringIO
 from django.core.management import call_command
 
 from tests.api.answers import status_of
-from tests.guests.reader import PRIMARY
+from tests.guests.reader import PRIMARY, get
 
 COMPANION = ("ADDITIONAL_GUEST", 0)
 
@@ -16,13 +16,13 @@ def command(*arguments):
     return out.getvalue()
 
 
+def records_of(world, guest_id):
+    return get(world, f"guests/{guest_id}/records").json()
+
+
 def delete_in_the_engine(world, guest_id):
-    graph = world.tenant.graph
-    for record in graph.remove(guest_id).records:
-        del graph.records[record.body["externalKey"]]
-        del graph.by_source_key["apaleo", record.body["externalKey"]]
-        graph.objects[record.found.object].remove(record)
-    graph.objects = {key: records for key, records in graph.objects.items() if records}
+    listed = records_of(world, guest_id)["records"]
+    world.tenant.delete_records([record["sourceRecordId"] for record in listed])
 
 
 def erase(world, stay, slot=PRIMARY):

@@ -8,8 +8,10 @@ from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from sync import fetch, splits
 from sync.mapping.versions import Key
-from sync.models import Contact
+from sync.models import Erasure
+from sync.runs import lifecycle
 from sync.runs.refill import refill
+from sync.submit.claim import claim
 from sync.submit.path import Submission
 from tests.api.answers import assert_problem
 from tests.guests.erasing import (
@@ -36,11 +38,9 @@ def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, 
     assert (held_now(), activity()) == (before, [])
 
 
-def test_the_ids_are_released_the_contacts_forgotten_and_the_feed_tells(world, stay, anna):
+def test_the_ids_are_released_and_the_feed_tells(world, stay, anna):
     reader, guest_id = Reader(world), world.held(stay)[PRIMARY].guest_id
     reader.follow()
-    on_booking = Contact.objects.filter(first_on=world.row(stay).booking_id)
-    assert on_booking.exists()
 
     answer = world.api("POST", f"/connections/lakeview/guests/{guest_id}/erase").json()
 
@@ -48,14 +48,14 @@ def test_the_ids_are_released_the_contacts_forgotten_and_the_feed_tells(world, s
     assert [(one["cause"], one["previousGuestId"], one["guestId"]) for one in reader.follow()] == [
         ("ERASED", guest_id, None)
     ] * 2
-    assert (list(world.held(stay)), on_booking.exists()) == ([COMPANION], False)
+    assert list(world.held(stay)) == [COMPANION]
     assert activity() == [("the ops API", f"Erased the guest {guest_id}")]
     assert "; 0 differ" in command("verify")
 
 
 def test_a_companion_goes_on_syncing_while_the_slots_shift(world, stay, anna):
     erase(world, stay)
-    contacts, ben, cleo = Contact.objects.count(), world.account.person(), world.account.person()
+    ben, cleo = world.account.person(), world.account.person()
 
     for people in ([anna, ben], [ben, cleo, anna], [ben, anna]):
         world.edit(stay, primaryGuest=people[0], additionalGuests=people[1:])
@@ -67,10 +67,6 @@ def test_a_companion_goes_on_syncing_while_the_slots_shift(world, stay, anna):
         assert in_engine == [one["lastName"] for one in people if one is not anna]
 
     assert_stays_out(world, anna)
-    theirs = sum(
-        field in one for one in (ben, cleo) for field in ("email", "phone", "identificationNumber")
-    )
-    assert Contact.objects.count() == contacts + theirs
 
 
 @pytest.mark.parametrize(
@@ -89,6 +85,19 @@ def test_the_person_stays_out_when_their_own_details_are_edited(world, stay, ann
     world.edit(stay, primaryGuest=edited)
 
     assert_stays_out(world, edited)
+
+
+def test_once_the_entry_has_changed_only_known_companions_are_sent(world, stay, anna):
+    [companion] = world.account.reservations[stay]["additionalGuests"]
+    erase(world, stay)
+    disguised = world.account.person()
+    with_new_email = companion | {"email": "another.one@example.org"}
+
+    world.edit(stay, primaryGuest=with_new_email, additionalGuests=[disguised])
+
+    assert_stays_out(world, disguised)
+    assert world.tenant.people("reservation", stay).keys() == {PRIMARY}
+    assert Erasure.objects.get(object_id=stay).entry_hashes == []
 
 
 def test_a_relative_with_the_same_surname_and_email_is_still_sent(world, stay, anna):
@@ -111,15 +120,11 @@ def test_a_new_stay_is_new(world, stay, anna):
     assert world.withheld(again) == set()
 
 
-def test_a_refill_leaves_the_person_out_after_every_secret_has_changed_in_turn(
-    world, stay, anna, settings
-):
+def test_a_refill_leaves_the_person_out_after_every_secret_has_changed(world, stay, anna, settings):
     erase(world, stay)
     companion = world.account.reservations[stay]["additionalGuests"][0]
-    world.change("lakeview", webhookSecret="another-hook-7d02c9e1")
     settings.SECRET_KEY = "another key"
-    world.reconcile()
-    world.hotel = world.connect("lakeview", world.account, webhookSecret="another-hook-7d02c9e1")
+    world.hotel = world.connect("lakeview", world.account)
     world.tenant = world.hotel.tenant
 
     world.see_through(refill(world.connection(), "ada"))
@@ -128,26 +133,20 @@ def test_a_refill_leaves_the_person_out_after_every_secret_has_changed_in_turn(
     assert has(world, companion)
 
 
-def test_with_all_secrets_changed_at_once_the_object_is_not_sent_at_all(
-    world, stay, anna, settings
-):
+def test_it_is_refused_until_a_refills_sync_has_ended(world, stay, anna):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    run = refill(world.connection(), "ada")
+    with pytest.raises(CommandError, match="A full sync may still send"):
+        command("erase", "lakeview", guest_id, "--yes")
+
+    lifecycle.cancel(run, "ada")
+    with pytest.raises(CommandError, match="A full sync may still send"):
+        command("erase", "lakeview", guest_id, "--yes")
+    assert not Erasure.objects.exists()
+
+    world.full_sync()
     erase(world, stay)
-    settings.SECRET_KEY = "another key"
-    world.tenant = world.connect("lakeview", world.account).tenant
-
-    world.see_through(refill(world.connection(), "ada"))
-
-    assert (has(world, anna), world.row(stay).state) == (False, "ERASED")
-
-
-def test_a_rebuild_does_not_learn_the_contacts_again_from_records_not_yet_deleted(world, stay):
-    command("erase", "lakeview", world.held(stay)[PRIMARY].guest_id, "--yes")
-    contacts = Contact.objects.count()
-
-    world.change("lakeview", webhookSecret="another-hook-7d02c9e1")
-    world.reconcile()
-
-    assert Contact.objects.count() == contacts
+    assert_stays_out(world, anna)
 
 
 def test_it_works_after_the_administrator_has_deleted_the_records(world, stay, anna):
@@ -161,32 +160,72 @@ def test_it_works_after_the_administrator_has_deleted_the_records(world, stay, a
     assert has(world, companion)
 
 
-def test_an_id_that_was_merged_away_erases_its_survivor(world, stay):
-    absorbed, survivor = (slot.guest_id for slot in world.held(stay).values())
+def test_an_id_that_was_merged_away_is_answered_with_its_survivor(world, stay):
+    survivor, absorbed = (slot.guest_id for slot in world.held(stay).values())
+    companions_record = world.held(stay)[COMPANION].source_record_id
     world.tenant.merge(survivor, absorbed)
+    world.refresh()
+    world.tenant.unmerge(survivor, [companions_record])
+    before = held_now()
 
-    assert f"the guest {survivor}" in command("erase", "lakeview", absorbed, "--yes")
+    answer = world.api("POST", f"/connections/lakeview/guests/{absorbed}/erase")
 
-    assert world.held(stay) == {}
+    assert (answer.status_code, answer.json()["guestId"]) == (409, survivor)
+    with pytest.raises(CommandError, match=f"merged into {survivor}"):
+        command("erase", "lakeview", absorbed, "--yes")
+    assert (held_now(), Erasure.objects.exists()) == (before, False)
+
+
+def test_an_object_whose_people_are_all_erased_is_not_sent(world, stay):
+    for slot in (PRIMARY, COMPANION):
+        erase(world, stay, slot)
+
     world.edit(stay, comment="A quiet room")
     world.reconcile()
-    assert world.row(stay).state == "ERASED"
+
+    assert (world.held(stay), world.row(stay).state) == ({}, "ERASED")
 
 
-def test_a_submission_on_its_way_does_not_bring_the_ids_back(world, stay, anna):
-    guest_id = world.held(stay)[PRIMARY].guest_id
+def claimed(world, stay):
     world.edit(stay, additionalGuests=[world.account.person()])
     clients = Clients.open(world.connection(), RetryPolicy())
-    on_its_way = Submission(clients, fetch.fetch(clients.apaleo, [Key("reservation", stay)]))
-    answered = on_its_way.send(on_its_way.batches[0])
+    return Submission(clients, fetch.fetch(clients.apaleo, [Key("reservation", stay)]))
 
-    command("erase", "lakeview", guest_id, "--yes")
-    on_its_way.record(answered)
-    world.later(60)
-    world.drain()
 
+def test_it_waits_for_a_submission_on_its_way_and_lists_its_record(world, stay, monkeypatch):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    on_its_way = claimed(world, stay)
+    waiting = SimpleNamespace(monotonic=lambda: 0, sleep=lambda seconds: on_its_way.complete())
+    monkeypatch.setattr("sync.erasure.erase.time", waiting)
+
+    said = command("erase", "lakeview", guest_id, "--yes")
+
+    assert world.tenant.roster("reservation", stay)[PRIMARY].id in said
     assert list(world.held(stay)) == [COMPANION]
     assert "; 0 differ" in command("verify")
+
+
+def test_it_erases_nothing_if_that_submission_is_not_answered(world, stay, monkeypatch):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    claimed(world, stay)
+    monkeypatch.setattr("sync.erasure.erase.LONGEST_WAIT", 0)
+
+    with pytest.raises(CommandError, match="on its way"):
+        command("erase", "lakeview", guest_id, "--yes")
+
+    assert not Erasure.objects.exists()
+
+
+def test_an_edit_that_was_looked_up_before_the_erasure_is_not_sent(world, stay, anna, monkeypatch):
+    def erase_and_claim(*arguments):
+        monkeypatch.undo()
+        erase(world, stay)
+        return claim(*arguments)
+
+    monkeypatch.setattr("sync.submit.path.claim", erase_and_claim)
+    claimed(world, stay).complete()
+
+    assert_stays_out(world, anna)
 
 
 @pytest.mark.parametrize("guest_id", ["nonsense", "00000000-0000-0000-0000-000000000000"])

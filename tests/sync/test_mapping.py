@@ -1,10 +1,14 @@
+import re
+from unittest.mock import ANY
+
 import pytest
 
 from sync.mapping import documents
-from sync.mapping.contacts import Kind
-from sync.mapping.ledger import Reason, Withholding
-from sync.mapping.records import records, stored_identity
+from sync.mapping.records import Carried, Kind, stored_identity
+from sync.mapping.records import records as to_records
 from sync.mapping.versions import Slot
+from sync.people.directory import Directory
+from sync.people.planner import Planner
 
 MODIFIED = "2026-10-25T02:30:00+02:00"
 GUEST = {
@@ -14,7 +18,7 @@ GUEST = {
     "phone": "+41441112233",
     "birthDate": "1980-02-03",
     "identificationType": "PassportNumber",
-    "identificationNumber": "X123",
+    "identificationNumber": "X4711",
 }
 CARD = {"paymentAccount": {"payerEmail": "payer@example.org"}, "registeredCard": {"note": "x"}}
 
@@ -33,8 +37,15 @@ def booking(*stays):
     return documents.booking(document | CARD, everywhere)
 
 
+def records(version, source_system, **options):
+    """As they go into an empty tenant."""
+    plans, _ = Planner(Directory(None)).plan_all([version])
+    carried = {slot: planned.carried for slot, planned in plans[version.key].items()}
+    return to_records(version, source_system, carried, **options)
+
+
 def payloads(version):
-    return [record["payload"] for record in records(version, "apaleo", {})]
+    return [record["payload"] for record in records(version, "apaleo")]
 
 
 def test_a_primary_guest_becomes_this_record():
@@ -49,7 +60,7 @@ def test_a_primary_guest_becomes_this_record():
         **CARD,
     )
 
-    assert records(version, "pms", {}) == [
+    assert records(version, "pms") == [
         {
             "sourceSystem": "pms",
             "externalKey": f"AB-1:primaryGuest:{MODIFIED}",
@@ -68,7 +79,8 @@ def test_a_primary_guest_becomes_this_record():
                 "email": "ida@example.org",
                 "phone": "+41441112233",
                 "birthdate": "1980-02-03",
-                "idDocument": {"type": "PassportNumber", "number": "X123"},
+                "externalGuestId": ANY,
+                "idDocument": {"type": "PassportNumber", "number": "X4711"},
                 "person": {"title": "Ms"},
                 "reservation": {
                     "bookingId": "AB",
@@ -85,7 +97,7 @@ def test_an_empty_entry_is_no_person_and_later_guests_keep_their_index():
     empty = [{}, None, {"lastName": " ", "address": {"city": None}}]
     version = reservation(primaryGuest=None, additionalGuests=[*empty, {"lastName": "Roth"}])
 
-    [record] = records(version, "apaleo", {})
+    [record] = records(version, "apaleo")
 
     assert record["externalKey"] == f"AB-1:additionalGuests[3]:{MODIFIED}"
     assert record["sourceObject"]["position"] == 3
@@ -96,12 +108,51 @@ def test_a_number_without_a_type_is_no_document_to_the_engine():
         reservation(primaryGuest={"lastName": "Roth", "identificationNumber": "7"})
     )
 
-    assert payload.keys() == {"lastName", "idDocument", "reservation"}
+    assert payload.keys() == {"lastName", "externalGuestId", "idDocument", "reservation"}
     assert payload["idDocument"] == {"number": "7"}
 
 
-def test_tax_ids_and_additional_numbers_never_travel():
-    private = {"personalTaxId": "756.1234", "identificationAdditionalNumber": "A-99"}
+def test_the_profile_gets_what_it_needs():
+    needed = {
+        "title": "Ms",
+        "gender": "Female",
+        "preferredLanguage": "de",
+        "nationalityCountryCode": "CH",
+        "address": {"city": "Bern", "countryCode": "CH"},
+    }
+    company = {"company": {"name": "Amrein AG", "taxId": "CHE-123"}}
+
+    [payload] = payloads(reservation(primaryGuest=GUEST | needed | company))
+
+    assert payload["person"] == needed | {"company": {"name": "Amrein AG"}}
+
+
+@pytest.mark.parametrize("filler", ["1900-01-01", "0001-01-01", "9999-12-31"])
+def test_a_filler_birth_date_stays_out_of_birthdate(filler):
+    version = reservation(primaryGuest=GUEST | {"birthDate": filler})
+
+    [payload] = payloads(version)
+
+    assert "birthdate" not in payload
+    assert stored_identity(payload) == version.people[0].identity
+
+
+def test_a_placeholder_has_no_id_and_the_id_of_a_person_shows_nothing_of_them():
+    named, placeholder = payloads(reservation(additionalGuests=[{"lastName": "TBA"}]))
+
+    assert re.fullmatch("[0-9a-f]{32}", named["externalGuestId"])
+    assert "externalGuestId" not in placeholder
+
+
+def test_registration_details_and_unknown_fields_never_travel():
+    private = {
+        "personalTaxId": "756.1234",
+        "identificationAdditionalNumber": "A-99",
+        "motherLastName": "Imhof",
+        "vehicleRegistration": {"number": "BE 4711"},
+        "borderCrossingPlace": "Basel",
+        "addedNextYear": "anything",
+    }
 
     assert payloads(reservation(primaryGuest=GUEST | private)) == payloads(reservation())
 
@@ -110,7 +161,7 @@ def test_comments_stay_behind_unless_asked_for_and_then_lose_their_cards():
     comments = {"comment": "Card 4111 1111 1111 1111", "guestComment": "Order 1234567890123456"}
     version = reservation(**comments)
 
-    [asked_for] = records(version, "apaleo", {}, send_comments=True)
+    [asked_for] = records(version, "apaleo", send_comments=True)
 
     assert payloads(version) == payloads(reservation())
     assert asked_for["payload"]["reservation"] == {
@@ -125,32 +176,33 @@ def test_comments_stay_behind_unless_asked_for_and_then_lose_their_cards():
     [
         ("044 668 18 00", "CH", "+41446681800"),
         ("0041 44 668 18 00", "de", "+41446681800"),
-        ("044 668 18 00", None, "044 668 18 00"),
-        ("044 668", "CH", "044 668"),
-        ("044 668 18 00", "XX", "044 668 18 00"),
-        ("+41 44 668 18 00", "DE", "+41 44 668 18 00"),
+        ("491715550144", "DE", "+491715550144"),
+        ("+41 44 668 18 00", "DE", "+41446681800"),
+        ("044 668 18 00", None, None),
+        ("044 668", "CH", None),
+        ("044 668 18 00", "XX", None),
     ],
 )
-def test_a_national_phone_is_completed_from_the_persons_own_address(typed, country, sent):
+def test_a_phone_goes_in_e164_by_the_persons_own_address_or_not_at_all(typed, country, sent):
     guest = GUEST | {"phone": typed, "address": {"countryCode": country}}
     version = reservation(primaryGuest=guest, property={"id": "ZRH", "countryCode": "CH"})
 
     [payload] = payloads(version)
 
-    assert payload["phone"] == sent
-    assert payload.get("person", {}).get("phone", sent) == typed
+    assert payload.get("phone") == sent
+    assert payload["person"]["phone"] == typed
     assert stored_identity(payload) == version.people[0].identity
 
 
 def test_what_is_withheld_goes_where_the_engine_does_not_match_on_it():
     version = reservation()
-    everything = [Withholding(kind, Reason.SHARED, "") for kind in Kind]
+    everything = Carried(withheld=frozenset(Kind))
 
-    [record] = records(version, "apaleo", {Slot("PRIMARY_GUEST"): everything})
+    [record] = to_records(version, "apaleo", {Slot("PRIMARY_GUEST"): everything})
 
     payload = record["payload"]
     assert not payload.keys() & {"email", "phone"}
-    assert payload["idDocument"] == {"number": "X123"}
+    assert payload["idDocument"] == {"number": "X4711"}
     assert payload["person"]["withheld"] == {"email": "ida@example.org", "phone": "+41441112233"}
     assert stored_identity(payload) == version.people[0].identity
 
@@ -165,7 +217,7 @@ def test_contact_data_that_is_not_the_persons_own_fills_no_matched_field():
         **CARD,
     )
 
-    assert payloads(version)[0].keys() == {"lastName", "person", "reservation"}
+    assert payloads(version)[0].keys() == {"lastName", "externalGuestId", "reservation"}
 
 
 def test_a_bookings_dates_are_compared_as_instants_and_keep_their_spelling():
@@ -190,7 +242,7 @@ def test_a_booking_carries_only_the_outline_of_its_reservations():
 
 
 def test_a_booking_without_reservations_has_no_dates():
-    [record] = records(booking(), "apaleo", {})
+    [record] = records(booking(), "apaleo")
 
     assert record["externalKey"] == f"AB:booker:{MODIFIED}"
     assert record["sourceObject"].keys() == {"type", "id", "role", "version"}
@@ -198,7 +250,7 @@ def test_a_booking_without_reservations_has_no_dates():
 
 @pytest.mark.parametrize("modified", ["2026-01-02T03:04:05.1234567Z", "0001-01-01T00:00:00Z"])
 def test_an_odd_instant_travels_as_it_is_spelled(modified):
-    [record] = records(reservation(modified=modified), "apaleo", {})
+    [record] = records(reservation(modified=modified), "apaleo")
 
     assert record["recordTimestamp"] == record["sourceObject"]["version"] == modified
 

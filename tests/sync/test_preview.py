@@ -4,7 +4,6 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from tests.api.answers import status_of
 from tests.harness import leaks
 
 
@@ -41,6 +40,7 @@ def test_it_foretells_the_sync_and_writes_nowhere(world):
     assert (found["recordsWithOnlyRelayAlias"], found["recordsWithoutIdentifier"]) == (1, 1)
     assert f"2  emails withheld as another person's, such as on {stays[1]}, {stays[2]}" in text
     run = world.full_sync()
+    assert found["guests"] == len(world.tenant.graph.guests)
     assert (found["records"], found["withheld"][0]["count"]) == (
         run.records_submitted,
         run.contacts_withheld,
@@ -48,31 +48,50 @@ def test_it_foretells_the_sync_and_writes_nowhere(world):
 
 
 def test_the_advised_threshold_keeps_a_regular_whole(world, regular):
-    assert (report()["guestsPastThreshold"], report()["advisedThreshold"]) == (1, 40)
+    assert (report()["guestsPastThreshold"], report()["advisedThreshold"]) == (1, 100)
 
-    assert "reviewThreshold is now 40" in preview("--set-threshold")
+    assert "reviewThreshold is now 100" in preview("--set-threshold")
 
     run = world.full_sync()
     assert (run.guests_created, run.reviews_queued) == (1, 0)
 
 
+def test_the_advice_leaves_room_for_twice_the_most_frequent_guest(world):
+    guest = world.account.person()
+    for _ in range(30):
+        world.account.add_reservation(primaryGuest=guest, booker=guest)
+
+    assert report()["advisedThreshold"] == 120
+
+
 def test_the_threshold_is_never_lowered(world, regular):
-    preview("--set-threshold")
-    for stay in list(world.account.reservations):
-        world.account.delete_reservation(stay)
+    world.tenant.graph.review_threshold = 500
 
-    assert report("--set-threshold")["thresholdSet"] == 40
+    assert report("--set-threshold")["thresholdSet"] == 500
 
 
-def test_health_warns_of_reviews_until_the_threshold_is_raised(world, regular):
-    def warns():
-        return "--set-threshold" in " ".join(status_of(world)["health"]["reasons"])
+def test_it_names_the_entries_that_cost_most_duplicates(world):
+    book = world.account.add_reservation
+    unnamed = [book(primaryGuest={"lastName": "TBA"}, age=90 - n) for n in range(3)]
+    name = {"firstName": "Ottilie", "lastName": "Brandstetter"}
+    book(primaryGuest=name | {"email": "ottilie@example.org"}, age=80)
+    by_agency = book(primaryGuest=name | {"email": "o.4711@guest.booking.com"})
 
-    run = world.full_sync()
-    assert status_of(world)["counters"]["reviewsQueued"] == run.reviews_queued > 10
-    assert warns()
+    found, text = report(), preview()
 
-    preview("--set-threshold")
-    world.reconcile()
+    costs = [(entry["cause"], entry["count"]) for entry in found["costliestEntries"]]
+    assert (costs, found["likelyDuplicates"]) == ([("PLACEHOLDER", 3), ("RELAY", 1)], 4)
+    assert f"3  are placeholder names, such as on {', '.join(unnamed)}" in text
+    assert f"1  have only a relay alias, such as on {by_agency}" in text
 
-    assert not warns()
+
+def test_it_says_if_the_tenant_has_some_of_the_contacts_or_merges_by_likeness(world, regular):
+    assert "The tenant already has" not in preview()
+    assert "autoMergeThreshold" not in preview()
+
+    world.full_sync()
+    world.tenant.graph.auto_merge_threshold = 0.9
+
+    assert report()["contactsInTenant"] > 0
+    assert "The tenant already has" in preview()
+    assert "autoMergeThreshold is lowered to 0.9" in preview()

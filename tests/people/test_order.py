@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 from threading import Barrier
 
-import pytest
 from django import db
 from django.core.management import call_command
 
@@ -12,7 +11,6 @@ from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from sync import fetch
 from sync.mapping.versions import Key
-from sync.models import Contact
 from sync.submit.path import Submission
 from tests.api.answers import status_of
 
@@ -51,7 +49,16 @@ def test_the_first_person_keeps_it_and_the_api_says_who_went_without(world):
     assert (run.guests_created, run.guests_attached, run.contacts_withheld) == (4, 0, 1)
     assert world.api("GET", f"/connections/lakeview/objects/reservation/{second}").json()[
         "withheld"
-    ] == [{"role": "PRIMARY_GUEST", "position": None, "kind": "EMAIL", "reason": "SHARED"}]
+    ] == [
+        {
+            "role": "PRIMARY_GUEST",
+            "position": None,
+            "kind": "EMAIL",
+            "reason": "SHARED",
+            "guestId": world.held(first)["PRIMARY_GUEST", None].guest_id,
+            "difference": "FIRST_NAME",
+        }
+    ]
 
 
 def test_a_booker_comes_first_also_when_her_traveller_is_delivered_before_her(world):
@@ -87,7 +94,7 @@ def test_a_reservation_that_is_given_away_does_not_take_the_email_along(world):
     assert world.withheld(stay) == set()
 
 
-def test_each_connection_has_its_own_keepers(world):
+def test_each_tenant_has_its_own_holders(world):
     alpine = world.connect("alpine")
     deliver(world, book(world))
     stay = alpine.account.add_reservation(primaryGuest=alpine.account.person(email=EMAIL))
@@ -112,32 +119,11 @@ def test_workers_that_meet_it_at_once_agree_on_who_is_first(world):
     with ThreadPoolExecutor(len(stays)) as pool:
         list(pool.map(work, stays))
 
-    assert (len(carriers(world)), world.tenant.received) == (1, 6)
+    world.settle()
+    world.settle()
 
-
-LOSSES = {
-    "missing": lambda world: Contact.objects.all().delete(),
-    "another key": lambda world: world.change("lakeview", webhookSecret="a-new-secret-5f0c21"),
-}
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_lost_digests_are_rebuilt_first_and_give_it_to_nobody_else(world, loss):
-    first, second = book(world, age=90), book(world, age=60)
-    keeper, refused = (world.account.reservations[one]["primaryGuest"] for one in (first, second))
-    world.full_sync()
-    world.edit(first, primaryGuest=world.account.person())
-    deliver(world, first)
-    LOSSES[loss](world)
-    sent = world.tenant.received
-
-    assert world.reconcile().outcome == "SUCCEEDED"
-    assert (world.tenant.received, world.withheld(second)) == (sent, SHARED)
-
-    LOSSES["missing"](world)
-    again = [book(world, refused), book(world, keeper)]
-    deliver(world, *again)
-    assert [world.withheld(stay) for stay in again] == [SHARED, set()]
+    world.assert_converged()
+    assert len(carriers(world)) == 1
 
 
 def test_a_merge_moves_the_held_ids_at_once(world):

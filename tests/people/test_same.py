@@ -1,0 +1,268 @@
+"""Who is the same person, on entries alone. The examples are model-labelled."""
+
+import pytest
+
+from sync.mapping import documents
+from sync.people.directory import Directory
+from sync.people.planner import Planner
+from tests.people.entries import EMAIL, PHONE, alone, person
+
+
+def planned(*stays):
+    """The records of one reservation after another, each on a booking of its own."""
+    planner, records = Planner(Directory(None)), []
+    for number, stay in enumerate(stays):
+        primary, *others = stay if isinstance(stay, list) else [stay]
+        document = {"id": f"B{number}-1", "primaryGuest": primary, "additionalGuests": others}
+        version = documents.reservation(document, lambda property_id: True)
+        plans, _ = planner.plan_all([version])
+        records += plans[version.key].values()
+    return records
+
+
+def withheld(*stays):
+    """For each person in turn, the reasons of what they are sent without."""
+    return [" ".join(one.reason for one in record.withheld) for record in planned(*stays)]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("Anna|Müller", "ANNA|MÜLLER"),
+        ("Anna|Müller", "Anna|Mueller"),
+        ("Anna|Müller", "Anna|Muller"),
+        ("Håvard|Løken", "Haavard|Loeken"),
+        ("Anna|Keller", "Keller|Anna"),
+        ("Anna|Keller", "A.|Keller"),
+        ("A|Keller", "Anna|Keller"),
+        ("Ana|García", "Ana|García López"),
+        ("Anna|Keller-Roth", "Anna|Keller"),
+        ("Anna|Keller", "Anna|Kelelr"),
+        ("Christina|Keller", "Chirstina|Keller"),
+        ("Anna|Keller", "Dr. Anna|Keller"),
+        ("Anna|Keller", "|Anna Keller"),
+        ("Anna|Keller|1980-02-03", "Anna|Keller"),
+        ("Anna|Keller|1980-02-03", "Anna|Keller|1900-01-01"),
+        ("Ольга|Петрова", "Olga|Petrova"),
+        ("John A.|Smith", "John|Smith"),
+        ("Mr Hans|Keller", "Hans|Keller"),
+        ("Julia|Child", "julia|CHILD"),
+        ("Jonh|Smith", "John|Smith"),
+        ("Bob|Keller", "Robert|Keller"),
+        ("Pepe|Ruiz", "José|Ruiz"),
+        ("Sepp|Huber", "Josef|Huber"),
+        ("Peter|Keller", "Peter Hans|Keller"),
+        ("Hans-Peter|Keller", "Hans Peter|Keller"),
+        ("Eva|Roth|1980-02-03", "Eva|Marti|1980-02-03"),
+        ("JAMESMR|ORTON", "James|Orton"),
+        ("|JAMESMR ORTON", "James|Orton"),
+        ("|ORTON/JAMES MR", "James|Orton"),
+        ("|Orton, James", "James|Orton"),
+        ("ANDR|ORTON", "Andreas|Orton"),
+        ("Kari|Nome", "Kari|Nome"),
+        ("Jennifer|Null", "Jennifer|Null"),
+        ("سامر|حداد", "سامر|حداد"),
+        ("Paulo|Teixeira Filho", "Paulo|Teixeira Filho"),
+        ("Jan|van der Berg", "Jan|Vanderberg"),
+        ("Christopher|Guest", "christopher|GUEST"),
+    ],
+)
+def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
+    assert withheld(person(first), person(later)) == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("Anna|Keller", "Beat|Keller"),
+        ("Anna|Keller", "B.|Keller"),
+        ("Anna|Keller", "Anna|Roth"),
+        ("Mario|Rossi", "Maria|Rossi"),
+        ("Anna|Keller", "Hanna|Keller"),
+        ("Daniel|Keller", "Daniela|Keller"),
+        ("Hans|Keller|1950-01-02", "Hans|Keller|1980-02-03"),
+        ("John|Smith", "John|Smith Jr."),
+        ("Anna|Keller", "|Keller"),
+        ("|Keller", "Anna|Keller"),
+        ("Mr|Keller", "Mrs|Keller"),
+        ("Mr Hans|Keller", "Mrs Hans|Keller"),
+        ("John A.|Smith", "John B.|Smith"),
+        ("伟|张", "薇|张"),
+        ("Julia|Child", "Julia|Kunde"),
+        ("Martina|Maier", "M.|Meier"),
+        ("Anna|Keller", "Hannah|Keller"),
+        ("Rene|Keller", "Renee|Keller"),
+        ("Robert|Keller", "Bill|Keller"),
+        ("Michael|Cohen", "Michal|Cohen"),
+        ("Paulo|Teixeira", "Paulo|Teixeira Filho"),
+        ("Paulo|Teixeira", "Paulo|Teixeira Neto"),
+        ("Paulo|Teixeira", "Paulo|Teixeira Jnr"),
+        ("Paulo|Teixeira", "Paulo|Teixeira IV"),
+        ("|ORTON/MARTIN MR", "|ORTON/MARVIN MR"),
+        ("|Orton Martin", "|Orton Marvin"),
+        ("Orton|Martin", "Orton|Marvin"),
+        ("سامر|حداد", "سمر|حداد"),
+        ("אלה|כהן", "לאה|כהן"),
+        ("Maria José|Ruiz", "Maria Luisa|Ruiz"),
+        ("Mario|Rossi|2010-02-03", "Maria|Rossi|2010-02-03"),
+        ("Lena|Rossi|2010-02-03", "Lina|Rossi|2010-02-03"),
+        ("Rossi|Anna|2010-02-03", "Rossi|Ben|2010-02-03"),
+        ("Eva|Roth|1980-01-01", "Eva|Marti|1980-01-01"),
+    ],
+)
+def test_another_person_is_sent_without_it(first, later):
+    assert withheld(person(first), person(later), person(first)) == ["", "SHARED", ""]
+
+
+def test_an_initial_does_not_bridge_two_relatives():
+    names = ["A.|Keller", "Anna|Keller", "Arno|Keller", "A.|Keller"]
+
+    assert withheld(*map(person, names)) == ["", "", "SHARED", "SHARED"]
+
+
+def test_nor_does_an_entry_with_a_contact_of_each():
+    phone = "+41446681800"
+    stays = [person("Anna|Keller"), alone("Arno|Keller", phone=phone)]
+
+    assert withheld(*stays, person("A.|Keller", email=EMAIL, phone=phone))[2] == "SHARED"
+
+
+def test_two_slots_under_one_name_are_two_people():
+    assert withheld([person("Anna|Keller"), person("Anna|Keller")]) == ["", "SHARED"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "|",
+        "|TBA",
+        "Guest|Guest",
+        "Gast|2",
+        "Anonymized|Anonymized",
+        "n/a|",
+        "X|X",
+        "|Ospite",
+        "TBA|Keller",
+        "Guest|Alpine Tours",
+        "Kind 1|Keller",
+        "Room|1",
+        "Anna|TBA",
+        "Gość|Gość",
+        "Гость|Гость",
+    ],
+)
+def test_a_placeholder_claims_nothing(name):
+    assert withheld(person(name), person("Anna|Keller")) == ["PLACEHOLDER", ""]
+
+
+@pytest.mark.parametrize(
+    "contact",
+    [
+        {"email": "noemail@hotel.example"},
+        {"email": "no-mail123@example.org"},
+        {"email": "guest@noemail.com"},
+        {"phone": "+41 00 000 00 00"},
+        {"identificationType": "IdNumber", "identificationNumber": "000000"},
+        {"identificationType": "IdNumber", "identificationNumber": "X"},
+    ],
+)
+def test_a_filler_identifies_nobody(contact):
+    assert withheld(alone("Anna|Keller", **contact)) == ["FILLER"]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ({"email": EMAIL}, {"email": f" {EMAIL.upper()} "}),
+        ({"phone": "+41 44 668 18 00"}, {"phone": "+41(0)446681800"}),
+        ({"email": EMAIL}, {"email": f"\x01{EMAIL}\u00a0"}),
+        ({"phone": "+491715550144"}, {"phone": "491715550144", "address": {"countryCode": "DE"}}),
+        ({"phone": "+41446681800"}, {"phone": "044 668 18 00", "address": {"countryCode": "CH"}}),
+        (
+            {"identificationType": "IdNumber", "identificationNumber": "xk 4711 08"},
+            {"identificationType": "IdNumber", "identificationNumber": "XK471108"},
+        ),
+    ],
+)
+def test_values_are_compared_as_the_engine_does(first, later):
+    assert withheld(alone("Anna|Keller", **first), alone("Beat|Roth", **later)) == ["", "SHARED"]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (person("Eva|Roth", passport="X4711808"), person("Eva|Marti", passport="X4711808")),
+        (
+            person("ALEJ|Ruiz|1980-02-03", passport="X4711808"),
+            person("Alejandra|Ruiz|1980-02-03", passport="X4711808"),
+        ),
+        (person("Eva|Roth", passport="X4711808"), person("Eva|Roth", passport="Y9005312")),
+        (
+            person("Eva|Roth|1980-02-03", passport="X4711808"),
+            person("Eva|Roth|1980-02-04", passport="X4711808"),
+        ),
+        (person("José|García", secondLastName="López"), person("José|García López")),
+        (person("James|Orton", middleInitial="A"), person("James Arthur|Orton", title="Dr")),
+    ],
+)
+def test_all_the_evidence_is_weighed_for_one_person(first, later):
+    earlier_record, later_record = planned(first, later)
+
+    assert later_record.withheld == []
+    assert later_record.guest is earlier_record.guest
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "difference"),
+    [
+        (person("Jonas|Holm", title="Mr"), person("J.|Holm", title="Mrs"), "SEX"),
+        (person("Kim|Holm", gender="Male"), person("Kim|Holm", gender="Female"), "SEX"),
+        (
+            person("James|Orton", middleInitial="A"),
+            person("James|Orton", middleInitial="T"),
+            "MIDDLE_NAME",
+        ),
+        (
+            person("José|García", secondLastName="López"),
+            person("José|García", secondLastName="Ruiz"),
+            "SURNAME",
+        ),
+        (
+            person("Daniel|Meier", email="a@firm.example", phone=PHONE, passport="X4711808"),
+            person("Daniel|Maier", email="b@firm.example", phone=PHONE, passport="Y9005312"),
+            "SURNAME",
+        ),
+        (
+            person("Anna|Keller", passport="X4711808"),
+            person("Mia|Keller", passport="X4711808"),
+            "FIRST_NAME",
+        ),
+        (
+            person("Hans|Keller|1950-02-03", passport="X4711808"),
+            person("Hans|Keller|1980-02-03", passport="X4711808"),
+            "BIRTH_DATE",
+        ),
+        (
+            person("Anna|Keller", passport="X4711808"),
+            person("|Keller", passport="X4711808"),
+            "TOO_VAGUE",
+        ),
+    ],
+)
+def test_two_people_are_told_apart_with_a_reason(first, later, difference):
+    earlier_record, later_record = planned(first, later)
+
+    assert later_record.guest is not earlier_record.guest
+    assert {one.difference for one in later_record.withheld} == {difference}
+
+
+def test_a_new_surname_fits_a_guest_of_whom_some_records_lack_the_birth_date():
+    stays = ["Eva|Roth", "Eva|Roth|1980-02-03", "Eva|Marti|1980-02-03", "Eva|Marti"]
+
+    assert withheld(*map(person, stays)) == ["", "", "", ""]
+
+
+def test_a_nickname_does_not_bridge_two_names():
+    stays = ["Alex|Keller", "Alexander|Keller", "Alexandra|Keller"]
+
+    assert withheld(*map(person, stays)) == ["", "", "SHARED"]
