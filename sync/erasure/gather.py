@@ -92,6 +92,8 @@ class Gathering:
             return False
         if not entry.details.is_named or not self.person.descriptions:
             return False
+        if not any(entry.details.may_be(details) for details in self.person.descriptions):
+            return False
         # One id in two guests: a steward has said that they are two people.
         if entry.external_id in self.external_ids:
             return False

@@ -56,7 +56,7 @@ def count_places(records: Sequence[Entry]) -> Counter[Details]:
 
 
 def is_same(ours: Details, theirs: Details) -> bool:
-    if not ours.is_named or not theirs.is_named:
+    if not (ours.is_named and theirs.is_named and ours.may_be(theirs)):
         return False
     return compare(ours, theirs, Relation.SAME_OBJECT).is_same
 

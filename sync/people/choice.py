@@ -56,9 +56,7 @@ class Choice:
     def take_id_from_booking(self) -> str:
         """The id that this person has on another version or another object of the booking."""
         closeness: dict[str, int] = {}
-        for other, _ in self.directory.bookings[self.entry.booking_id]:
-            if not other.external_id or other.is_beside(self.entry):
-                continue
+        for other in self.candidates_on_booking():
             verdict = compare(self.details, other.details, self.entry.relation_to(other))
             if verdict.is_same:
                 best = closeness.get(other.external_id, 0)
@@ -68,6 +66,15 @@ class Choice:
             if self.take_id(external_id):
                 return external_id
         return ""
+
+    def candidates_on_booking(self) -> list[Entry]:
+        """Those with these very details if there are any, or else all who could be this person."""
+        candidates = []
+        for other, _ in self.directory.bookings[self.entry.booking_id]:
+            if other.external_id and self.details.may_be(other.details):
+                candidates.append(other)
+        candidates = [other for other in candidates if not other.is_beside(self.entry)]
+        return [other for other in candidates if other.details == self.details] or candidates
 
     def take_borrower_id(self) -> str:
         """The id that joins the stays of someone who has another person's contact."""
@@ -174,8 +181,14 @@ class Choice:
 
     def is_companion(self, guest: Guest, verdict: Verdict) -> bool:
         """Whether the guest is more like someone else in this room."""
+        if not guest.descriptions:
+            return False
         for companion in self.companions:
-            if not companion.details.is_named or not guest.descriptions:
+            if not companion.details.is_named or not companion.details.may_be(self.details):
+                continue
+            # Nobody with another first name is more like a guest who has this one.
+            is_namesake = companion.details.name.given[:1] == self.details.name.given[:1]
+            if Aspect.FIRST_NAME in verdict.agreements and not is_namesake:
                 continue
             theirs = guest.compare(companion)
             if theirs.is_same and len(theirs.agreements) > len(verdict.agreements):

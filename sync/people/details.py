@@ -11,6 +11,7 @@ from sync.people import names
 from sync.people.contacts import Contact, contacts_of
 from sync.people.names import Name
 from sync.people.placeholders import is_placeholder
+from sync.people.spelling import respell
 
 # Forms put in these, or a date in another age, for "not known".
 FILLER_BIRTH_DATES = ("1900-01-01", "1901-01-01")
@@ -84,8 +85,15 @@ class Details:
     @cached_property
     def clues(self) -> frozenset[str]:
         """Two entries of one person have one of these in common, which is quick to test."""
-        beginnings = {word[:2] for word in self.name.given + self.name.surnames}
-        return frozenset({*beginnings, self.born, self.document} - {""})
+        clues = {self.born, self.document}
+        for name in filter(None, (self.name, self.name_in_own_script)):
+            words = (*name.given, *name.surnames, "".join(name.given), "".join(name.surnames))
+            clues.update(map(respell, words))
+        return frozenset(clues - {""})
+
+    def may_be(self, other: "Details") -> bool:
+        """Spares most comparisons on a booking of hundreds."""
+        return not self.clues.isdisjoint(other.clues)
 
 
 def with_middle_initial(first_name: str, entry: Document) -> str:

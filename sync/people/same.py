@@ -99,13 +99,9 @@ ANOTHER_FIRST_NAME = (
     Likeness.RELATED,
     Likeness.DIFFERENT,
 )
-STRANGERS = Verdict(Aspect.FIRST_NAME, frozenset({Aspect.FIRST_NAME, Aspect.SURNAME}))
 
 
 def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWHERE) -> Verdict:
-    if ours.clues.isdisjoint(theirs.clues):
-        return STRANGERS
-
     match = match_names(ours, theirs)
     agreements = find_agreements(ours, theirs, match)
     corrections = find_corrections(ours, theirs, match, relation)

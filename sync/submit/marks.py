@@ -22,6 +22,8 @@ from sync.people.plan import Plan
 
 # How long the engine may go on storing a request that it has not answered.
 MARKS_TERM = timedelta(seconds=2 * INGEST_TIMEOUT)
+# No request begins later than this after its marks were placed or renewed.
+SEND_WITHIN = MARKS_TERM - timedelta(seconds=30)
 
 Pair = tuple[str, str]
 """The mark of an identifier or a guest, and that of the person."""
@@ -66,8 +68,10 @@ def place(
     return waiting
 
 
-def renew(claim: UUID) -> None:
-    Marks.objects.filter(claim=claim).update(open_until=timezone.now() + MARKS_TERM)
+def renew(claim: UUID) -> bool:
+    """False if they have lapsed, and so may have been passed over by another worker."""
+    still_open = Marks.objects.open().filter(claim=claim)
+    return bool(still_open.update(open_until=timezone.now() + MARKS_TERM))
 
 
 def close(claim: UUID) -> None:

@@ -53,6 +53,7 @@ class Submission:
         except Stopped:
             marks.close(self.prepared.token)
             raise
+        self.marked_at = self.prepared.marked_at
         self.unanswered = {claimed.version.key for claimed in self.claim.versions}
         if self.prepared.plans and not self.unanswered:
             marks.close(self.claim.token)
@@ -73,6 +74,9 @@ class Submission:
             connection.note_error(Side.APALEO, reason)
 
     def send(self, batch: Sequence[Claimed]) -> list[Sent]:
+        # A process that was frozen must look its people up again.
+        if timezone.now() - self.marked_at > marks.SEND_WITHIN:
+            raise Stopped
         return send.send(self.clients.engine, batch)
 
     def record(self, answered: Sequence[Sent]) -> None:
@@ -92,10 +96,11 @@ class Submission:
             if not sent.may_still_be_stored:
                 self.unanswered.discard(key)
 
-        if self.unanswered:
-            marks.renew(self.claim.token)
-        else:
+        now = timezone.now()
+        if not self.unanswered:
             marks.close(self.claim.token)
+        elif marks.renew(self.claim.token):
+            self.marked_at = now
 
     def complete(self) -> Self:
         for batch in self.batches:

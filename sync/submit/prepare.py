@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.utils import timezone
@@ -26,6 +27,7 @@ class Prepared:
     plans: dict[Key, Plan]
     """In the order of sending. A version that has none cannot be sent this time."""
     directory: Directory
+    marked_at: datetime
 
 
 def prepare(
@@ -44,10 +46,11 @@ def prepare(
     plans, failures = Planner(directory).plan_all(versions, sent_before)
 
     token = uuid4()
+    marked_at = timezone.now()
     own_claims = [earlier.token] if earlier else []
     for key in marks.place(clients.config, token, plans, looked_up_at, own_claims):
         del plans[key]
-    return Prepared(token, with_engine_failures(read, failures), plans, directory)
+    return Prepared(token, with_engine_failures(read, failures), plans, directory, marked_at)
 
 
 def likely_to_be_sent(
