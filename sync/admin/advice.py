@@ -30,7 +30,6 @@ IF_ONE_PERSON = {
     ),
     Aspect.GENERATION.value: "If they are one person, write the name as on their other stays.",
     Aspect.DOCUMENT.value: "If they are one person, correct the document's number.",
-    Aspect.EMAIL.value: "If they are one person, correct the last name.",
     Aspect.TOO_VAGUE.value: "If they are one person, write the first and last name in full.",
     Aspect.SAME_ROOM.value: "If one person was entered twice, remove the second entry.",
 }

@@ -55,7 +55,9 @@ def test_a_withheld_contact_links_to_the_guest_who_has_it(world, viewer):
     assert withheld_rows(viewer, stay) == [row]
 
 
-ANNA = named("Anna Keller", email=EMAIL, birthDate="1980-03-04", title="Ms")
+PASSPORT = {"identificationType": "PassportNumber", "identificationNumber": "X4471902"}
+ANNA = named("Anna Maria Keller", email=EMAIL, phone=PHONE, birthDate="1980-03-04", title="Ms")
+ANNA |= PASSPORT
 UNDATED = named("Anna Keller", email=EMAIL)
 
 
@@ -64,8 +66,9 @@ UNDATED = named("Anna Keller", email=EMAIL)
     [
         (UNDATED | {"firstName": "Anja"}, "another first name", "correct the first name"),
         (UNDATED | {"lastName": "Kaufmann"}, "another surname", "correct the last name"),
-        (ANNA | {"birthDate": "1980-04-03"}, "another birth date", "correct the birth date"),
+        (UNDATED | {"birthDate": "1980-04-03"}, "another birth date", "correct the birth date"),
         (UNDATED | {"title": "Mr"}, "another title", "add a missing birth date"),
+        (UNDATED | {"middleInitial": "T"}, "another middle name", "add a missing birth date"),
         (UNDATED | {"lastName": "Keller Jr"}, "a suffix", "as on their other stays"),
         ({"lastName": "Keller", "email": EMAIL}, "says too little", "name in full"),
         (UNDATED | named("TBA TBA"), "placeholder", "name in Apaleo"),
@@ -80,11 +83,23 @@ def test_following_the_advice_joins_the_guest(world, viewer, typed, why, advice)
     assert why in row[3]
     assert advice in row[4]
 
-    world.edit(stay, primaryGuest=ANNA)
+    world.edit(stay, primaryGuest=ANNA | {"middleInitial": ""})
     world.full_sync()
     assert withheld_rows(viewer, stay) == []
     assert primary(world, stay).guest_id == primary(world, anna).guest_id
     assert rows(viewer.get(SHARED).text) == []
+
+
+def test_a_corrected_document_joins_two_stays_of_one_booking(world, viewer):
+    anna = add_stay(world, primaryGuest=ANNA)
+    mistyped = ANNA | {"identificationNumber": "X4471903"}
+    stay = add_stay(world, primaryGuest=mistyped, booking_id=anna.partition("-")[0])
+    assert "correct the document" in withheld_rows(viewer, stay)[0][4]
+
+    world.edit(stay, primaryGuest=ANNA)
+    world.full_sync()
+    assert withheld_rows(viewer, stay) == []
+    assert primary(world, stay).guest_id == primary(world, anna).guest_id
 
 
 def test_the_most_shared_guest_comes_first_with_examples_and_no_value(world, viewer, desk):

@@ -66,6 +66,8 @@ def test_queries_do_not_grow_with_rows_or_connections(world, operator):
         return len(made)
 
     fill("lakeview", 1)
+    # The first request of a process also fills Django's cache of content types.
+    queries(LAKEVIEW)
     few = {url: queries(url) for url in urls}
     for name in ("alpine", "seaside"):
         world.connect(name)
