@@ -152,8 +152,10 @@ class Choice:
             verdict = self.judge(guest, may_read=len(new) <= MOST_GUESTS_READ)
             if verdict.difference:
                 return Objection(guest, verdict.difference)
-            if self.is_companion(guest, verdict):
+            if self.is_roommate(guest, verdict):
                 return Objection(guest, Aspect.SAME_ROOM)
+            if self.may_be_any_relative(guest, verdict):
+                return Objection(guest, Aspect.TOO_VAGUE)
         return self.object_to_bridging(new)
 
     def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
@@ -179,7 +181,7 @@ class Choice:
             return hashed in guest.documents
         return True
 
-    def is_companion(self, guest: Guest, verdict: Verdict) -> bool:
+    def is_roommate(self, guest: Guest, verdict: Verdict) -> bool:
         """Whether the guest is more like someone else in this room."""
         if not guest.descriptions:
             return False
@@ -194,6 +196,14 @@ class Choice:
             if theirs.is_same and len(theirs.agreements) > len(verdict.agreements):
                 return True
         return False
+
+    def may_be_any_relative(self, guest: Guest, verdict: Verdict) -> bool:
+        """A companion with a surname alone is known only on their own reservation."""
+        is_companion = self.entry.slot.position is not None
+        if not is_companion or self.details.name.given or verdict.is_proven:
+            return False
+        on_booking = guest.entries_on(self.entry.booking_id)
+        return bool(guest.descriptions) and all(own.key != self.entry.key for own in on_booking)
 
     def object_to_bridging(self, new: list[Guest]) -> Objection | None:
         guests = self.joined + new

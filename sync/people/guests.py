@@ -8,7 +8,7 @@ from connections.clients.engine import Profile
 from sync.mapping.versions import Key, Slot
 from sync.people.contacts import Identifier
 from sync.people.details import Details
-from sync.people.same import Aspect, Relation, Verdict, compare_with_all
+from sync.people.same import Aspect, Relation, Verdict, compare, compare_with_all
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,10 +121,11 @@ class Guest:
         if self.shares_a_room_with(other, bridge.booking_id):
             return Aspect.SAME_ROOM
 
-        with_bridge = dict.fromkeys([*self.descriptions, bridge.details], Relation.ELSEWHERE)
-        for details in other.descriptions:
-            if not compare_with_all(details, {bridge.details: Relation.ELSEWHERE}).is_same:
+        confirmed = self.compare(bridge).confirmed & other.compare(bridge).confirmed
+        for theirs in other.descriptions:
+            if theirs in self.descriptions:
                 continue
-            if difference := compare_with_all(details, with_bridge).difference:
-                return difference
+            for ours in self.descriptions:
+                if difference := compare(ours, theirs).contradicts_beyond(confirmed):
+                    return difference
         return None

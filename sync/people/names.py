@@ -39,7 +39,10 @@ class Name:
     """Channels that shorten first names write in capitals."""
 
     def swapped(self) -> "Name":
-        return replace(self, given=self.surnames, surnames=self.given)
+        """A middle initial has a field of its own, so it was not swapped with the rest."""
+        initials = tuple(word for word in self.given[1:] if len(word) == 1)
+        words = tuple(word for word in self.given if word not in initials)
+        return replace(self, given=self.surnames + initials, surnames=words or self.given)
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ because a duplicate can be merged later, and a wrong merge shows one guest's sta
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -57,6 +58,18 @@ class Verdict:
     @property
     def is_same(self) -> bool:
         return self.difference is None
+
+    @property
+    def confirmed(self) -> frozenset[Aspect]:
+        return self.agreements | self.corrections
+
+    def contradicts_beyond(self, confirmed: frozenset[Aspect]) -> Aspect | None:
+        """The first contradiction that other entries have not cleared up."""
+        # That entry is a stranger who was merged in earlier, so its birth date is not at issue.
+        if Aspect.FIRST_NAME in self.contradictions & confirmed:
+            return None
+        unexplained = self.contradictions - confirmed
+        return next((aspect for aspect in Aspect if aspect in unexplained), None)
 
     @property
     def is_proven(self) -> bool:
@@ -139,14 +152,9 @@ def compare_with_all(ours: Details, entries: Mapping[Details, Relation]) -> Verd
         agreements |= verdict.agreements
         corrections |= verdict.corrections
 
-    confirmed = agreements | corrections
     for verdict in verdicts:
-        # Such an entry is a stranger who was merged in earlier, and its birth date is theirs.
-        if Aspect.FIRST_NAME in verdict.contradictions & confirmed:
-            continue
-        for aspect in Aspect:
-            if aspect in verdict.contradictions and aspect not in confirmed:
-                return Verdict(aspect, verdict.contradictions)
+        if difference := verdict.contradicts_beyond(agreements | corrections):
+            return Verdict(difference, verdict.contradictions)
     return Verdict(None, agreements=agreements, corrections=corrections)
 
 
@@ -216,10 +224,10 @@ def find_corrections(
     corrections = set()
     if match.first == Likeness.HARMLESS_SLIP:
         corrections.add(Aspect.FIRST_NAME)
-    # A son with his father's name and passport would be born in another decade.
-    is_slip = is_mistyped_date(ours.born, theirs.born) and ours.born[:3] == theirs.born[:3]
-    has_same_name = match.is_close and match.first == Likeness.EQUAL
-    if is_slip and has_same_name and are_equal(ours.document, theirs.document):
+    # A son with his father's name and passport was not born within a year of him.
+    has_same_name = match.is_close and match.first in (Likeness.EQUAL, Likeness.HARMLESS_SLIP)
+    has_same_document = are_equal(ours.document, theirs.document)
+    if has_same_name and has_same_document and are_within_a_year(ours.born, theirs.born):
         corrections.add(Aspect.BIRTH_DATE)
     if relation != Relation.SAME_OBJECT or contacts_differ(ours, theirs):
         return frozenset(corrections)
@@ -227,7 +235,7 @@ def find_corrections(
     if match.first in (Likeness.SLIP, Likeness.CUT_SHORT) and match.surname == Likeness.EQUAL:
         corrections.add(Aspect.FIRST_NAME)
     if match.is_exact:
-        if is_mistyped_date(ours.born, theirs.born):
+        if are_within_a_year(ours.born, theirs.born) or OSA.distance(ours.born, theirs.born) == 1:
             corrections.add(Aspect.BIRTH_DATE)
         if OSA.distance(ours.document, theirs.document) == 1:
             corrections.add(Aspect.DOCUMENT)
@@ -313,11 +321,10 @@ def is_same_bare_surname(
     return relation == Relation.SAME_OBJECT and not contacts_differ(ours, theirs)
 
 
-def is_mistyped_date(ours: str, theirs: str) -> bool:
-    if not ours or not theirs:
+def are_within_a_year(ours: str, theirs: str) -> bool:
+    if not differ(ours, theirs):
         return False
-    year, month, day = ours.split("-")
-    return theirs == f"{year}-{day}-{month}" or OSA.distance(ours, theirs) == 1
+    return abs(date.fromisoformat(ours) - date.fromisoformat(theirs)).days <= 366
 
 
 def contacts_differ(ours: Details, theirs: Details) -> bool:

@@ -14,6 +14,8 @@ VOWELS = "aeiouy"
 
 
 class Likeness(Enum):
+    """The nearest comes first."""
+
     EQUAL = auto()
     HARMLESS_SLIP = auto()
     """Jonh for John: no relative would have the other spelling as a name."""
@@ -122,20 +124,28 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
     fewer, more = sorted((main_words(ours), main_words(theirs)), key=len)
     if not fewer:
         return Likeness.MISSING
-    if set(fewer) == set(more):
-        return Likeness.EQUAL
-    if set(fewer) < set(more):
-        return Likeness.PART
-    if len(fewer) != len(more):
-        return compare_surname_words("".join(fewer), "".join(more))
 
-    differing = [pair for pair in zip(fewer, more, strict=True) if pair[0] != pair[1]]
-    if len(differing) > 1:
-        return Likeness.DIFFERENT
-    return compare_surname_words(*differing[0])
+    # Each word of the shorter surname is held against the nearest word of the longer.
+    likenesses = [nearest(word, more) for word in fewer]
+    differing = [likeness for likeness in likenesses if likeness != Likeness.EQUAL]
+    if not differing:
+        return Likeness.EQUAL if len(fewer) == len(more) else Likeness.PART
+    if len(differing) == 1 and differing != [Likeness.DIFFERENT]:
+        return differing[0]
+    if len(ours) != len(theirs):
+        return compare_surname_words("".join(ours), "".join(theirs))
+    return Likeness.DIFFERENT
 
 
+def nearest(word: str, others: Words) -> Likeness:
+    likenesses = {compare_surname_words(word, other) for other in others}
+    return next(likeness for likeness in Likeness if likeness in likenesses)
+
+
+@lru_cache(maxsize=4096)
 def compare_surname_words(ours: str, theirs: str) -> Likeness:
+    if respell(ours) == respell(theirs):
+        return Likeness.EQUAL
     if is_initial(ours) or is_initial(theirs):
         return Likeness.INITIAL if ours[0] == theirs[0] else Likeness.DIFFERENT
     if not (ours + theirs).isascii():
@@ -144,7 +154,7 @@ def compare_surname_words(ours: str, theirs: str) -> Likeness:
     if ours in COMMON_FIRST_NAMES and theirs in COMMON_FIRST_NAMES:
         return Likeness.DIFFERENT
 
-    distance = OSA.distance(ours, theirs)
+    distance = min(OSA.distance(ours, theirs), OSA.distance(respell(ours), respell(theirs)))
     shortest = min(len(ours), len(theirs))
     if distance == 1 and shortest >= 4 and not differ_like_relatives(ours, theirs):
         return Likeness.SLIP
@@ -155,14 +165,15 @@ def compare_surname_words(ours: str, theirs: str) -> Likeness:
 
 def main_words(surnames: Words) -> Words:
     """Without "van" or "de", unless there is nothing else."""
-    words = [word for word in surnames if word not in PARTICLES] or surnames
-    return tuple(respell(word) for word in words)
+    return tuple(word for word in surnames if word not in PARTICLES) or surnames
 
 
 def differ_like_relatives(ours: str, theirs: str) -> bool:
     """Anna and Hanna, Mario and Maria, or Jan and Jana."""
     if ours[0] != theirs[0]:
         return True
+    if sorted(ours) == sorted(theirs):
+        return False
     return ours[-1] != theirs[-1] and ours.rstrip(VOWELS) == theirs.rstrip(VOWELS)
 
 
@@ -179,7 +190,7 @@ def respell(word: str) -> str:
 
 def undouble(word: str) -> str:
     """Leaves the ending that makes Renee of Rene, and Michelle of Michele."""
-    return re.sub(r"(.)\1(?!e?$)", r"\1", word)
+    return re.sub(r"(.)\1+(?!e?$)", r"\1", word)
 
 
 def is_nickname(short: str, name: str) -> bool:
