@@ -50,7 +50,7 @@ def in_apaleo(clients: Clients, keys: Sequence[Key]) -> dict[Key, Version]:
     versions = {}
     for fetched in fetch.fetch(clients.apaleo, keys):
         if fetched.failure:
-            raise Stopped(f"{fetched.key}: {fetched.failure}")
+            raise Stopped(f"One of the guest's stays could not be read. {fetched.failure}")
         if fetched.version:
             versions[fetched.key] = fetched.version
     return versions

@@ -12,7 +12,7 @@ from connections.access import Clients
 from connections.clients.errors import Stopped
 from connections.models import Connection
 from sync.erasure.bar import erasures_for
-from sync.erasure.find import GuestRecords, NoOneGuest, find
+from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find
 from sync.erasure.leave_out import erasures_of
 from sync.guest_ids import hold
 from sync.models import (
@@ -91,6 +91,8 @@ def find_erasable(clients: Clients, guest_id: str) -> GuestRecords:
     guest = find(clients, guest_id)
     if guest.guest_id != guest_id.strip().lower():
         raise MergedAway(guest.guest_id)
+    if not guest.records:
+        raise NoOneGuest(NO_RECORD)
     refuse_during_full_sync(connection)
 
     is_placeholder = guest.gathering.records and not guest.gathering.person.descriptions

@@ -12,6 +12,8 @@ from sync.mapping.versions import Key, Slot
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.tenant.check import check_tenant
 
+NO_RECORD = "Neither the engine nor the connector has a record of this guest from Apaleo"
+
 
 class NoOneGuest(Stopped):
     """The id stands for nobody, or for several."""
@@ -34,6 +36,8 @@ class GuestRecords:
     records: list[Found]
     others: list[Found]
     """Other people's records that hold one of this person's contacts as withheld."""
+    guest_ids: set[str]
+    """All of the person's guests, and those that were merged into them."""
     gathering: Gathering = field(repr=False, compare=False)
 
 
@@ -51,22 +55,29 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
     gathering = Gathering(clients)
     gathering.gather(survivor)
 
-    all_ids = {guest_id, *gathering.guest_ids}
-    for gathered_id in gathering.guest_ids:
-        all_ids |= merges.absorbed_by(gathered_id)
+    # The connector's rows keep an id that a steward has merged away until the next refresh.
+    all_ids = {guest_id, *gathering.guest_ids, *clients.engine.absorbed_by(survivor)}
+    all_ids = with_absorbed(connection, all_ids)
 
     records = in_own_tables(connection, all_ids, is_deleted=not gathering.records)
     for record_id, (entry, owner) in gathering.records.items():
         version = entry.version.isoformat() if entry.version else ""
         records[record_id] = Found(entry.key, entry.slot, record_id, owner, version)
-    if not records:
-        raise NoOneGuest(
-            "Neither the engine nor the connector has a record of this guest from Apaleo"
-        )
 
-    withholding = records_withholding(connection, all_ids, gathering)
-    others = [found for found in withholding if found.source_record_id not in records]
-    return GuestRecords(survivor, in_order([*records.values()]), in_order(others), gathering)
+    withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(gathering)
+    others = [found for record_id, found in withholding.items() if record_id not in records]
+    if not records and not others:
+        raise NoOneGuest(NO_RECORD)
+    own = in_order(list(records.values()))
+    return GuestRecords(survivor, own, in_order(others), all_ids, gathering)
+
+
+def with_absorbed(connection: Connection, guest_ids: set[str]) -> set[str]:
+    merges = Merge.objects.filter(connection=connection)
+    all_ids = set(guest_ids)
+    for guest_id in guest_ids:
+        all_ids |= merges.absorbed_by(guest_id)
+    return all_ids
 
 
 def in_own_tables(
@@ -91,21 +102,27 @@ def in_own_tables(
     }
 
 
-def records_withholding(
-    connection: Connection, guest_ids: set[str], gathering: Gathering
-) -> list[Found]:
+def others_in_own_tables(connection: Connection, guest_ids: set[str]) -> dict[str, Found]:
+    """The records that were sent without a contact because one of these guests has it."""
     found = {}
     rows = WithheldContact.objects.filter(connection=connection, guest_id__in=guest_ids)
+    held = HeldGuestId.objects.filter(connection=connection, object__in=rows.values("object"))
+    owners = dict(held.values_list("source_record_id", "guest_id"))
     for row in rows.select_related("object"):
-        found[row.source_record_id] = Found(row.object.key, row.slot, row.source_record_id)
+        record_id = row.source_record_id
+        found[record_id] = Found(row.object.key, row.slot, record_id, owners.get(record_id, ""))
+    return found
 
-    # The bookings show those too whose contact had no owner yet when they were sent.
+
+def others_on_bookings(gathering: Gathering) -> dict[str, Found]:
+    """These may have been sent before the contact had an owner."""
+    found = {}
     for entries in gathering.on_bookings.values():
         for entry, owner in entries:
             if entry.withheld & gathering.contacts:
                 record_id = entry.source_record_id
                 found[record_id] = Found(entry.key, entry.slot, record_id, owner)
-    return list(found.values())
+    return found
 
 
 def in_order(records: list[Found]) -> list[Found]:

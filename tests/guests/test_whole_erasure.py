@@ -126,3 +126,13 @@ def test_one_of_five_hundred_guests_is_erased_and_the_others_go_on(world):
 
     assert len(world.held(stay)) == 499
     assert not has(world, guests[8])
+
+
+def test_others_records_are_listed_straight_after_a_steward_has_merged_the_holder(world):
+    fays, gustavs = arrive(world, person("Fay|Quandt")), arrive(world, person("Gustav|Quandt"))
+    survivor = guest_of(world, arrive(world, alone("Fay|Imhof")))
+
+    world.tenant.merge(survivor, guest_of(world, fays))
+
+    [other] = records_of(world, survivor)["othersWithContact"]
+    assert other["objectId"] == gustavs

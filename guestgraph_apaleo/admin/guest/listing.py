@@ -1,7 +1,7 @@
 """The list of a guest's records as one user may see it. The page and the download share it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.http import HttpRequest
 
@@ -11,7 +11,7 @@ from guestgraph_apaleo.admin.guest.standing import Standing
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.admin.advice import explain
 from sync.erasure.find import Found
-from sync.models import ApaleoObject, HeldGuestId, WithheldContact
+from sync.models import ApaleoObject, WithheldContact
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Listing:
 
 def listing_for(request: HttpRequest, connection: Connection, standing: Standing) -> Listing:
     withheld = withheld_from_others(connection, standing)
-    others = records_of_others(connection, standing, withheld)
+    others = standing.others
 
     keys = {record.key for record in [*standing.records, *others]}
     stays = sent_by([connection.name], keys)
@@ -73,20 +73,3 @@ def withheld_from_others(
         if row.source_record_id not in own_ids:
             by_record[row.source_record_id].append(row)
     return dict(by_record)
-
-
-def records_of_others(
-    connection: Connection, standing: Standing, withheld: dict[str, list[WithheldContact]]
-) -> list[Found]:
-    records = {}
-    for record_id, rows in withheld.items():
-        records[record_id] = Found(rows[0].object.key, rows[0].slot, record_id)
-    for record in standing.others:
-        records[record.source_record_id] = record
-
-    objects = ApaleoObject.objects.named(connection, {record.key for record in records.values()})
-    held = HeldGuestId.objects.filter(connection=connection, object__in=objects)
-    for record_id, guest_id in held.values_list("source_record_id", "guest_id"):
-        if record_id in records and not records[record_id].guest_id:
-            records[record_id] = replace(records[record_id], guest_id=guest_id)
-    return list(records.values())

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 from connections.access import Clients
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from sync.erasure.find import Found, NoOneGuest, find, in_own_tables
+from sync.erasure.find import (
+    Found,
+    NoOneGuest,
+    find,
+    in_own_tables,
+    others_in_own_tables,
+    with_absorbed,
+)
 from sync.models import Merge
 
 
@@ -28,22 +35,19 @@ def ask_engine(connection: Connection, guest_id: str) -> Standing:
     if in_engine and in_engine.current_guest_ids:
         return Standing({guest_id}, successors=in_engine.current_guest_ids)
 
-    # The connector's rows keep an absorbed id until the next refresh.
-    guest_ids = with_absorbed(connection, {guest_id, *clients.engine.absorbed_by(guest_id)})
     try:
         guest = find(clients, guest_id)
     except NoOneGuest:
-        # A guest from another system has no stay here, and may still have a withheld contact.
-        return Standing(guest_ids)
+        return Standing({guest_id})
     if guest.guest_id != guest_id:
         return Standing({guest_id}, successors=[guest.guest_id])
 
     gathering = guest.gathering
     return Standing(
-        guest_ids | with_absorbed(connection, gathering.guest_ids),
+        guest.guest_ids,
         guest.records,
         guest.others,
-        is_deleted=not gathering.records,
+        is_deleted=bool(guest.records) and not gathering.records,
         is_placeholder=bool(gathering.records) and not gathering.person.descriptions,
     )
 
@@ -56,12 +60,5 @@ def remembered(connection: Connection, guest_id: str) -> Standing:
 
     guest_ids = with_absorbed(connection, {guest_id})
     records = in_own_tables(connection, guest_ids, is_deleted=True)
-    return Standing(guest_ids, list(records.values()), is_from_engine=False)
-
-
-def with_absorbed(connection: Connection, guest_ids: set[str]) -> set[str]:
-    merges = Merge.objects.filter(connection=connection)
-    all_ids = set(guest_ids)
-    for guest_id in guest_ids:
-        all_ids |= merges.absorbed_by(guest_id)
-    return all_ids
+    others = others_in_own_tables(connection, guest_ids)
+    return Standing(guest_ids, list(records.values()), list(others.values()), is_from_engine=False)

@@ -114,8 +114,8 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
     if report["contactsInTenant"]:
         yield (
             f"The tenant already has {report['contactsInTenant']:,} of these contacts. Those "
-            "people join the guests that it has, where the names agree. If that comes as a surprise, "
-            "check that engineApiKey is this hotel's."
+            "people join the guests that it has, where the names agree. If that comes as a "
+            "surprise, check that engineApiKey is this hotel's."
         )
     if report["autoMergeThreshold"] < 1:
         yield (
