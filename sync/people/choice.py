@@ -125,7 +125,7 @@ class Choice:
 
         self.withheld.append(Withholding(contact.kind, Reason.SHARED, *objection))
         # A surname alone could be any relative on the next stay.
-        if contact.kind != Kind.ID_DOCUMENT and self.details.name.given:
+        if self.details.name.given:
             self.borrowed.append(contact)
 
     def place_relay_alias(self, contact: Contact) -> None:
@@ -200,7 +200,7 @@ class Choice:
     def may_be_any_relative(self, guest: Guest, verdict: Verdict) -> bool:
         """A companion with a surname alone is known only on their own reservation."""
         is_companion = self.entry.slot.position is not None
-        if not is_companion or self.details.name.given or verdict.is_proven:
+        if not is_companion or self.details.name.given or Aspect.BIRTH_DATE in verdict.agreements:
             return False
         on_booking = guest.entries_on(self.entry.booking_id)
         return bool(guest.descriptions) and all(own.key != self.entry.key for own in on_booking)
@@ -228,7 +228,8 @@ class Choice:
             if guest in self.joined or not guest.descriptions:
                 continue
             verdict = guest.compare(self.entry)
-            if verdict.is_proven:
+            # A document counts only once it has been taken: the desk may use one for everybody.
+            if Aspect.BIRTH_DATE in verdict.agreements:
                 continue
             if self.crowds.do_many_share(contact, self.details):
                 return Objection(guest, Aspect.MANY_SHARE_IT)

@@ -36,8 +36,6 @@ class Crowds:
     def borrowers(self, contact: Contact) -> dict[str, list[Guest]]:
         """The guests who were sent without this contact because it is another's, by their id."""
         borrowers: dict[str, list[Guest]] = {}
-        if contact.kind == Kind.ID_DOCUMENT:
-            return borrowers
         for external_id in borrower_ids(contact):
             guests = self.directory.holders(as_identifier(external_id))
             if not guests:

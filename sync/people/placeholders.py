@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from sync.mapping.versions import Slot, Version
-from sync.people.names import TITLES, latin_words
+from sync.people.names import TITLES, latin_words, read_name
 from sync.people.words import word_list
 
 ALWAYS = word_list("placeholders", "always")
@@ -17,11 +17,11 @@ def is_placeholder(first_name: str, last_name: str) -> bool:
     if re.search(r"\d", first_name + last_name):
         return True
 
-    first_words = set(latin_words(first_name)) - TITLES
-    all_words = first_words | set(latin_words(last_name)) - TITLES
+    all_words = {*latin_words(first_name), *latin_words(last_name)} - TITLES
     if all_words & ALWAYS:
         return True
-    if first_words and first_words <= AS_FIRST_NAME:
+    given = set(read_name(first_name, last_name).given)
+    if given and given <= AS_FIRST_NAME:
         return True
     return all(is_no_name(word) for word in all_words)
 

@@ -71,11 +71,6 @@ class Verdict:
         unexplained = self.contradictions - confirmed
         return next((aspect for aspect in Aspect if aspect in unexplained), None)
 
-    @property
-    def is_proven(self) -> bool:
-        """Whether it rests on more than a name and a contact."""
-        return bool(self.agreements & {Aspect.BIRTH_DATE, Aspect.DOCUMENT})
-
 
 class NameMatch(NamedTuple):
     first: Likeness
@@ -206,7 +201,7 @@ def find_agreements(ours: Details, theirs: Details, match: NameMatch) -> frozens
         Aspect.FIRST_NAME: match.first == Likeness.EQUAL,
         Aspect.SURNAME: match.surname == Likeness.EQUAL,
         Aspect.MIDDLE_NAME: has_middle_names and not middle_names_differ,
-        Aspect.BIRTH_DATE: are_equal(ours.born, theirs.born),
+        Aspect.BIRTH_DATE: are_born_together(ours, theirs),
         Aspect.SEX: are_equal(ours.sex, theirs.sex),
         Aspect.DOCUMENT: are_equal(ours.document, theirs.document),
         Aspect.EMAIL: are_equal(ours.email, theirs.email),
@@ -246,8 +241,7 @@ def is_name_excused(
     ours: Details, theirs: Details, match: NameMatch, agreements: frozenset[Aspect]
 ) -> bool:
     """Whether an equal birth date or document makes up for names that are only somewhat alike."""
-    # The first of January is what many forms get when the day is not known.
-    has_birth_date = Aspect.BIRTH_DATE in agreements and not ours.born.endswith("-01-01")
+    has_birth_date = Aspect.BIRTH_DATE in agreements
     has_document = Aspect.DOCUMENT in agreements
     if not has_birth_date and not has_document:
         return False
@@ -280,16 +274,16 @@ def may_be_swapped(match: NameMatch) -> bool:
 def find_contradictions(
     ours: Details, theirs: Details, match: NameMatch, relation: Relation
 ) -> frozenset[Aspect]:
-    is_born_together = are_equal(ours.born, theirs.born) and match.first == Likeness.EQUAL
+    has_same_birth_and_name = are_born_together(ours, theirs) and match.first == Likeness.EQUAL
     contradicts = {
         Aspect.FIRST_NAME: match.first in ANOTHER_FIRST_NAME,
         Aspect.SURNAME: match.surname == Likeness.DIFFERENT,
         Aspect.MIDDLE_NAME: spelling.middle_names_differ(match.ours.given, match.theirs.given),
         Aspect.BIRTH_DATE: differ(ours.born, theirs.born),
         # With one first name and one birth date, it is the title that is wrong or left out.
-        Aspect.SEX: differ(ours.sex, theirs.sex) and not is_born_together,
+        Aspect.SEX: differ(ours.sex, theirs.sex) and not has_same_birth_and_name,
         Aspect.GENERATION: match.ours.generation != match.theirs.generation
-        and not is_born_together,
+        and not has_same_birth_and_name,
         # A passport may be renewed between two stays, but hardly within one booking.
         Aspect.DOCUMENT: documents_differ(ours, theirs) and relation != Relation.ELSEWHERE,
     }
@@ -319,6 +313,11 @@ def is_same_bare_surname(
     if not match.ours.given and not match.theirs.given:
         return True
     return relation == Relation.SAME_OBJECT and not contacts_differ(ours, theirs)
+
+
+def are_born_together(ours: Details, theirs: Details) -> bool:
+    """The first of January does not count: many forms get it when the day is not known."""
+    return are_equal(ours.born, theirs.born) and not ours.born.endswith("-01-01")
 
 
 def are_within_a_year(ours: str, theirs: str) -> bool:

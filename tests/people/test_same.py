@@ -146,6 +146,7 @@ def test_two_slots_under_one_name_are_two_people():
         "Guest|Alpine Tours",
         "Kind 1|Keller",
         "Room|1",
+        "|Adult Keller",
         "Anna|TBA",
         "Gość|Gość",
         "Гость|Гость",
@@ -266,3 +267,15 @@ def test_a_nickname_does_not_bridge_two_names():
     stays = ["Alex|Keller", "Alexander|Keller", "Alexandra|Keller"]
 
     assert withheld(*map(person, stays)) == ["", "", "SHARED"]
+
+
+@pytest.mark.parametrize(
+    "shared", [{"passport": "AB1234567"}, {"phone": PHONE, "birthDate": "1970-01-01"}]
+)
+def test_what_the_desk_types_for_everybody_joins_no_namesakes(shared):
+    first_names = ["Ada", "Bruno", "Carla", "Dario", "Elsa", "Felix", "Greta", "Hugo", "Ines"]
+    crowd = [alone(f"{first_name}|Keller", **shared) for first_name in first_names]
+
+    records = planned(*crowd, alone("Ada|Keller", **shared), alone("Ada|Roth", **shared))
+
+    assert len({record.guest.current for record in records}) == 11
