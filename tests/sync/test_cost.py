@@ -11,9 +11,10 @@ from connections.access import Clients
 from connections.clients.pace import pace_of
 from connections.clients.retry import RetryPolicy
 from deliveries.models import Delivery
-from sync.models import ApaleoObject, Contact, HeldGuestId
-from sync.runs import lifecycle, rebuild, refill
-from sync.submit import drop, tenant
+from sync.models import ApaleoObject, HeldGuestId
+from sync.runs import lifecycle, refill
+from sync.submit import drop
+from sync.tenant.check import check_tenant
 
 BATCH = 10
 
@@ -21,7 +22,7 @@ BATCH = 10
 @pytest.fixture
 def refilling(world, monkeypatch):
     """A refill into a new tenant, whose caller has dropped one batch."""
-    for module in (batches, drop, rebuild):
+    for module in (batches, drop):
         monkeypatch.setattr(module, "BATCH", BATCH)
     monkeypatch.setattr(refill, "DROP_FOR", 0)
     world.account.generate(reservations=30)
@@ -31,7 +32,7 @@ def refilling(world, monkeypatch):
 
 
 def test_a_refill_deletes_a_batch_of_each_table_in_a_transaction(world, refilling):
-    models, deleted, commits = (ApaleoObject, HeldGuestId, Contact), [], []
+    models, deleted, commits = (ApaleoObject, HeldGuestId), [], []
     left = Counter({model: model.objects.count() for model in models})
     assert min(left.values()) > 4 * BATCH
 
@@ -51,7 +52,7 @@ def test_a_refill_deletes_a_batch_of_each_table_in_a_transaction(world, refillin
         world.see_through(refilling)
 
     # An object has several slots.
-    most = {ApaleoObject: BATCH, HeldGuestId: 4 * BATCH, Contact: BATCH}
+    most = {ApaleoObject: BATCH, HeldGuestId: 4 * BATCH}
     assert all(0 < max(step[model] for step in deleted) <= most[model] for model in models)
     world.assert_converged()
 
@@ -87,7 +88,7 @@ def test_the_tenant_check_sorts_no_objects(world):
         return run(sql, parameters, *more)
 
     with db.connection.execute_wrapper(note):
-        tenant.check(Clients.unchecked(world.connection(), RetryPolicy()), thorough=True)
+        check_tenant(Clients.unchecked(world.connection(), RetryPolicy()), thorough=True)
 
     explain = db.connection.ops.explain_query_prefix()
     with transaction.atomic(), db.connection.cursor() as cursor:
