@@ -23,7 +23,7 @@ def pick(*choices):
 SAME, OTHERS = ("the same",), ("its booking", "its reservation")
 TARGETS = (*SAME * 8, *OTHERS * 2, "a new reservation", 0, 1, 3)
 CHANGES = (
-    *("replace", "revert", "regular") * 2,
+    *("replace", "revert", "regular", "share") * 2,
     *("add", "remove", "borrow", "hand over", "no person", "dates"),
 )
 DELIVERIES = (*("prompt",) * 3, "doubled", "late", "lost", "lost")
@@ -41,4 +41,5 @@ stops = pick("read", "read", "claimed", "sent", "half stored")
 fates = pick("goes on", "goes on", "dies", "stalls")
 # Where a piece of work is killed or overtaken, as a count of its SQL statements.
 early, anywhere = pick(*range(4, 28)), pick(*range(10, 90, 3))
+contact_kinds = pick("email", "phone", "document")
 indexes = pick(*range(12))

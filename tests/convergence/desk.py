@@ -21,6 +21,7 @@ class Desk:
         self.late, self.posted = [], []
         self.stays, self.redated = [], set()
         self.regular = self.account.person()
+        self.new_shared_contact("email")
         # With two to a page, the first three make a crowded second.
         for age in (900, 900, 900, 600, 300):
             self.book(age)
@@ -43,6 +44,15 @@ class Desk:
         self.stays.append(stay)
         self.revisions.update([stay, self.booking_of(stay)])
         return stay
+
+    def new_shared_contact(self, kind):
+        """Nobody has it yet. Each "share" from now on gives it to one more person."""
+        source = self.account.person()
+        if kind == "document":
+            number = f"XS{source['phone'][-7:]}"
+            self.shared = {"identificationType": "PassportNumber", "identificationNumber": number}
+        else:
+            self.shared = {kind: source[kind]}
 
     def turn_to(self, target):
         """Races need several edits of one object, so most edits stay with the last one."""
@@ -96,6 +106,8 @@ class Desk:
             case "borrow", _:
                 a, b = (self.document(stay).get("primaryGuest", {}) for stay in self.stays[:2])
                 return {first: person(email=a.get("email"), phone=b.get("phone"))}
+            case "share", _:
+                return {first: person(**self.shared)}
             case "hand over", _ if people[first]:
                 return {first: person(email=people[first].get("email"))}
         return {first: person()}

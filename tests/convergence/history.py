@@ -21,13 +21,17 @@ NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self, world, between_pages):
+    def __init__(self, world, between_pages, late_engine, shared_with):
         super().__init__()
+        late_engine.kept.clear()
         empty_database()
         world.apaleo.requests.clear()
         world.engine.requests.clear()
         world.hotel = self.hotel = world.connect("lakeview")
         self.world, self.between_pages = world, between_pages
+        self.late_engine = late_engine
+        self.shared_with = shared_with
+        self.steward = promises.Steward()
         self.desk, self.clock = Desk(world), world.apaleo.clock
         self.clients = Clients.open(world.connection(), RetryPolicy())
         self.submissions, self.unmerged = [], False
@@ -43,9 +47,12 @@ class History(RuleBasedStateMachine):
         self.clock.advance(edit.then_wait)
         return key
 
+    def remote_fault(self, fault):
+        return mishaps.remote_fault(self.world, self.late_engine, fault)
+
     def submit_until(self, stop, edit):
         submission = mishaps.slow_submission(self.desk, self.clients, self.apply(edit))
-        with mishaps.remote_fault(self.world, "refuses some" if stop == "half stored" else None):
+        with self.remote_fault("refuses some" if stop == "half stored" else None):
             list(islice(submission, STEPS[stop]))
         self.what_was_told_is_in_step_or_due()
         return submission
@@ -81,12 +88,13 @@ class History(RuleBasedStateMachine):
     def what_was_told_is_in_step_or_due(self):
         """After every step, since the next edit of an object would mend a fault unseen."""
         self.broken = True
+        self.late_engine.catch_up()
         # A full sync trusts its own listing of a booking, whatever it submits afterwards.
         listing = self.open_walk and self.open_walk.kind == FULL
         since = NEVER if listing else self.full_sync_ended
         self.desk.tell(promises.bookings_brought_along(self.desk, self.hotel.tenant, since))
         promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.due())
-        promises.assert_no_identifier_is_shared(self.hotel.tenant)
+        promises.assert_nobody_is_mixed(self.hotel.tenant, self.steward)
         for follower in self.followers:
             follower.step()
         self.broken = False
@@ -122,6 +130,7 @@ class History(RuleBasedStateMachine):
         for follower in self.followers:
             follower.finish()
         self.edits_that_move_no_hash_submit_nothing()
+        self.shared_with.update(promises.sources_of_withheld_contacts(self.hotel.tenant))
 
     def edits_that_move_no_hash_submit_nothing(self):
         received = self.hotel.tenant.received

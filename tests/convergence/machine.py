@@ -6,8 +6,7 @@ from itertools import islice
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from sync.models import Contact
-from tests.convergence import mishaps, promises
+from tests.convergence import mishaps
 from tests.convergence.choices import (
     LOST,
     NEW_PEOPLE,
@@ -15,6 +14,7 @@ from tests.convergence.choices import (
     SAME,
     Edit,
     anywhere,
+    contact_kinds,
     early,
     edits,
     fates,
@@ -25,6 +25,7 @@ from tests.convergence.choices import (
 )
 from tests.convergence.follower import Follower
 from tests.convergence.history import FULL, RECONCILE, History
+from tests.harness import crm
 
 
 class Hotel(History):
@@ -46,7 +47,7 @@ class Hotel(History):
     @rule(fault=faults, wait=pick(0, 3, 60, 60, 7200))
     def drain(self, fault, wait):
         self.clock.advance(wait)
-        with mishaps.remote_fault(self.world, fault):
+        with self.remote_fault(fault):
             self.world.drain()
 
     @rule()
@@ -118,11 +119,51 @@ class Hotel(History):
     def another_system_exports(self, page_size):
         self.followers[1:] = [Follower(self.clients.connection, page_size)]
 
-    @rule()
-    def contact_digests_are_lost(self):
-        """Not while a record is on its way: the rebuild knows only what the engine has."""
-        if not (self.submissions or self.open_walk or promises.due()):
-            Contact.objects.all().delete()
+    @rule(
+        kind=contact_kinds,
+        stay=indexes,
+        stop=pick("read", "claimed", "claimed", "sent", "half stored"),
+        rival=pick("drains", "submits", "walks"),
+        fate=fates,
+    )
+    def two_workers_have_one_new_contact_for_two_people(self, kind, stay, stop, rival, fate):
+        self.desk.new_shared_contact(kind)
+        submission = self.submit_until(stop, Edit(stay, "share", "lost", 3))
+        self.share_on(stay + 1, rival)
+        self.meet(fate, submission)
+
+    @rule(
+        kind=contact_kinds,
+        stay=indexes,
+        fault=pick("stores and times out", *mishaps.LATE),
+        is_taken_back=st.booleans(),
+        wait=pick(0, 60),
+        rival=pick("drains", "submits"),
+    )
+    def contact_in_an_unanswered_request_turns_up_on_another_person(
+        self, kind, stay, fault, is_taken_back, wait, rival
+    ):
+        self.desk.new_shared_contact(kind)
+        self.edit_and_drain(Edit(stay, "share", "prompt", 3), fault)
+        if is_taken_back:
+            self.apply(Edit(stay, "replace", "prompt", 3))
+        self.clock.advance(wait)
+        self.share_on(stay + 1, rival)
+
+    @rule(kind=contact_kinds, stay=indexes, rival=pick("drains", "submits", "walks", "not yet"))
+    def another_source_system_has_a_contact_first(self, kind, stay, rival):
+        self.desk.new_shared_contact(kind)
+        crm.add_customer(self.hotel.tenant, self.desk.account.person(**self.desk.shared))
+        self.share_on(stay, rival)
+
+    def share_on(self, stay, worker):
+        if worker == "drains":
+            self.edit_and_drain(Edit(stay, "share", "prompt", 3), None)
+        elif worker == "submits":
+            self.submit_until("recorded", Edit(stay, "share", "lost", 3))
+        elif worker == "walks":
+            self.apply(Edit(stay, "share", "lost", 3))
+            self.advance_walk(RECONCILE, pauses=True)
 
     @rule(which=indexes, steps=pick(1, 3))
     def stalled_submission_goes_on(self, which, steps):
@@ -146,7 +187,7 @@ class Hotel(History):
         self.between_pages.plan(self.desk, meanwhile)
         with ExitStack() as stack:
             stack.callback(self.between_pages.plan, self.desk, [])
-            stack.enter_context(mishaps.remote_fault(self.world, fault))
+            stack.enter_context(self.remote_fault(fault))
             if fate == "is killed":
                 stack.enter_context(mishaps.killed_after(at))
             elif fate == "is overtaken":
@@ -169,6 +210,7 @@ class Hotel(History):
         record, kin = records[one % len(records)], records[other % len(records)]
         # A walk that was killed may still have a request on its way.
         with tenant.lock:
+            self.steward.takes_for_one(record, kin)
             tenant.merge(kin.guest_id, record.guest_id)
         if refreshed:
             self.world.refresh()

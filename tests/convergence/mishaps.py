@@ -1,17 +1,24 @@
 """What befalls the connector while it works: remote faults, its own death, and rivals."""
 
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from django import db
 from django.db import transaction
 
+from connections.clients.errors import Stopped
 from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
-from sync.runs.rebuild import make_ready
 from sync.submit.path import Submission
+from sync.submit.ready import make_ready
 
-FAULTS = ("refuses all", "refuses some", "stores and times out", "engine 503", "Apaleo 503")
+LATE = ("stores later", "stores later, and fails the probe")
+FAULTS = (
+    *("refuses all", "refuses some", "stores and times out", *LATE),
+    *("engine 503", "lookups 503", "Apaleo 503"),
+)
+# Seconds. The connector allows the engine two minutes for a request that it has not answered.
+STORED_AFTER = 100
 TRANSACTION_CONTROL = ("BEGIN", "SAVEPOINT", "RELEASE", "ROLLBACK")
 
 
@@ -20,8 +27,9 @@ class Killed(BaseException):
 
 
 @contextmanager
-def remote_fault(world, fault):
+def remote_fault(world, late_engine, fault):
     tenant = world.hotel.tenant
+    lateness = nullcontext()
     match fault:
         case "refuses all":
             tenant.refuse = lambda record: True
@@ -29,12 +37,19 @@ def remote_fault(world, fault):
             tenant.refuse = lambda record: record["sourceObject"]["role"] == "ADDITIONAL_GUEST"
         case "stores and times out":
             world.engine.fail("/records$", status=None, method="POST", after=True)
+        case "stores later":
+            lateness = late_engine.storing_after(STORED_AFTER)
+        case "stores later, and fails the probe":
+            lateness = late_engine.storing_after(STORED_AFTER, fails_the_probe=True)
+        case "lookups 503":
+            world.engine.fail("/guests$", method="GET", times=3)
         case "engine 503":
             world.engine.fail("/records$", method="POST")
         case "Apaleo 503":
             world.apaleo.fail("/booking/v1/", times=3)
     try:
-        yield
+        with lateness:
+            yield
     finally:
         tenant.refuse = None
         world.engine.heal()
@@ -83,7 +98,10 @@ def slow_submission(desk, clients, key):
     submission = Submission(clients, read, comparisons={})
     desk.tell({key: revision})
     yield
-    sent = [submission.send(batch) for batch in submission.batches]
+    try:
+        sent = [submission.send(batch) for batch in submission.batches]
+    except Stopped:
+        return
     yield
     for batch in sent:
         submission.record(batch)

@@ -54,11 +54,56 @@ def assert_owners_held(hotel, unmerged):
                 assert unmerged, f"{key} awaits a person for no reason"
 
 
-def assert_no_identifier_is_shared(tenant):
-    """Over every record that was ever sent. The sandbox gives each person a name of their own."""
-    names = defaultdict(set)
+def name_on(record):
+    """The sandbox gives each person a name of their own."""
+    payload = record.body["payload"]
+    return payload["firstName"], payload["lastName"].strip()
+
+
+class Steward:
+    """Merges guests in the engine. The connector goes by that, so they are one from then on."""
+
+    def __init__(self):
+        self.merged_into = {}
+
+    def person_on(self, record):
+        name = name_on(record)
+        while name in self.merged_into:
+            name = self.merged_into[name]
+        return name
+
+    def takes_for_one(self, record, other):
+        if self.person_on(record) != self.person_on(other):
+            self.merged_into[self.person_on(record)] = self.person_on(other)
+
+
+def assert_nobody_is_mixed(tenant, steward):
+    """Over every record ever stored, of any source system.
+
+    Identifiers are checked too, since past its review threshold the engine joins nobody.
+    """
+    people = defaultdict(set)
     with tenant.lock:
-        for payload in (record.body["payload"] for record in tenant.records.values()):
-            for value in filter(None, map(payload.get, ("email", "phone"))):
-                names[value].add((payload["firstName"], payload["lastName"].strip()))
-    assert [people for people in names.values() if len(people) > 1] == []
+        for record in tenant.records.values():
+            for link in (record.guest_id, *record.found.identifiers):
+                people[link].add(steward.person_on(record))
+    mixed = {link: names for link, names in people.items() if len(names) > 1}
+    assert mixed == {}, "Two people share a guest or an identifier"
+
+
+def sources_of_withheld_contacts(tenant):
+    """For each email or phone that was kept from one person, who sent it for another."""
+    with tenant.lock:
+        records = list(tenant.records.values())
+    carriers = {}
+    for record in records:
+        for kind in ("email", "phone"):
+            carriers[record.body["payload"].get(kind)] = record
+
+    sources = []
+    for record in records:
+        withheld = record.body["payload"].get("person", {}).get("withheld", {})
+        for value in withheld.values():
+            if value in carriers and name_on(carriers[value]) != name_on(record):
+                sources.append(carriers[value].body["sourceSystem"])
+    return sources

@@ -1,5 +1,8 @@
 """Whatever the edits, order of events and faults, the engine ends up with Apaleo's people.
 
+At no step do two people share a guest, though they share contacts with each other and with the
+customers of a second source system.
+
 `CONVERGENCE_EXAMPLES=500 pytest tests/convergence` tries that many random histories in place of
 the seeded ones, and shrinks one that fails.
 """
@@ -11,6 +14,8 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.convergence.machine import Hotel
 from tests.convergence.mishaps import BetweenPages
+from tests.harness import crm
+from tests.harness.late import LateEngine
 
 RANDOM_EXAMPLES = int(os.environ.get("CONVERGENCE_EXAMPLES") or 0)
 SETTINGS = settings(
@@ -25,8 +30,17 @@ SETTINGS = settings(
 )
 
 
-def test_every_history_ends_with_apaleos_people_in_the_engine_and_their_ids_held(stopped_world):
-    stopped_world.apaleo.page_cap = 2
-    between_pages = BetweenPages(stopped_world.apaleo)
+def test_every_history_ends_with_apaleos_people_in_the_engine_and_nobody_mixed(stopped_world):
+    world = stopped_world
+    world.apaleo.page_cap = 2
+    between_pages = BetweenPages(world.apaleo)
+    late_engine = LateEngine(world.engine, world.apaleo.clock)
+    shared_with = set()
 
-    run_state_machine_as_test(lambda: Hotel(stopped_world, between_pages), settings=SETTINGS)
+    def new_history():
+        return Hotel(world, between_pages, late_engine, shared_with)
+
+    run_state_machine_as_test(new_history, settings=SETTINGS)
+
+    if not RANDOM_EXAMPLES:
+        assert shared_with == {"apaleo", crm.SOURCE_SYSTEM}, "The histories share too few contacts"
