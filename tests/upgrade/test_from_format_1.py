@@ -1,16 +1,10 @@
-"""Opens the released code's database. It looks only through commands, HTTP and the engine."""
+"""Opens a database of the release with format 1, which withheld nothing."""
 
-import json
 import re
-from html import unescape
 
-import pytest
-import requests
-
-from tests.harness import databases, leaks
 from tests.harness.processes import eventually
-from tests.harness.site import Site
-from tests.upgrade.released import PASSWORD, REASONS, Released
+from tests.upgrade.format_1 import REASONS, Format1
+from tests.upgrade.upgraded import Upgraded
 
 DELIVERY_STATES = {
     "ignored": "IGNORED",
@@ -22,25 +16,14 @@ DELIVERY_STATES = {
 }
 
 
-@pytest.fixture
-def site(tmp_path):
-    with databases.of_its_own() as url, Site(tmp_path) as site:
-        site.environment |= {"DATABASE_URL": url, "CONNECTOR_DATA_DIR": tmp_path / "data"}
-        yield site
-    output = "\n".join(process.stdout + process.stderr for process in site.processes)
-    assert "Traceback" not in output
-    assert leaks.found_in(output, leaks.private_values(site)) == []
-
-
 def test_the_released_database_is_kept_whole_and_its_work_goes_on(site):
-    old = Released(site)
-    held_before, asked_before = set(old.tenant.records), len(site.engine.requests)
+    old = Format1(site)
+    held_before = set(old.tenant.records)
 
     for looking in ("status", "preflight", "verify"):
         assert "earlier version" in site.command(looking).stderr
 
-    # With no workers yet, the state stands as the migrations left it.
-    new = Upgraded(old, site.serve("--only", "web"))
+    new = Upgraded(site)
     the_api_answers_as_before(old, new)
     the_console_has_its_users_and_history(old, new)
     dismissals_and_decisions_stand(old, new)
@@ -49,62 +32,20 @@ def test_the_released_database_is_kept_whole_and_its_work_goes_on(site):
     site.serve("--only", "workers")
     the_open_work_is_finished(old, new)
     dismissals_and_decisions_stand(old, new)
-    sent = records_in(site.engine.requests[asked_before:])
-    objects = {record["sourceObject"]["id"] for record in sent}
-    assert objects == {old.stays["untried"], old.stays["refused"]}
+    assert new.objects_sent() == {old.stays["untried"], old.stays["refused"]}
     assert len(set(old.tenant.records) - held_before) == 2
 
     contacts_from_before_keep_their_person(old, new)
-    verify_is_clean_once_the_dismissed_are_corrected(old, site)
+    verify_is_clean_once_the_dismissed_are_corrected(old, new)
 
 
-class Upgraded:
-    def __init__(self, old, served):
-        self.old, self.served, self.sessions = old, served, {}
-
-    def get(self, path):
-        answer = self.served.api("GET", f"/connections/lakeview/{path}")
-        assert answer.status_code == 200, answer.text
-        return answer.json()
-
-    def items(self, name):
-        return self.get(name)["items"]
-
-    def object(self, stay):
-        return self.get(f"objects/reservation/{stay}")
-
-    def delivery_states(self):
-        states = {one["eventId"]: one["state"] for one in self.items("deliveries")}
-        return {name: states[self.old.events[name]["id"]] for name in DELIVERY_STATES}
-
-    def html(self, path, user="ada"):
-        if user not in self.sessions:
-            self.sessions[user] = self.log_in(user)
-        answer = self.sessions[user].get(self.served.url + path, timeout=60)
-        assert answer.status_code == 200
-        assert "/login/" not in answer.url
-        return answer.text
-
-    def text(self, path, user="ada"):
-        return " ".join(unescape(re.sub("<[^>]+>", " ", self.html(path, user))).split())
-
-    def log_in(self, user):
-        session, url = requests.Session(), f"{self.served.url}/admin/login/?next=/admin/"
-        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', session.get(url, timeout=60).text)
-        form = {"username": user, "password": PASSWORD, "csrfmiddlewaretoken": token[1]}
-        session.post(url, form, timeout=60)
-        return session
+def delivery_states(old, new):
+    states = {one["eventId"]: one["state"] for one in new.items("deliveries")}
+    return {name: states[old.events[name]["id"]] for name in DELIVERY_STATES}
 
 
 def members(items, *names):
     return [{name: item[name] for name in names} for item in items]
-
-
-def records_in(engine_requests):
-    posts = [r for r in engine_requests if r.method == "POST" and r.path.endswith("/records")]
-    return [
-        one for post in posts for one in json.loads(post.body) if one["sourceSystem"] == "apaleo"
-    ]
 
 
 def the_api_answers_as_before(old, new):
@@ -114,7 +55,7 @@ def the_api_answers_as_before(old, new):
     assert members([status], *kept) == members([before], *kept)
     assert status["fullSyncOwed"]
 
-    assert new.delivery_states() == DELIVERY_STATES
+    assert delivery_states(old, new) == DELIVERY_STATES
     for name, kept in {
         "deliveries": ("eventId", "eventType", "objectId", "receivedAt", "attempts", "reason"),
         "runs": ("id", "kind", "startedBy", "startedAt", "outcome", "done", "recordsSubmitted"),
@@ -151,7 +92,7 @@ def dismissals_and_decisions_stand(old, new):
     for name in ("both_dismissed", "object_dismissed"):
         assert re.search(f"Dismissed by ada:? {REASONS[name]}", page_of(name))
     for name in ("both_dismissed", "delivery_dismissed"):
-        assert new.delivery_states()[name] == "DISMISSED"
+        assert delivery_states(old, new)[name] == "DISMISSED"
         found = new.text(f"/admin/search/?q={old.events[name]['id']}")
         assert re.search(f"Dismissed by ada:? {REASONS[name]}", found)
 
@@ -162,15 +103,10 @@ def dismissals_and_decisions_stand(old, new):
 
 
 def the_open_work_is_finished(old, new):
-    def is_idle():
-        status = new.served.status()
-        waiting = status["pendingEvents"] or status["fullSyncOwed"]
-        return not waiting and all(run["outcome"] for run in new.items("runs"))
-
-    eventually(is_idle, within=180)
+    new.wait_until_idle()
 
     processed = dict.fromkeys(("untried", "refused"), "PROCESSED")
-    assert new.delivery_states() == DELIVERY_STATES | processed
+    assert delivery_states(old, new) == DELIVERY_STATES | processed
     were_open = {
         r["kind"]: new.get(f"runs/{r['id']}") for r in old.said["runs"] if not r["outcome"]
     }
@@ -185,7 +121,7 @@ def the_open_work_is_finished(old, new):
 
 
 def contacts_from_before_keep_their_person(old, new):
-    """The stranger comes first, so only rebuilt digests can tell that the email is taken."""
+    """The stranger comes first, so only the engine can tell that the email is taken."""
 
     def sent_for(guest):
         stay = old.account.add_reservation(primaryGuest=guest)
@@ -199,13 +135,11 @@ def contacts_from_before_keep_their_person(old, new):
     assert sent_for(old.regular)["email"] == email
 
 
-def verify_is_clean_once_the_dismissed_are_corrected(old, site):
+def verify_is_clean_once_the_dismissed_are_corrected(old, new):
     old.refuse()
     for name in REASONS:
         old.edit(name, notify=True)
     old.account.deliver()
     eventually(lambda: old.hotel.out_of_step() == [])
 
-    done = site.command("verify")
-
-    assert (done.returncode, "; 0 differ" in done.stdout) == (0, True), done.stdout
+    new.assert_verify_is_clean()
