@@ -49,6 +49,8 @@ def assert_rosters_and_held_ids_agree(world, ask):
             assert held[slot].guest_id == entry["guestId"]
             records = ask(f"/guests/{entry['guestId']}/records")["records"]
             [payload] = [r["payload"] for r in records if r["id"] == entry["sourceRecordId"]]
+            # A phone that is not in E.164 form is under `person`, as it was typed.
+            payload |= {"phone": payload.get("person", {}).get("phone", payload.get("phone", ""))}
             assert tuple(payload.get(name, "").strip() for name in FIELDS) == people[slot][:5]
 
 

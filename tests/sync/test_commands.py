@@ -46,11 +46,11 @@ def test_a_stopped_run_goes_on_from_its_cursor(world, how):
 
     def hang_among_the_reservations(request):
         if world.tenant.received > 800:
-            world.engine.hang("/records")
+            world.engine.hang("/v1/records$")
             hung.append(request)
 
     hung = []
-    world.engine.on("/records", hang_among_the_reservations, times=9, after=True)
+    world.engine.on("/v1/records$", hang_among_the_reservations, times=9, after=True)
     first = world.start("full_sync")
     eventually(lambda: hung and Run.objects.filter(reservations_seen__gt=0).exists())
     assert first.stop(how).returncode != 0

@@ -130,4 +130,8 @@ def test_a_claim_waits_for_another_and_then_sees_its_voided_hash(world, clients,
     claim_of_b.complete()
     claim_of_a.result().complete()
 
+    # It had expected to send nothing, so its people have yet to be looked up.
+    assert world.row(stay).due_at
+    world.settle()
+
     world.assert_converged()

@@ -16,8 +16,6 @@ DROPPED_WITH_THE_LEDGER = {
     "sync_tenantstate.recent_records_with_reviews",
 }
 RENAMED = {"sync_tenantstate.keyed_by", "sync_tenantstate.keyed_at"}
-# Each start of `serve` writes these anew.
-REWRITTEN = {"rows of guestgraph_apaleo_instance"}
 
 
 @pytest.fixture
@@ -50,12 +48,20 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     new = Upgraded(site)
 
     after = read_tables(site)
-    assert lost_between(before, after) - REWRITTEN == DROPPED_WITH_THE_LEDGER | RENAMED
+    # Each start of `serve` makes the subscription due.
+    for tables in (before, after):
+        del tables["connections_subscription"][0]["due_at"]
+    assert lost_between(before, after) == DROPPED_WITH_THE_LEDGER | RENAMED
     [state_before], [state] = before["sync_tenantstate"], after["sync_tenantstate"]
     assert state["secret_hash"] == state_before["keyed_by"]
     for path, answer in said["answers"].items():
         assert answer["items"], path
-        assert new.get(path) == answer
+        answer_now = new.get(path)
+        if path.startswith("held-ids"):
+            # There, `at` is the time of asking.
+            for item in answer["items"] + answer_now["items"]:
+                del item["at"]
+        assert answer_now == answer
     assert "Refresh guest ids" in new.text("/admin/connections/connection/lakeview/change/")
 
     site.serve("--only", "workers")
