@@ -77,3 +77,14 @@ def test_many_reviews_alone_are_no_reason_to_warn(world, regular):
 
     assert world.reconcile().reviews_queued > 50
     assert health_of(world) == OK
+
+
+def test_a_full_sync_counts_each_record_once(world):
+    """Her bookings are stored while the page of her reservations is being looked up."""
+    guest = world.account.person()
+    for _ in range(3):
+        world.account.add_reservation(primaryGuest=guest, booker=guest)
+
+    world.full_sync()
+
+    assert (world.tenant.received, health_of(world)) == (6, OK)
