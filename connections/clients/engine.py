@@ -82,7 +82,8 @@ class Roster(Shape):
     observations: list[Entry]
 
     def entry(self, source_record_id: str) -> Entry | None:
-        entries = (*self.roster, *self.observations)
+        # Only an observation has the payload.
+        entries = (*self.observations, *self.roster)
         return next((one for one in entries if one.source_record_id == source_record_id), None)
 
     def owner(self, source_record_id: str) -> str | None:

@@ -52,6 +52,9 @@ class Directory:
                 self.guests_by_id[guest.current.id] = guest.current
 
         changed = {guest.current for _, guest, _ in earlier.added}
+        for guest in changed:
+            guest.earlier_records += guest.new_records
+            guest.new_records = 0
         for guest_id, guest in earlier.guests_by_id.items():
             if guest.current in changed:
                 self.guests_by_id[guest_id] = guest.current
@@ -118,7 +121,7 @@ class Directory:
             guest.absorb(other)
 
         guest.add_entry(entry)
-        guest.record_count += 1
+        guest.new_records += 1
         self.remember(entry, guest, identifiers)
         self.added.append((entry, guest, identifiers))
         return guest

@@ -49,7 +49,9 @@ class Guest:
         """The hashes of the id documents."""
         self.unread_ids = {guest_id} - {""}
         """Guests in the engine whose records have not been read."""
-        self.record_count = 0
+        self.earlier_records = 0
+        """How many records the guest had before this batch."""
+        self.new_records = 0
         self.merged_into: Guest | None = None
 
     @property
@@ -59,12 +61,16 @@ class Guest:
             guest = guest.merged_into
         return guest
 
+    @property
+    def record_count(self) -> int:
+        return self.earlier_records + self.new_records
+
     def note_id(self, answered: str | None) -> None:
         self.current.id = answered or self.current.id
 
     def add_profile(self, profile: Profile) -> None:
         self.add_description(Details.of_payload(profile.profile))
-        self.record_count = max(self.record_count, profile.record_count)
+        self.earlier_records = max(self.earlier_records, profile.record_count)
         for identifier in profile.identifiers:
             if identifier.type == "ID_DOCUMENT":
                 self.documents.add(identifier.value)
@@ -78,13 +84,19 @@ class Guest:
         self.entries_by_booking[entry.booking_id].append(entry)
 
     def absorb(self, other: "Guest") -> None:
+        if self.id and other.id:
+            self.earlier_records += other.earlier_records
+        else:
+            # A lookup may have found the very guest whom the last batch is still creating.
+            self.earlier_records = max(self.earlier_records, other.earlier_records)
+        self.new_records += other.new_records
+
         self.id = self.id or other.id
         self.descriptions.update(other.descriptions)
         for booking_id, entries in other.entries_by_booking.items():
             self.entries_by_booking[booking_id] += entries
         self.documents |= other.documents
         self.unread_ids |= other.unread_ids
-        self.record_count += other.record_count
         other.merged_into = self
 
     def entries_on(self, booking_id: str) -> list[Entry]:

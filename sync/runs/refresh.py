@@ -55,6 +55,7 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     doubtful = {slot.object.key for slot in slots if may_have_moved(slot, guests[slot.guest_id])}
     rosters, failed_objects = engine.rosters_apart(doubtful)
     slots = [slot for slot in slots if slot.object.key not in failed_objects]
+    holders.note_missing(connection, slots, rosters)
 
     changed: dict[int, tuple[HeldGuestId, Holding | None]] = {}
     unknown = set()

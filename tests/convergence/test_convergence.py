@@ -19,7 +19,7 @@ from tests.harness.late import LateEngine
 
 RANDOM_EXAMPLES = int(os.environ.get("CONVERGENCE_EXAMPLES") or 0)
 SETTINGS = settings(
-    max_examples=RANDOM_EXAMPLES or 18,
+    max_examples=RANDOM_EXAMPLES or 24,
     stateful_step_count=40,
     derandomize=not RANDOM_EXAMPLES,
     phases=[Phase.generate, Phase.shrink] if RANDOM_EXAMPLES else [Phase.generate],

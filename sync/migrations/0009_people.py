@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("connections", "0006_fleet"), ("sync", "0007_left_guest_ids")]
+    dependencies = [("connections", "0006_fleet"), ("sync", "0008_cut_off_rebuilds")]
 
     operations = [
         migrations.RenameField("tenantstate", "keyed_by", "secret_hash"),

@@ -20,6 +20,6 @@ def name_the_records(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("sync", "0008_people")]
+    dependencies = [("sync", "0009_people")]
 
     operations = [migrations.RunPython(name_the_records)]
