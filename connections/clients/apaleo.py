@@ -1,9 +1,10 @@
 """The Apaleo client of one connection."""
 
+import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -58,9 +59,11 @@ class Hook:
             frozenset(document.get("propertyIds") or []),
         )
 
-    def document(self) -> Document:
-        where = {"propertyIds": sorted(self.property_ids)} if self.property_ids else {}
-        return {"endpointUrl": self.endpoint, "events": sorted(self.events), **where}
+    def as_json(self) -> bytes:
+        document = {"endpointUrl": self.endpoint, "events": sorted(self.events)}
+        if self.property_ids:
+            document["propertyIds"] = sorted(self.property_ids)
+        return json.dumps(document).encode()
 
 
 @dataclass(frozen=True)
@@ -169,9 +172,9 @@ class Apaleo:
         doing = f"asked for a {object_type}"
         began = timezone.now()
         try:
-            answer = self.call(self.api, "GET", path, doing, params=query)
+            answer = self.call(self.api, "GET", path, doing, query=query)
         except NotFound:
-            return Answer(None, RequestTime(began, began))
+            return Answer(None, began, timedelta())
         if not has_id(answer.body):
             raise self.api.garbled(doing)
         return answer
@@ -190,14 +193,14 @@ class Apaleo:
 
     def create_hook(self, hook: Hook) -> str:
         doing = "asked to create the subscription"
-        created = self.webhooks("POST", "", doing, repeatable=False, json=hook.document())
+        created = self.webhooks("POST", "", doing, repeatable=False, body=hook.as_json())
         if not has_id(created):
             raise self.api.garbled(doing)
         return str(created["id"])
 
     def replace_hook(self, hook_id: str, hook: Hook) -> None:
         doing = "asked to replace the subscription"
-        self.webhooks("PUT", f"/{segment(hook_id)}", doing, json=hook.document())
+        self.webhooks("PUT", f"/{segment(hook_id)}", doing, body=hook.as_json())
 
     def delete_hook(self, hook_id: str) -> None:
         """Asks twice where the first answer leaves open whether it worked."""
@@ -233,7 +236,7 @@ class Apaleo:
         name = path.rpartition("/")[2]
         doing = f"asked for a page of {name}"
         answer = self.call(
-            self.api, "GET", path, doing, params={"pageNumber": number, "pageSize": size, **query}
+            self.api, "GET", path, doing, query={"pageNumber": number, "pageSize": size, **query}
         )
         match answer.body:
             case None:
@@ -249,10 +252,9 @@ class Apaleo:
 
         def ask(bearer: str) -> Answer:
             self.pace.take_turn()
+            headers = {"Authorization": f"Bearer {bearer}", "Content-Type": "application/json"}
             try:
-                return host.ask(
-                    method, path, doing, headers={"Authorization": f"Bearer {bearer}"}, **content
-                )
+                return host.ask(method, path, doing, headers=headers, **content)
             except Throttled:
                 self.pace.slow_down()
                 raise

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from django.conf import settings
@@ -165,7 +166,7 @@ class Engine:
     retry: RetryPolicy
     parallel_reads: int = PARALLEL_READS
 
-    @property
+    @cached_property
     def host(self) -> Host:
         url = self.config.engine_base_url.removesuffix(API) + API
         return Host(Side.ENGINE, url, READ_TIMEOUT, self.retry.deadline)
@@ -213,18 +214,18 @@ class Engine:
         current = self.matching()
         if current.review_threshold >= wanted:
             return current.review_threshold
-        body = current.model_dump(by_alias=True) | {"reviewThreshold": wanted}
+        body = json.dumps(current.model_dump(by_alias=True) | {"reviewThreshold": wanted}).encode()
         doing = "sent the review threshold"
-        return self.call(Matching, "PUT", "/config/matching", doing, json=body).review_threshold
+        return self.call(Matching, "PUT", "/config/matching", doing, body=body).review_threshold
 
     def identifier_rules(self) -> list[Rule]:
         return self.call(Rules, "GET", "/config/identifier-rules", "asked for its rules").rules
 
     def register_source_system(self) -> bool:
         """Whether it is new to the tenant."""
-        system = {"code": settings.ENGINE_SOURCE_SYSTEM, "name": "Apaleo"}
+        body = json.dumps({"code": settings.ENGINE_SOURCE_SYSTEM, "name": "Apaleo"}).encode()
         try:
-            self.call(Shape, "POST", "/source-systems", "sent the source system", json=system)
+            self.call(Shape, "POST", "/source-systems", "sent the source system", body=body)
         except RemoteError as error:
             if error.status != 409:
                 raise
@@ -234,7 +235,7 @@ class Engine:
     def ingest(self, body: bytes, count: int) -> list[Result]:
         """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
         doing, host = "sent records", replace(self.host, timeout=INGEST_TIMEOUT)
-        results = self.call(Results, "POST", "/records", doing, host, data=body).results
+        results = self.call(Results, "POST", "/records", doing, host, body=body).results
         if len(results) != count:
             raise host.garbled(doing)
         return results
@@ -255,7 +256,7 @@ class Engine:
     def lookup(self, kind: str, value: str) -> list[Profile]:
         """The guests who have an identifier. Its value is in the URL, which no error repeats."""
         query = {"identifier": value, "type": kind}
-        return self.call(Profiles, "GET", "/guests", "asked who has a contact", params=query).guests
+        return self.call(Profiles, "GET", "/guests", "asked who has a contact", query=query).guests
 
     def roster(self, object_type: str, object_id: str) -> Roster | None:
         path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"

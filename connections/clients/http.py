@@ -4,15 +4,17 @@ import json
 import math
 import re
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import requests
 from django.utils import timezone
+from requests.structures import CaseInsensitiveDict
 
 from connections.clients.errors import (
     Denied,
@@ -25,10 +27,11 @@ from connections.clients.errors import (
     TimedOut,
     Unavailable,
 )
-from connections.clients.transport import Adapter, adapter, network
+from connections.clients.transport import Adapter, adapter, encoded_url, network
 
 CONNECT_TIMEOUT = 5
 LARGEST_ANSWER = 64 * 2**20
+ACCEPT = {"Accept": "application/json", "Accept-Encoding": "gzip"}
 ERRORS = {
     401: Denied,
     403: Denied,
@@ -56,7 +59,17 @@ class RequestTime:
 class Answer:
     body: Any
     """None for an answer that has no content."""
-    asked: RequestTime
+    began: datetime
+    took: timedelta
+    date_header: str = ""
+
+    @property
+    def asked(self) -> RequestTime:
+        try:
+            answered_at = parsedate_to_datetime(self.date_header).astimezone()
+        except ValueError:
+            return RequestTime(self.began, self.began)
+        return RequestTime(self.began, answered_at - self.took)
 
 
 @dataclass(frozen=True)
@@ -69,27 +82,43 @@ class Host:
     """By the monotonic clock."""
 
     def ask(
-        self, method: str, path: str, doing: str, repeatable: bool = True, **content: Any
+        self,
+        method: str,
+        path: str,
+        doing: str,
+        *,
+        headers: Mapping[str, str],
+        query: Mapping[str, object] | None = None,
+        body: bytes | None = None,
+        repeatable: bool = True,
     ) -> Answer:
         """`doing` names the call in errors, in place of a URL that might hold a secret."""
         if self.side == Side.ENGINE:
             doing += f" at {urlsplit(self.url).netloc}"
-        began, clock = timezone.now(), time.monotonic()
-        request = requests.Request(method, self.url + path, **content).prepare()
-        request.headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
+
+        # Filled in directly: `Request.prepare` would add a third to the cost of each lookup.
+        request = requests.PreparedRequest()
+        request.method = method
+        request.url = encoded_url(self.url) + path
+        if query:
+            request.url += "?" + urlencode(query, errors="replace")
+        request.headers = CaseInsensitiveDict({**ACCEPT, **headers})
+        request.body = body
+        request.prepare_content_length(body)
+
+        began = timezone.now()
+        stopwatch = time.monotonic()
         response, text = self.send(request, doing, repeatable)
+        took = timedelta(seconds=time.monotonic() - stopwatch)
         if response.status_code >= 300:
             raise self.refusal(response, text, doing)
+
+        is_empty = response.status_code == 204 or (method != "GET" and not text)
         try:
-            took = timedelta(seconds=time.monotonic() - clock)
-            theirs = parsedate_to_datetime(response.headers["Date"]).astimezone() - took
-        except (KeyError, ValueError):
-            theirs = began
-        try:
-            empty = response.status_code == 204 or (method != "GET" and not text)
-            return Answer(None if empty else json.loads(text), RequestTime(began, theirs))
+            content = None if is_empty else json.loads(text)
         except (ValueError, RecursionError):
             raise self.garbled(doing) from None
+        return Answer(content, began, took, response.headers.get("Date", ""))
 
     def send(
         self, request: requests.PreparedRequest, doing: str, repeatable: bool

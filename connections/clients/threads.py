@@ -1,5 +1,6 @@
 """Network calls side by side. The threads touch no database, and never delay an exit."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from multiprocessing.pool import AsyncResult, ThreadPool
@@ -13,8 +14,26 @@ def in_parallel(call: Callable[[T], R], items: Sequence[T], width: int) -> list[
     """The results in order. The first error ends the whole."""
     if len(items) <= 1:
         return [call(item) for item in items]
-    with ThreadPool(min(width, len(items))) as pool:
-        return list(pool.imap(call, items))
+
+    # Each thread takes its next item itself. A pool's queues would cost a tenth of each call.
+    waiting = deque(enumerate(items))
+    results: dict[int, R] = {}
+
+    def work_off(_: int) -> None:
+        while True:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            results[place] = call(item)
+
+    threads = min(width, len(items))
+    try:
+        with ThreadPool(threads) as pool:
+            list(pool.imap_unordered(work_off, range(threads)))
+    finally:
+        waiting.clear()
+    return [results[place] for place in range(len(items))]
 
 
 class OneAhead(Generic[T]):

@@ -61,6 +61,12 @@ os.register_at_fork(after_in_child=adapter.cache_clear)
 
 
 @cache
+def encoded_url(url: str) -> str:
+    """A base URL as it goes on the wire, such as with its host name in ASCII."""
+    return str(requests.Request("GET", url).prepare().url).rstrip("/")
+
+
+@cache
 def network(url: str) -> dict[str, Any]:
     """The proxy and CA settings of the environment, which are slow to look up for each call."""
     return dict(requests.Session().merge_environment_settings(url, {}, True, None, None))

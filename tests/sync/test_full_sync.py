@@ -107,7 +107,7 @@ def test_requests_and_queries_follow_pages_not_objects(world, django_assert_max_
     assert world.engine.count("POST", "/records") <= 30
     lookups = world.engine.count("GET", "/guests$")
     rosters = world.engine.count("GET", "/source-objects/")
-    assert world.engine.count("GET", "") - lookups - rosters <= 50
+    assert world.engine.count("GET", "") - lookups - rosters <= len(world.account.reservations) / 5
     # Each reservation needs to know who else is on its booking.
     assert rosters <= len(world.account.reservations)
     # A record has an email, a phone and an id, and some have a document.
