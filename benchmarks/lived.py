@@ -5,7 +5,7 @@ from benchmarks.bench import Figure, Remark, measure, new_site
 from benchmarks.scoring import score
 
 NAME = "lakeview"
-WARM_UP_STAYS = 300
+WARM_UP_STAYS = 1_000
 
 
 def lived_1000():
@@ -81,11 +81,13 @@ def timed(play, stays, seed):
 
     with new_site() as site:
         spare, ours, bare = (engines.empty_tenant(site) for _ in range(3))
-        # The engine speeds up as it warms. This takes the steep part, and what is left favours
-        # the bare client, which goes second in each wave.
+        # The engine speeds up as it warms, for lookups as for records. This takes the steep part,
+        # and what is left favours the bare client, which goes second in each wave.
         warm_up = site.apaleo.add_account("WARM")
         warm_up.generate_lived(WARM_UP_STAYS)
-        bare_client.post_account(warm_up, spare)
+        quality.connect(site, "warm-up", warm_up, spare)
+        sync_as_advised(site)
+        site.disconnect("warm-up")
 
         account = site.apaleo.add_account()
         quality.connect(site, NAME, account, ours)
