@@ -73,13 +73,13 @@ def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
         with transaction.atomic():
             TenantState.lock(connection).require_current(clients.config)
             refuse_during_full_sync(connection)
-            if is_list_final(connection, guest, listed_at):
+            if is_list_final(clients, guest, listed_at):
                 save_erasures(connection, erasures)
                 released = release(connection, guest, new_owners)
                 activity.record(connection.name, by, f"erased the guest {guest.guest_id}")
                 return guest, released
 
-        while is_on_its_way(connection, guest) and time.monotonic() < give_up_at:
+        while is_on_its_way(clients, guest, timezone.now()) and time.monotonic() < give_up_at:
             time.sleep(0.1)
         if time.monotonic() >= give_up_at:
             raise OnItsWay
@@ -123,16 +123,19 @@ def objects_around(connection: Connection, guest: GuestRecords) -> ObjectQuerySe
     return ApaleoObject.objects.of_bookings(connection, ids)
 
 
-def is_on_its_way(connection: Connection, guest: GuestRecords) -> bool:
-    sending = objects_around(connection, guest).filter(state=ApaleoObject.State.SENDING)
-    return sending.filter(claim__in=Marks.objects.open().values("claim")).exists()
+def is_on_its_way(clients: Clients, guest: GuestRecords, at: datetime) -> bool:
+    """Whether a request that was open then, or since, joins the guest or has one of their stays."""
+    marks = Marks.objects.open_after(clients.config, at)
+    if marks.name_any(clients.config, guest.guest_ids):
+        return True
+    sending = objects_around(clients.connection, guest).filter(state=ApaleoObject.State.SENDING)
+    return sending.filter(claim__in=marks.values("claim")).exists()
 
 
-def is_list_final(connection: Connection, guest: GuestRecords, listed_at: datetime) -> bool:
-    sent_since = objects_around(connection, guest).filter(
-        submitted_at__range=(listed_at, timezone.now())
-    )
-    return not is_on_its_way(connection, guest) and not sent_since.exists()
+def is_list_final(clients: Clients, guest: GuestRecords, listed_at: datetime) -> bool:
+    objects = objects_around(clients.connection, guest)
+    sent_since = objects.filter(submitted_at__range=(listed_at, timezone.now()))
+    return not is_on_its_way(clients, guest, listed_at) and not sent_since.exists()
 
 
 def owners_of_split_slots(clients: Clients, guest: GuestRecords) -> dict[int, str]:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 from connections.access import Clients
-from connections.clients.engine import Engine
 from connections.clients.errors import Stopped
 from connections.models import Connection
 from sync.erasure.gather import Gathering
@@ -51,7 +50,7 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
         check_tenant(clients)
 
     merges = Merge.objects.filter(connection=connection)
-    survivor = current_id(clients.engine, merges.survivor_of(guest_id))
+    survivor = current_id(clients, merges.survivor_of(guest_id))
     gathering = Gathering(clients)
     gathering.gather(survivor)
 
@@ -133,10 +132,29 @@ def is_uuid(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 
-def current_id(engine: Engine, guest_id: str) -> str:
-    guest = engine.guest(guest_id)
-    if guest and guest.status == "SPLIT":
-        raise NoOneGuest(f"The guest was split. Name one of {', '.join(guest.current_guest_ids)}")
-    if guest and guest.status == "MERGED":
-        return guest.current_guest_ids[0]
-    return guest_id
+def current_id(clients: Clients, guest_id: str) -> str:
+    successors = successors_of(clients, guest_id)
+    if len(successors) > 1:
+        raise NoOneGuest(f"The guest was split. Name one of {', '.join(successors)}")
+    return successors[0] if successors else guest_id
+
+
+def successors_of(clients: Clients, guest_id: str) -> list[str]:
+    """One if the guest was merged away, several if split, and none if active or deleted."""
+    guest = clients.engine.guest(guest_id)
+    if guest:
+        return guest.current_guest_ids
+
+    # An older engine forgets a retired id. Its records then show who has taken its place.
+    own = {"connection": clients.connection, "guest_id": guest_id}
+    slots: list[HeldGuestId | LeftGuestId] = []
+    slots += HeldGuestId.objects.filter(**own).select_related("object")
+    slots += LeftGuestId.objects.filter(**own).select_related("object")
+    rosters = clients.engine.rosters({slot.object.key for slot in slots})
+
+    owners = set()
+    for slot in slots:
+        roster = rosters[slot.object.key]
+        if roster and (owner := roster.owner(slot.source_record_id)):
+            owners.add(owner)
+    return sorted(owners - {guest_id})

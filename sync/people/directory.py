@@ -13,6 +13,7 @@ from sync.mapping.records import parse_key, stored_booking_id, stored_withheld
 from sync.mapping.versions import Key, Slot, instant
 from sync.people.contacts import Identifier
 from sync.people.details import Details
+from sync.people.external_ids import as_identifier
 from sync.people.guests import Entry, Guest
 
 # Past the review threshold, one email has hundreds of guests. The profiles of the rest must do.
@@ -55,6 +56,7 @@ class Directory:
         for guest in changed:
             guest.earlier_records += guest.new_records
             guest.new_records = 0
+            guest.has_profile = False
         for guest_id, guest in earlier.guests_by_id.items():
             if guest.current in changed:
                 self.guests_by_id[guest_id] = guest.current
@@ -92,6 +94,21 @@ class Directory:
                 guest = self.guest_with_id(guest_id)
                 guest.add_entry(entry)
                 self.bookings[entry.booking_id].append((entry, guest))
+
+    def take_ids_from_rosters(self) -> None:
+        """Spares the lookup of an id whose guests are known, profile and all.
+
+        A lookup lists every id of the guest, so a regular's would cost more with each stay.
+        """
+        guests_by_external_id = defaultdict(list)
+        for entries in self.bookings.values():
+            for entry, guest in entries:
+                if entry.external_id:
+                    guests_by_external_id[entry.external_id].append(guest.current)
+
+        for external_id, guests in guests_by_external_id.items():
+            if all(guest.has_profile for guest in guests):
+                self.looked_up.setdefault(as_identifier(external_id), guests)
 
     def read_records(self, guest: Guest) -> None:
         guest_ids = sorted(guest.unread_ids)[:MOST_GUESTS_READ]

@@ -33,9 +33,11 @@ class Entry:
     def relation_to(self, other: "Entry") -> Relation:
         if self.key == other.key:
             return Relation.SAME_OBJECT
-        if self.booking_id == other.booking_id:
-            return Relation.SAME_BOOKING
-        return Relation.ELSEWHERE
+        if self.booking_id != other.booking_id:
+            return Relation.ELSEWHERE
+        if self.key.type == other.key.type:
+            return Relation.OTHER_ROOM
+        return Relation.SAME_BOOKING
 
 
 class Guest:
@@ -49,6 +51,7 @@ class Guest:
         """The hashes of the id documents."""
         self.unread_ids = {guest_id} - {""}
         """Guests in the engine whose records have not been read."""
+        self.has_profile = False
         self.earlier_records = 0
         """How many records the guest had before this batch."""
         self.new_records = 0
@@ -69,6 +72,7 @@ class Guest:
         self.current.id = answered or self.current.id
 
     def add_profile(self, profile: Profile) -> None:
+        self.has_profile = True
         self.add_description(Details.of_payload(profile.profile))
         self.earlier_records = max(self.earlier_records, profile.record_count)
         for identifier in profile.identifiers:

@@ -47,13 +47,17 @@ class Planner:
 
     def look_up_ahead(self, entries: Sequence[Entry]) -> None:
         """Asks side by side for what most records need. The rest is asked for when it comes up."""
-        identifiers: list[Identifier] = []
+        contacts: list[Identifier] = []
+        first_ids: list[Identifier] = []
         for entry in entries:
-            identifiers += [one.identifier for one in entry.details.contacts if one.identifies]
+            contacts += [one.identifier for one in entry.details.contacts if one.identifies]
             if entry.details.is_named:
                 first_choice = next(external_ids.booking_ids(entry))
-                identifiers.append(external_ids.as_identifier(first_choice))
-        self.directory.look_up(identifiers)
+                first_ids.append(external_ids.as_identifier(first_choice))
+
+        self.directory.look_up(contacts)
+        self.directory.take_ids_from_rosters()
+        self.directory.look_up(first_ids)
 
     def plan(self, version: Version, entries: list[Entry]) -> Plan:
         if version.booker:

@@ -23,7 +23,10 @@ class Relation(IntEnum):
 
     ELSEWHERE = 0
     SAME_BOOKING = 1
-    SAME_OBJECT = 2
+    """One is the booker, and the other is on a reservation of that booking."""
+    OTHER_ROOM = 2
+    """On another reservation of the same booking."""
+    SAME_OBJECT = 3
     """On another version of the same reservation or booking."""
 
 
@@ -123,7 +126,8 @@ def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWH
 
     difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
     is_corrected = Aspect.FIRST_NAME in corrections and match.surname == Likeness.EQUAL
-    is_enough = match.is_close or is_excused or is_corrected
+    is_close = match.is_close and not may_be_fellow_traveller(match, relation)
+    is_enough = is_close or is_excused or is_corrected
     if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
         is_other_initial = match.first == Likeness.OTHER_INITIAL
         difference = Aspect.FIRST_NAME if is_other_initial else Aspect.TOO_VAGUE
@@ -159,6 +163,9 @@ def match_names(ours: Details, theirs: Details) -> NameMatch:
     # Transliteration makes different names equal, so it is only for names in two scripts.
     if ours.name_in_own_script and theirs.name_in_own_script:
         our_name, their_name = ours.name_in_own_script, theirs.name_in_own_script
+    elif ours.name_in_own_script or theirs.name_in_own_script:
+        our_name = spelling.in_one_romanisation(our_name)
+        their_name = spelling.in_one_romanisation(their_name)
 
     as_typed = match_parts(our_name, their_name)
     if as_typed.is_close or not our_name.given or not their_name.given:
@@ -258,7 +265,7 @@ def is_name_excused(
     if match.first == Likeness.SLIP:
         # Twins are called Lina and Lana, but seldom by two longer names that close.
         longest = max(len(match.ours.given[0]), len(match.theirs.given[0]))
-        return longest >= 5
+        return has_birth_date and longest >= 5
     return True
 
 
@@ -294,14 +301,25 @@ def needs_exact_name(
     ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
 ) -> bool:
     """Daniel Meier and Daniel Maier may have only a switchboard in common."""
-    if relation != Relation.ELSEWHERE:
+    if relation == Relation.SAME_OBJECT:
         return False
     # A new surname comes with a new passport.
     if is_excused and match.first == Likeness.EQUAL:
         return False
     if match.surname == Likeness.SLIP and differ(ours.email, theirs.email):
         return not is_excused
-    return documents_differ(ours, theirs)
+    return relation == Relation.ELSEWHERE and documents_differ(ours, theirs)
+
+
+def may_be_fellow_traveller(match: NameMatch, relation: Relation) -> bool:
+    """Jing Zhang and Jing Zheng, or Wei Wang and Wei Ling Wang, each in a room of one group."""
+    if relation != Relation.OTHER_ROOM:
+        return False
+    if match.surname == Likeness.SLIP:
+        return True
+    fewer, more = sorted((match.ours.given, match.theirs.given), key=len)
+    is_added = not all(spelling.is_initial(word) for word in more[len(fewer) :])
+    return is_added and "".join(fewer) != "".join(more)
 
 
 def is_same_bare_surname(

@@ -1,16 +1,19 @@
 """How alike two first names, or two surnames, are."""
 
 import re
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache, lru_cache
 
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA
 
-from sync.people.names import COMMON_FIRST_NAMES, PARTICLES, Words
+from sync.people.names import COMMON_FIRST_NAMES, PARTICLES, Name, Words
 from sync.people.words import word_lists
 
 VOWELS = "aeiouy"
+# What the usual ways to write Cyrillic or Greek in Latin letters differ in, in this order.
+ROMANISATIONS = (("[yj]", "i"), ("ii+", "i"), ("ie", "e"), ("ks", "x"), ("kh", "h"))
 
 
 class Likeness(Enum):
@@ -128,8 +131,12 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
     # Each word of the shorter surname is held against the nearest word of the longer.
     likenesses = [nearest(word, more) for word in fewer]
     differing = [likeness for likeness in likenesses if likeness != Likeness.EQUAL]
+    if not differing and len(fewer) != len(more):
+        return Likeness.PART
     if not differing:
-        return Likeness.EQUAL if len(fewer) == len(more) else Likeness.PART
+        # García López and López García are two families.
+        is_in_order = respell(fewer[0]) == respell(more[0])
+        return Likeness.EQUAL if is_in_order else Likeness.LOOSE
     if len(differing) == 1 and differing != [Likeness.DIFFERENT]:
         return differing[0]
     if len(ours) != len(theirs):
@@ -186,6 +193,19 @@ def is_initial(word: str) -> bool:
 def respell(word: str) -> str:
     """Müller is "muller" already. This makes "mueller" the same, but leaves "michael" alone."""
     return re.sub(r"(?<=[ou])e(?=.)|(?<=a)e(?!l?$)|(?<=a)a", "", word)
+
+
+def in_one_romanisation(name: Name) -> Name:
+    """Makes Dmitriy, Dmitry and Dmitrii the same."""
+    given = tuple(map(romanise, name.given))
+    surnames = tuple(map(romanise, name.surnames))
+    return replace(name, given=given, surnames=surnames)
+
+
+def romanise(word: str) -> str:
+    for pattern, replacement in ROMANISATIONS:
+        word = re.sub(pattern, replacement, word)
+    return word
 
 
 def undouble(word: str) -> str:

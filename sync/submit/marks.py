@@ -9,15 +9,15 @@ key is not in the database.
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
-from hashlib import blake2b
 from uuid import UUID
 
 from django.utils import timezone
 
 from connections.clients.engine import INGEST_TIMEOUT
-from connections.config import Config, digest
+from connections.config import Config
 from sync.mapping.versions import Key
 from sync.models import Marks
+from sync.models.marks import mark_of, tenant_of
 from sync.people.plan import Plan
 
 # How long the engine may go on storing a request that it has not answered.
@@ -39,15 +39,14 @@ def place(
     """Marks what these plans send, and gives the versions that have to wait."""
     if not plans:
         return set()
-    tenant = digest(f"{config.engine_base_url}\n{config.engine_api_key}")
-    pairs = {key: pairs_of(plan, config.engine_api_key) for key, plan in plans.items()}
+    tenant = tenant_of(config)
+    pairs = {key: pairs_of(plan, config) for key, plan in plans.items()}
 
     # Each worker writes before it reads, so of two that meet, at least one sees the other.
     ours = Marks.objects.create(
         claim=claim, tenant=tenant, pairs=flatten(pairs), open_until=timezone.now() + MARKS_TERM
     )
-    of_tenant = Marks.objects.filter(tenant=tenant)
-    unseen = of_tenant.filter(open_until__gt=looked_up_at).exclude(claim__in=[claim, *own_claims])
+    unseen = Marks.objects.open_after(config, looked_up_at).exclude(claim__in=[claim, *own_claims])
     people_by_mark = defaultdict(set)
     for marks in unseen:
         for mark, person in marks.pairs:
@@ -64,7 +63,7 @@ def place(
         ours.pairs = flatten({key: pairs[key] for key in plans if key not in waiting})
         ours.save(update_fields=["pairs"])
 
-    of_tenant.expired().delete()
+    Marks.objects.filter(tenant=tenant).expired().delete()
     return waiting
 
 
@@ -79,22 +78,17 @@ def close(claim: UUID) -> None:
     Marks.objects.filter(claim=claim).update(open_until=timezone.now())
 
 
-def pairs_of(plan: Plan, engine_key: str) -> list[Pair]:
+def pairs_of(plan: Plan, config: Config) -> list[Pair]:
     pairs = []
     for record in plan.values():
         details = record.entry.details
         name = (details.first_name, details.last_name, details.sex, details.born)
         contacts = (details.email, details.phone, details.document)
-        person = short_hash(repr((name, contacts)), engine_key)
+        person = mark_of(repr((name, contacts)), config)
 
         values = [identifier.value for identifier in record.identifiers] + record.joined_ids
-        pairs += [(short_hash(value, engine_key), person) for value in values]
+        pairs += [(mark_of(value, config), person) for value in values]
     return pairs
-
-
-def short_hash(text: str, engine_key: str) -> str:
-    keyed = f"{engine_key}\n{text}".encode(errors="replace")
-    return blake2b(keyed, digest_size=5).hexdigest()
 
 
 def flatten(pairs: Mapping[Key, list[Pair]]) -> list[Pair]:

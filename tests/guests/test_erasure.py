@@ -11,7 +11,7 @@ from sync.mapping.versions import Key
 from sync.models import Erasure
 from sync.runs import lifecycle
 from sync.runs.refill import refill
-from sync.submit.claim import claim
+from sync.submit import marks
 from sync.submit.path import Submission
 from tests.api.answers import assert_problem
 from tests.guests.erasing import (
@@ -205,6 +205,32 @@ def test_it_waits_for_a_submission_on_its_way_and_lists_its_record(world, stay, 
     assert "; 0 differ" in command("verify")
 
 
+def test_it_waits_for_a_new_stay_of_the_guest_too(world, stay, anna, monkeypatch):
+    guest_id = world.held(stay)[PRIMARY].guest_id
+    new_stay = world.account.add_reservation(primaryGuest=anna)
+    key = Key("reservation", new_stay)
+    clients = Clients.open(world.connection(), RetryPolicy())
+    on_its_way = Submission(clients, fetch.fetch(clients.apaleo, [key]))
+    waiting = SimpleNamespace(monotonic=lambda: 0, sleep=lambda seconds: on_its_way.complete())
+    monkeypatch.setattr("sync.erasure.erase.time", waiting)
+
+    said = command("erase", "lakeview", guest_id, "--yes")
+
+    assert world.tenant.roster("reservation", new_stay)[PRIMARY].id in said
+
+
+def test_an_id_that_an_older_engine_has_merged_away_is_not_taken_for_deleted(world, stay):
+    world.engine.retired_ids = False
+    companion_id = world.held(stay)[COMPANION].guest_id
+    survivor = world.held(stay)[PRIMARY].guest_id
+    world.tenant.merge(survivor, companion_id)
+
+    with pytest.raises(CommandError, match=f"merged into {survivor}"):
+        command("erase", "lakeview", companion_id, "--yes")
+
+    assert not Erasure.objects.exists()
+
+
 def test_it_erases_nothing_if_that_submission_is_not_answered(world, stay, monkeypatch):
     guest_id = world.held(stay)[PRIMARY].guest_id
     claimed(world, stay)
@@ -217,12 +243,12 @@ def test_it_erases_nothing_if_that_submission_is_not_answered(world, stay, monke
 
 
 def test_an_edit_that_was_looked_up_before_the_erasure_is_not_sent(world, stay, anna, monkeypatch):
-    def erase_and_claim(*arguments):
+    def erase_and_mark(*arguments):
         monkeypatch.undo()
         erase(world, stay)
-        return claim(*arguments)
+        return marks.place(*arguments)
 
-    monkeypatch.setattr("sync.submit.path.claim", erase_and_claim)
+    monkeypatch.setattr(marks, "place", erase_and_mark)
     claimed(world, stay).complete()
 
     assert_stays_out(world, anna)

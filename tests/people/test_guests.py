@@ -260,3 +260,21 @@ def test_a_withheld_contact_follows_its_holder_through_a_merge(world):
     anna = guest_of(world, arrive(world, person("Anna|Keller", phone=PHONE)))
 
     assert set(WithheldContact.objects.values_list("guest_id", flat=True)) == {anna}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (person("Anna|Berger"), person("Anna|Burger", email="burger@example.org")),
+        (alone("Min|Chen"), alone("Min|Cheng")),
+        (person("Jing|Zhang"), person("Jing|Zheng")),
+        (person("Wei|Wang"), person("Wei Ling|Wang")),
+    ],
+)
+def test_like_names_in_two_rooms_of_a_group_are_two_people(world, first, second):
+    first_room = arrive(world, first, booker=first)
+    booking_id = world.account.reservations[first_room]["bookingId"]
+
+    second_room = arrive(world, second, booking_id=booking_id)
+
+    assert guest_of(world, second_room) != guest_of(world, first_room)

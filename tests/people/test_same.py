@@ -44,6 +44,9 @@ def withheld(*stays):
         ("Anna|Keller|1980-02-03", "Anna|Keller"),
         ("Anna|Keller|1980-02-03", "Anna|Keller|1900-01-01"),
         ("Ольга|Петрова", "Olga|Petrova"),
+        ("Дмитрий|Достоевский", "Dmitry|Dostoevsky"),
+        ("Юлия|Смирнова", "Iuliia|Smirnova"),
+        ("Алексей|Орлов", "Alexey|Orlov"),
         ("John A.|Smith", "John|Smith"),
         ("Mr Hans|Keller", "Hans|Keller"),
         ("Julia|Child", "julia|CHILD"),
@@ -106,6 +109,10 @@ def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
         ("Maria José|Ruiz", "Maria Luisa|Ruiz"),
         ("Mario|Rossi|2010-02-03", "Maria|Rossi|2010-02-03"),
         ("Lena|Rossi|2010-02-03", "Lina|Rossi|2010-02-03"),
+        ("Rajesh|Patel|2010-02-03", "Ramesh|Patel|2010-02-03"),
+        ("Selim|Kaya|2010-02-03", "Selin|Kaya|2010-02-03"),
+        ("Марина|Попова", "Maria|Popova"),
+        ("Ana|García López", "Ana|López García"),
         ("Rossi|Anna|2010-02-03", "Rossi|Ben|2010-02-03"),
         ("Eva|Roth|1980-01-01", "Eva|Marti|1980-01-01"),
     ],
@@ -236,6 +243,11 @@ def test_all_the_evidence_is_weighed_for_one_person(first, later):
         (
             person("Anna|Keller", passport="X4711808"),
             person("Mia|Keller", passport="X4711808"),
+            "FIRST_NAME",
+        ),
+        (
+            person("Tamino|Keller", passport="X4711808"),
+            person("Tamiro|Keller", passport="X4711808"),
             "FIRST_NAME",
         ),
         (

@@ -81,8 +81,8 @@ def test_it_names_the_entries_that_cost_most_duplicates(world):
 
     costs = [(entry["cause"], entry["count"]) for entry in found["costliestEntries"]]
     assert (costs, found["likelyDuplicates"]) == ([("PLACEHOLDER", 3), ("RELAY", 1)], 4)
-    assert f"3  are placeholder names, such as on {', '.join(unnamed)}" in text
-    assert f"1  have only a relay alias, such as on {by_agency}" in text
+    assert f"3  with a placeholder name, such as on {', '.join(unnamed)}" in text
+    assert f"1  with only a relay alias, such as on {by_agency}" in text
 
 
 def test_it_says_if_the_tenant_has_some_of_the_contacts_or_merges_by_likeness(world, regular):

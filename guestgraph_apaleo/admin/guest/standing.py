@@ -11,6 +11,7 @@ from sync.erasure.find import (
     find,
     in_own_tables,
     others_in_own_tables,
+    successors_of,
     with_absorbed,
 )
 from sync.models import Merge
@@ -31,9 +32,8 @@ class Standing:
 
 def ask_engine(connection: Connection, guest_id: str) -> Standing:
     clients = Clients.unchecked(connection, BRIEFLY)
-    in_engine = clients.engine.guest(guest_id)
-    if in_engine and in_engine.current_guest_ids:
-        return Standing({guest_id}, successors=in_engine.current_guest_ids)
+    if successors := successors_of(clients, guest_id):
+        return Standing({guest_id}, successors=successors)
 
     try:
         guest = find(clients, guest_id)

@@ -75,10 +75,9 @@ def press_erase(request: HttpRequest, connection: Connection, guest_id: str) -> 
 
     with telling_faults(request, "That did not work.", connection, f"erase the guest {guest_id}"):
         clients = Clients.unchecked(connection, BRIEFLY)
-        _, released = erase(clients, guest_id, request.user.get_username())
-        messages.success(
-            request,
-            f"You erased the guest, and released {released:,} held id{pluralize(released)}. "
-            "Now download the list, and give it to the engine's administrator.",
-        )
+        guest, released = erase(clients, guest_id, request.user.get_username())
+        message = f"You erased the guest, and released {released:,} held id{pluralize(released)}."
+        if guest.gathering.records:
+            message += " Now download the list, and give it to the engine's administrator."
+        messages.success(request, message)
     return back

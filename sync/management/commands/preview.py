@@ -4,6 +4,8 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from connections.access import Clients
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
@@ -20,11 +22,11 @@ REASONS = {
     "RELAY": "as relay aliases",
 }
 CAUSES = {
-    "SHARED": "have one {kind} that is another person's",
-    "PLACEHOLDER": "are placeholder names",
-    "FILLER": "have only filler values",
-    "RELAY": "have only a relay alias",
-    "NO_CONTACT": "have a name alone",
+    "SHARED": "with one {kind} that is another person's",
+    "PLACEHOLDER": "with a placeholder name",
+    "FILLER": "with only filler values",
+    "RELAY": "with only a relay alias",
+    "NO_CONTACT": "with a name alone",
 }
 
 
@@ -75,7 +77,7 @@ def lines(report: dict[str, Any]) -> Iterator[str]:
     yield (
         f"{report['id']}: a first full sync sends {records:,} records, from "
         f"{report['reservations']:,} reservations and {report['bookings']:,} bookings. "
-        f"They make {report['guests']:,} guests."
+        f"They make {report['guests']:,} guest{pluralize(report['guests'])}."
     )
     if left_out := report["propertiesLeftOut"]:
         yield f"  Left out while in Test: {', '.join(left_out)}"
@@ -127,8 +129,9 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
 
 def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
+    regulars = report["guestsPastThreshold"]
     yield (
-        f"{report['guestsPastThreshold']:,} regular guests would pass the reviewThreshold of "
+        f"{regulars:,} regular guest{pluralize(regulars)} would pass the reviewThreshold of "
         f"{threshold}; the most frequent has {report['mostRecordsOnOneIdentifier']:,} records."
     )
     if report["thresholdSet"] not in (None, threshold):
