@@ -91,6 +91,7 @@ class Migration(migrations.Migration):
                     ("TOO_VAGUE", "a name that says too little"),
                     ("SAME_ROOM", "both are on one reservation"),
                     ("MANY_SHARE_IT", "so many people use this contact that a name proves nothing"),
+                    ("UNMERGED", "a steward has unmerged them in the engine"),
                 ],
                 default="",
                 max_length=16,

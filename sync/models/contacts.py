@@ -42,6 +42,7 @@ class WithheldContact(models.Model):
         Aspect.TOO_VAGUE.value: "a name that says too little",
         Aspect.SAME_ROOM.value: "both are on one reservation",
         Aspect.MANY_SHARE_IT.value: "so many people use this contact that a name proves nothing",
+        Aspect.UNMERGED.value: "a steward has unmerged them in the engine",
     }
 
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")

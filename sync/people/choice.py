@@ -5,10 +5,11 @@ The rule: a record carries an identifier only if whoever has it in the engine is
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from sync.mapping.records import Carried, Kind
-from sync.mapping.versions import Person
+from sync.mapping.versions import RESERVATION, Person
 from sync.people import external_ids
 from sync.people.contacts import Contact, Identifier
 from sync.people.crowds import Crowds
@@ -16,7 +17,7 @@ from sync.people.details import is_filler_birth_date
 from sync.people.directory import MOST_GUESTS_READ, Directory
 from sync.people.guests import Entry, Guest
 from sync.people.plan import PlannedRecord, Reason, Withholding
-from sync.people.same import Aspect, Verdict, compare
+from sync.people.same import Aspect, Relation, Verdict, compare
 
 OWN_DETAILS = {Aspect.EMAIL, Aspect.PHONE, Aspect.DOCUMENT, Aspect.BIRTH_DATE}
 
@@ -149,14 +150,34 @@ class Choice:
         """Why the record must not join these guests. None if they are all this person."""
         new = [guest for guest in holders if guest not in self.joined]
         for guest in new:
+            if guest in self.unmerged_guests:
+                return Objection(guest, Aspect.UNMERGED)
             verdict = self.judge(guest, may_read=len(new) <= MOST_GUESTS_READ)
             if verdict.difference:
                 return Objection(guest, verdict.difference)
             if self.is_roommate(guest, verdict):
                 return Objection(guest, Aspect.SAME_ROOM)
-            if self.may_be_any_relative(guest, verdict):
+            if self.may_be_any_relative(guest, verdict) or self.may_travel_with(guest):
                 return Objection(guest, Aspect.TOO_VAGUE)
         return self.object_to_bridging(new)
+
+    @cached_property
+    def unmerged_guests(self) -> set[Guest]:
+        """Those from whom a steward has parted this person's earlier record on the object.
+
+        Only an unmerge leaves one id with two guests.
+        """
+        own_ids = set()
+        own_guests = set()
+        stored = []
+        for other, guest in self.directory.bookings[self.entry.booking_id]:
+            if not other.source_record_id or not other.external_id:
+                continue
+            stored.append((other.external_id, guest.current))
+            if other.key == self.entry.key and other.details.plain_name == self.details.plain_name:
+                own_ids.add(other.external_id)
+                own_guests.add(guest.current)
+        return {guest for external_id, guest in stored if external_id in own_ids} - own_guests
 
     def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
         """The profile has only the newest name, so in doubt the guest's records are read."""
@@ -204,6 +225,16 @@ class Choice:
             return False
         on_booking = guest.entries_on(self.entry.booking_id)
         return bool(guest.descriptions) and all(own.key != self.entry.key for own in on_booking)
+
+    def may_travel_with(self, guest: Guest) -> bool:
+        """Min Cheng is not the booker Min Chen, if another room is in Min Chen's own name."""
+        known = guest.entries_on(self.entry.booking_id)
+        if self.entry.key.type != RESERVATION or any(own.key == self.entry.key for own in known):
+            return False
+        if not any(map(self.crowds.has_a_room, known)):
+            return False
+        verdicts = (compare(self.details, own.details, Relation.OTHER_ROOM) for own in known)
+        return not any(verdict.is_same for verdict in verdicts)
 
     def object_to_bridging(self, new: list[Guest]) -> Objection | None:
         guests = self.joined + new

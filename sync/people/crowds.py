@@ -33,6 +33,10 @@ class Crowds:
             return False
         return len(self.rooms_by_name[entry.booking_id, entry.details.plain_name]) > 1
 
+    def has_a_room(self, entry: Entry) -> bool:
+        """Whether a reservation of the booking is in exactly this name."""
+        return bool(self.rooms_by_name[entry.booking_id, entry.details.plain_name])
+
     def borrowers(self, contact: Contact) -> dict[str, list[Guest]]:
         """The guests who were sent without this contact because it is another's, by their id."""
         borrowers: dict[str, list[Guest]] = {}

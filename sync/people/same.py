@@ -45,6 +45,7 @@ class Aspect(StrEnum):
     TOO_VAGUE = "TOO_VAGUE"
     SAME_ROOM = "SAME_ROOM"
     MANY_SHARE_IT = "MANY_SHARE_IT"
+    UNMERGED = "UNMERGED"
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +126,7 @@ def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWH
         contradictions |= match.differing_parts
 
     difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
-    is_corrected = Aspect.FIRST_NAME in corrections and match.surname == Likeness.EQUAL
+    is_corrected = match.differing_parts <= corrections
     is_close = match.is_close and not may_be_fellow_traveller(match, relation)
     is_enough = is_close or is_excused or is_corrected
     if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
@@ -236,6 +237,8 @@ def find_corrections(
 
     if match.first in (Likeness.SLIP, Likeness.CUT_SHORT) and match.surname == Likeness.EQUAL:
         corrections.add(Aspect.FIRST_NAME)
+    if match.first == Likeness.EQUAL and match.surname == Likeness.LOOSE:
+        corrections.add(Aspect.SURNAME)
     if match.is_exact:
         if are_within_a_year(ours.born, theirs.born) or OSA.distance(ours.born, theirs.born) == 1:
             corrections.add(Aspect.BIRTH_DATE)
@@ -264,8 +267,10 @@ def is_name_excused(
         return has_birth_date
     if match.first == Likeness.SLIP:
         # Twins are called Lina and Lana, but seldom by two longer names that close.
-        longest = max(len(match.ours.given[0]), len(match.theirs.given[0]))
-        return has_birth_date and longest >= 5
+        our_first, their_first = match.ours.given[0], match.theirs.given[0]
+        is_long = max(len(our_first), len(their_first)) >= 5
+        has_same_letters = sorted(our_first) == sorted(their_first)
+        return is_long and (has_birth_date or has_same_letters)
     return True
 
 

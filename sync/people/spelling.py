@@ -13,7 +13,7 @@ from sync.people.words import word_lists
 
 VOWELS = "aeiouy"
 # What the usual ways to write Cyrillic or Greek in Latin letters differ in, in this order.
-ROMANISATIONS = (("[yj]", "i"), ("ii+", "i"), ("ie", "e"), ("ks", "x"), ("kh", "h"))
+ROMANISATIONS = (("[yj]", "i"), ("ii+", "i"), ("ie", "e"), ("ks", "x"), ("kh", "h"), ("dr$", "der"))
 
 
 class Likeness(Enum):

@@ -278,3 +278,40 @@ def test_like_names_in_two_rooms_of_a_group_are_two_people(world, first, second)
     second_room = arrive(world, second, booking_id=booking_id)
 
     assert guest_of(world, second_room) != guest_of(world, first_room)
+
+
+@pytest.mark.parametrize("bookers_room", [0, 1])
+def test_a_traveller_is_not_the_booker_who_has_a_room_of_her_own(world, bookers_room):
+    booker = person("Min|Chen")
+    guests = [person("Min|Cheng")]
+    guests.insert(bookers_room, booker)
+    first = world.account.add_reservation(primaryGuest=guests[0], booker=booker, age=90)
+    booking_id = world.account.reservations[first]["bookingId"]
+    second = world.account.add_reservation(primaryGuest=guests[1], booking_id=booking_id, age=60)
+
+    world.full_sync()
+
+    assert guest_of(world, first) != guest_of(world, second)
+    assert booker_of(world, first) == guest_of(world, [first, second][bookers_room])
+
+
+def test_two_surnames_that_are_put_in_order_are_a_correction(world):
+    stay = arrive(world, person("Ana|López García"))
+
+    change(world, stay, person("Ana|García López"))
+
+    assert len(guests_named(world, "Ana")) == 1
+
+
+def test_an_edit_does_not_undo_a_stewards_unmerge(world):
+    ida = person("Ida|Kern")
+    stay = arrive(world, ida, booker=ida)
+    record = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None]
+    world.tenant.unmerge(record.guest_id, [record.id])
+
+    change(world, stay, ida | {"birthDate": "1980-02-03"})
+
+    payload = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None].body["payload"]
+    assert "email" not in payload
+    assert payload["externalGuestId"] != record.body["payload"]["externalGuestId"]
+    assert guest_of(world, stay) != booker_of(world, stay)

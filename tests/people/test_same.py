@@ -47,6 +47,7 @@ def withheld(*stays):
         ("Дмитрий|Достоевский", "Dmitry|Dostoevsky"),
         ("Юлия|Смирнова", "Iuliia|Smirnova"),
         ("Алексей|Орлов", "Alexey|Orlov"),
+        ("Александр|Чайковский", "Alexander|Chaikovsky"),
         ("John A.|Smith", "John|Smith"),
         ("Mr Hans|Keller", "Hans|Keller"),
         ("Julia|Child", "julia|CHILD"),
@@ -208,6 +209,10 @@ def test_values_are_compared_as_the_engine_does(first, later):
         (
             person("Eva|Roth|1980-02-03", passport="X4711808"),
             person("Eva|Roth|1980-02-04", passport="X4711808"),
+        ),
+        (
+            person("Jonathna|Reed", passport="X4711808"),
+            person("Jonathan|Reed", passport="X4711808"),
         ),
         (person("José|García", secondLastName="López"), person("José|García López")),
         (person("James|Orton", middleInitial="A"), person("James Arthur|Orton", title="Dr")),
