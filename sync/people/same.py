@@ -126,7 +126,7 @@ def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWH
         contradictions |= match.differing_parts
 
     difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
-    is_corrected = match.differing_parts <= corrections
+    is_corrected = not match.is_exact and match.differing_parts <= corrections
     is_close = match.is_close and not may_be_fellow_traveller(match, relation)
     is_enough = is_close or is_excused or is_corrected
     if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
