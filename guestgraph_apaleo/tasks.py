@@ -17,7 +17,7 @@ from connections.config import configs
 from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount
 from guestgraph_apaleo.models import Heartbeat, Instance
-from sync import feed
+from sync.guest_ids import feed
 from sync.models import (
     ApaleoObject,
     Change,

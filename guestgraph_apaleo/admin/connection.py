@@ -21,12 +21,12 @@ from connections.templatetags.console import admin_url
 from guestgraph_apaleo.admin.cards import cards
 from guestgraph_apaleo.admin.guest import views as guest
 from guestgraph_apaleo.monitoring.status import statuses
-from sync.export import Export
-from sync.feed import latest_cursor
+from sync.guest_ids.export import Export
+from sync.guest_ids.feed import latest_cursor
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
-from sync.runs.refill import refill
 from sync.templatetags.objects import guest_url
+from sync.tenant.refill import refill
 
 RECENT_RUNS = 10
 

@@ -17,9 +17,10 @@ from guestgraph_apaleo.api.schema import operation
 from guestgraph_apaleo.api.serializers import Shape, TextOrNull, instant
 from guestgraph_apaleo.api.token import OpsOrReadToken
 from guestgraph_apaleo.api.views import OfConnection
-from sync import export, feed, models
+from sync import models
 from sync.erasure.erase import erase
 from sync.erasure.find import find
+from sync.guest_ids import export, feed
 
 
 class Change(Shape):

@@ -9,7 +9,7 @@ from connections.clients.errors import Failure, Outdated, Paused, RemoteError, S
 from deliveries.problems import NOT_FOUND, problem
 from sync.erasure.erase import MergedAway
 from sync.erasure.find import NoOneGuest
-from sync.feed import BadCursor, CursorExpired
+from sync.guest_ids.feed import BadCursor, CursorExpired
 from sync.runs.lifecycle import RunInProgress
 
 

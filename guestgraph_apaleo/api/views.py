@@ -24,7 +24,7 @@ from guestgraph_apaleo.monitoring.status import statuses
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, HeldGuestId, Run
 from sync.runs import lifecycle
-from sync.runs.refill import refill
+from sync.tenant.refill import refill
 
 
 class Status(APIView):

@@ -22,7 +22,7 @@ from guestgraph_apaleo.serving.supervisor import serve
 from sync.mapping.versions import RESERVATION, Key
 from sync.models import WithheldContact
 from sync.runs.refresh import refresh_guests
-from sync.verify import fetch_again
+from sync.tenant.verify import fetch_again
 
 RESERVATIONS = 3000
 

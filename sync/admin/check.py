@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from connections.access import Clients
 from connections.clients.errors import WrongTenant
-from sync import fetch, verify
+from sync import fetch
 from sync.fetch import Fetched
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot
 from sync.models import ApaleoObject
+from sync.tenant import verify
 
 TONES = ["good", "plain", "warn", "bad"]
 

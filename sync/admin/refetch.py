@@ -6,11 +6,11 @@ from typing import NamedTuple
 from django.contrib import messages
 
 from connections.access import Clients
-from sync import verify
 from sync.admin.check import compare
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject
 from sync.submit.path import Submission
+from sync.tenant import verify
 
 
 class Outcome(NamedTuple):

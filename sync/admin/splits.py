@@ -14,8 +14,8 @@ from connections.admin.base import ReadOnlyAdmin, is_served, require_unpaused, t
 from connections.admin.changelist import column
 from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
-from sync import splits
 from sync.admin import candidates
+from sync.guest_ids import splits
 from sync.models.held import HeldGuestId
 from sync.templatetags.objects import guest_link, slot_link
 

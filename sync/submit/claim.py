@@ -21,11 +21,11 @@ from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject, TenantState
 from sync.people.plan import Plan
 from sync.signals import objects_settled
-from sync.submit.compare import Comparison
 from sync.submit.decide import READABLE_AFTER, Decision, decide, if_current
 from sync.submit.edit import editing
 from sync.submit.prepare import Prepared
 from sync.submit.stored import note_adopted
+from sync.tenant.compare import Comparison
 
 State = ApaleoObject.State
 

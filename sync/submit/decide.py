@@ -6,7 +6,7 @@ from enum import Enum, auto
 from sync.fetch import SETTLED_AFTER, Fetched
 from sync.mapping.versions import BOOKING, Version
 from sync.models import ApaleoObject
-from sync.submit.compare import Comparison
+from sync.tenant.compare import Comparison
 
 # Apaleo may announce an edit before a read can see it.
 READABLE_AFTER = timedelta(seconds=3)

@@ -17,11 +17,12 @@ from sync.erasure.leave_out import without_erased
 from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Run
-from sync.submit import adopt, marks, record, send
+from sync.submit import marks, record, send
 from sync.submit.claim import FAILED, Claimed, claim
-from sync.submit.compare import Comparison
 from sync.submit.prepare import Prepared, prepare
 from sync.submit.send import Sent
+from sync.tenant import adopt
+from sync.tenant.compare import Comparison
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from sync.people.directory import Directory
 from sync.people.plan import Plan
 from sync.people.planner import Planner
 from sync.submit import marks
-from sync.submit.compare import Comparison
 from sync.submit.decide import Decision, decide, if_current
+from sync.tenant.compare import Comparison
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,7 +14,7 @@ from sync.guest_ids.hold import Stored
 from sync.mapping.versions import Key, Slot
 from sync.models import ApaleoObject, Change, HeldGuestId, WithheldContact
 from sync.people.plan import Withholding, withheld_from_payload
-from sync.submit.compare import Comparison
+from sync.tenant.compare import Comparison
 
 Withheld = Mapping[tuple[Key, Slot], Sequence[Withholding]]
 

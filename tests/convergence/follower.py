@@ -1,6 +1,6 @@
 """Another system, which copies the held guest ids and then follows the feed."""
 
-from sync import feed
+from sync.guest_ids import feed
 from sync.models import HeldGuestId
 
 

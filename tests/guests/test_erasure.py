@@ -6,13 +6,14 @@ from django.core.management import CommandError, call_command
 
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
-from sync import fetch, splits
+from sync import fetch
+from sync.guest_ids import splits
 from sync.mapping.versions import Key
 from sync.models import Erasure
 from sync.runs import lifecycle
-from sync.runs.refill import refill
 from sync.submit import marks
 from sync.submit.path import Submission
+from sync.tenant.refill import refill
 from tests.api.answers import assert_problem
 from tests.guests.erasing import (
     COMPANION,

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from guestgraph_apaleo.tasks import prune
-from sync import splits
+from sync.guest_ids import splits
 from sync.models import Change
-from sync.runs.refill import refill
+from sync.tenant.refill import refill
 from tests.api.answers import assert_problem
 from tests.guests.reader import PRIMARY, Reader, get, held_now
 from tests.harness.processes import eventually

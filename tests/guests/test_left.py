@@ -1,6 +1,6 @@
 import pytest
 
-from sync.runs.refill import refill
+from sync.tenant.refill import refill
 from tests.guests.erasing import command
 from tests.guests.reader import get
 

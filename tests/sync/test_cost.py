@@ -12,8 +12,9 @@ from connections.clients.pace import pace_of
 from connections.clients.retry import RetryPolicy
 from deliveries.models import Delivery
 from sync.models import ApaleoObject, HeldGuestId
-from sync.runs import lifecycle, refill
+from sync.runs import lifecycle
 from sync.submit import drop
+from sync.tenant import refill
 from sync.tenant.check import check_tenant
 
 BATCH = 10

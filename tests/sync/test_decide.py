@@ -11,8 +11,8 @@ from connections.clients.http import RequestTime
 from sync.fetch import Fetched
 from sync.mapping.versions import Identity, Key, Person, Slot, Version
 from sync.models import ApaleoObject
-from sync.submit.compare import Comparison
 from sync.submit.decide import Decision, decide
+from sync.tenant.compare import Comparison
 
 NOW = datetime(2026, 5, 1, 12, tzinfo=UTC)
 STAY, BOOKING, SLOT = Key("reservation", "R-1"), Key("booking", "R"), Slot("PRIMARY_GUEST")

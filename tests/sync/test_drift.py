@@ -11,10 +11,11 @@ from django.db import transaction
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from guestgraph_apaleo.tasks import purge
-from sync import splits, verify
+from sync.guest_ids import splits
 from sync.mapping.versions import Key
 from sync.models import Run
 from sync.runs import schedule
+from sync.tenant import verify
 from tests.harness.health import OK, health_of
 
 PRIMARY, LATER = ("PRIMARY_GUEST", None), "2031-01-01T10:00:00+01:00"

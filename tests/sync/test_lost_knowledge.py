@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from guestgraph_apaleo.sandbox import Response
 from sync.models import ApaleoObject, HeldGuestId, Marks, WithheldContact
-from sync.runs.refill import refill
+from sync.tenant.refill import refill
 from tests.api.answers import status_of
 
 EMAIL = "agency@tours.example"

@@ -1,7 +1,7 @@
 import pytest
 from django import db
 
-from sync import splits
+from sync.guest_ids import splits
 
 PRIMARY = ("PRIMARY_GUEST", None)
 

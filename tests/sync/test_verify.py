@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 from django.core.management import CommandError, call_command
 
-from sync import splits
+from sync.guest_ids import splits
 from sync.models import HeldGuestId
 from tests.harness import leaks
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from guestgraph_apaleo.admin.guest.listing import Line, Listing
-from sync.export import FORMATS, as_csv
+from sync.guest_ids.export import FORMATS, as_csv
 
 COLUMNS = (
     "whose",

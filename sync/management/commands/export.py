@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from connections.activity import BY_COMMAND
 from connections.commands import stored
-from sync.export import FORMATS, Export
+from sync.guest_ids.export import FORMATS, Export
 
 
 class Command(BaseCommand):

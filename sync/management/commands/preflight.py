@@ -5,7 +5,7 @@ from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
-from sync import preflight
+from sync.tenant import preflight
 
 
 class Command(ConnectionsCommand):

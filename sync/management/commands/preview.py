@@ -10,10 +10,10 @@ from connections.access import Clients
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
-from sync import verify
 from sync.management.progress import progress
 from sync.models import WithheldContact
-from sync.preview import Preview
+from sync.tenant import verify
+from sync.tenant.preview import Preview
 
 REASONS = {
     "SHARED": "as another person's",

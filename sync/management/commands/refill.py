@@ -7,7 +7,7 @@ from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
 from sync.models import HeldGuestId
-from sync.runs.refill import refill
+from sync.tenant.refill import refill
 
 
 class Command(BaseCommand):

@@ -9,9 +9,9 @@ from connections.access import Clients
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
-from sync import verify
 from sync.management.progress import progress
 from sync.submit.ready import make_ready
+from sync.tenant import verify
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 

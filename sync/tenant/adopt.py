@@ -6,7 +6,7 @@ from connections.access import Clients
 from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject
-from sync.submit.compare import Comparison, compare
+from sync.tenant.compare import Comparison, compare
 
 State = ApaleoObject.State
 # In these, the newest version may be noted on the row though the engine was never asked about it.

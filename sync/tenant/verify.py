@@ -20,9 +20,9 @@ from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot, Version
 from sync.models import ApaleoObject, Change, HeldGuestId, TenantState
 from sync.runs import listing
 from sync.runs.refresh import choice_stands, refresh_guests
-from sync.submit.compare import Comparison, compare_all
 from sync.submit.path import Submission
 from sync.submit.ready import make_ready
+from sync.tenant.compare import Comparison, compare_all
 
 NOT_HELD = "no guest id is held for the engine's record"
 HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"

@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 
 from connections import activity
 from connections.models import Connection
-from sync.feed import Held, HeldIds
+from sync.guest_ids.feed import Held, HeldIds
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "ndjson": "application/x-ndjson"}
 MEMBERS = [
