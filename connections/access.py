@@ -1,4 +1,4 @@
-"""A connection at work: its row with its two clients, once the account is known to be right."""
+"""A connection at work: its row, with its clients for Apaleo and the engine."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from connections.clients.retry import RetryPolicy
 from connections.config import Config, digest
 from connections.models import Connection
 
-Check = Connection.AccountCheck
+AccountCheck = Connection.AccountCheck
 
 
 @dataclass(frozen=True)
@@ -26,42 +26,55 @@ class Clients:
 
     @classmethod
     def unchecked(cls, connection: Connection, retry: RetryPolicy) -> "Clients":
-        """For work that submits nothing."""
-        config, retry = connection.config, replace(retry, connection=connection.name)
-        taken = connection.properties_taken
-        known = None if taken is None else {one: True for one in taken if taken[one]}
-        apaleo = Apaleo(config, retry, known, connection.left_out_property_ids)
+        """Without a check of the Apaleo account, so only for work that submits nothing."""
+        retry = replace(retry, connection=connection.name)
+
+        # Properties that were left out are asked about again, since they may have gone live.
+        properties_taken = None
+        if connection.properties_taken is not None:
+            last_known = connection.properties_taken.items()
+            properties_taken = {name: True for name, is_taken in last_known if is_taken}
+        left_out = connection.left_out_property_ids
+        apaleo = Apaleo(connection.config, retry, properties_taken, left_out)
+
         if connection.throttled_at:
-            apaleo.pace.slow_down(abs(timezone.now() - connection.throttled_at).total_seconds())
-        return cls(connection, apaleo, Engine(config, retry))
+            since_throttled = abs(timezone.now() - connection.throttled_at)
+            apaleo.pace.slow_down(since_throttled.total_seconds())
+        return cls(connection, apaleo, Engine(connection.config, retry))
 
     @classmethod
     def open(
         cls, connection: Connection, retry: RetryPolicy, *, recheck: bool = False
     ) -> "Clients":
-        clients, config = cls.unchecked(connection, retry), connection.config
-        client = digest(f"{config.apaleo_client_id}\n{config.apaleo_account}")
-        if recheck or connection.account_checked_for != client:
-            try:
-                connection.store(account_check=clients.check_account(), account_checked_for=client)
-            except WrongAccount:
-                connection.store(account_check=Check.MISMATCH, account_checked_for="")
-                raise
+        """Raises if the Apaleo credentials belong to another account than the file names."""
+        clients = cls.unchecked(connection, retry)
+        config = clients.config
+        client_hash = digest(f"{config.apaleo_client_id}\n{config.apaleo_account}")
+        if connection.account_checked_for == client_hash and not recheck:
+            return clients
+
+        try:
+            outcome = clients.check_account()
+        except WrongAccount:
+            connection.store(account_check=AccountCheck.MISMATCH, account_checked_for="")
+            raise
+        connection.store(account_check=outcome, account_checked_for=client_hash)
         return clients
 
-    def sharing_engine(self, others: int) -> "Clients":
+    def sharing_engine(self, other_runs: int) -> "Clients":
         """Runs on one engine divide its capacity for reads among them."""
-        share = max(self.engine.parallel_reads // (others + 1), 1)
+        share = max(self.engine.parallel_reads // (other_runs + 1), 1)
         return replace(self, engine=replace(self.engine, parallel_reads=share))
 
-    def check_account(self) -> Check:
-        expected, actual = self.config.apaleo_account, self.apaleo.account()
+    def check_account(self) -> AccountCheck:
+        expected = self.config.apaleo_account
+        actual = self.apaleo.account()
         if actual is None:
-            return Check.FORBIDDEN
+            return AccountCheck.FORBIDDEN
         if actual.casefold() != expected.casefold():
             raise WrongAccount(
                 Side.APALEO,
                 f"says the credentials belong to the account {actual[:40]!r}, not {expected!r}; "
                 "nothing is submitted until apaleoAccount or the credentials are corrected",
             )
-        return Check.CONFIRMED
+        return AccountCheck.CONFIRMED

@@ -5,6 +5,7 @@ import logging
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.utils.text import capfirst
 
 from connections.models import Connection
 
@@ -21,8 +22,11 @@ def record(name: str, by: str, what: str, note: str = "", *, failed: bool = Fals
     """`what` begins with a verb in the past. The note is free text, so it stays out of the log."""
     log.info("%s: %s %s", name, by, what)
     # An entry needs a user, so the command line and the API each have one that cannot log in.
-    nobody = {"is_active": False, "password": make_password(None)}
-    user, _ = User.objects.get_or_create(username=by, defaults=nobody)
-    message = what[0].upper() + what[1:] + (f": {note}" if note else "")
+    without_login = {"is_active": False, "password": make_password(None)}
+    user, _ = User.objects.get_or_create(username=by, defaults=without_login)
+
+    message = capfirst(what)
+    if note:
+        message += f": {note}"
     flag = FAILED if failed else CHANGE
     LogEntry.objects.log_actions(user.pk, [Connection(name=name)], flag, message)

@@ -24,11 +24,15 @@ def host_url(text: str) -> str:
 
 def is_segment(text: str) -> bool:
     """Whether the text can be one path segment with no proxy reading more into it."""
-    return text.isprintable() and bool(text.strip(".")) and not re.search(r"[\s/\\?#%]", text)
+    is_only_dots = not text.strip(".")
+    has_meaning_in_a_url = re.search(r"[\s/\\?#%]", text)
+    return text.isprintable() and not is_only_dots and not has_meaning_in_a_url
 
 
 def segment(text: str) -> str:
     """Escape an id so that it stays one path segment."""
     escaped = quote(text, safe="", errors="replace")
     # HTTP libraries resolve `..` even when it is escaped once.
-    return escaped if escaped.strip(".") else escaped.replace(".", "%252E")
+    if not escaped.strip("."):
+        return escaped.replace(".", "%252E")
+    return escaped

@@ -1,6 +1,5 @@
-"""Which of Apaleo's webhook subscriptions are a connection's, and which it should have."""
+"""Which of Apaleo's webhook subscriptions, its "hooks", a connection has and should have."""
 
-from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
@@ -9,59 +8,81 @@ from django.core.exceptions import ImproperlyConfigured
 
 from connections.clients.apaleo import Apaleo, Hook
 from connections.clients.errors import Denied, NotFound
-from connections.config import Config, digest, names_by_secret_hash
+from connections.config import Config, digest, loaded
 
+# Stands for a hook whose id is remembered, but which Apaleo does not list.
 UNLISTED = Hook("", frozenset(), frozenset())
 
 
 def wanted(config: Config) -> list[Hook]:
-    """Apaleo sends no booking events under a property filter, so those get a hook of their own."""
     if not settings.PUBLIC_URL:
         raise ImproperlyConfigured("CONNECTOR_PUBLIC_URL must be set to subscribe.")
-    url, events = settings.PUBLIC_URL + webhook_path(config), frozenset(settings.APALEO_EVENT_TYPES)
-    properties = frozenset(config.apaleo_property_ids)
-    unfiltered = frozenset(e for e in events if e.startswith("booking/") or not properties)
-    hooks = [Hook(url, events - unfiltered, properties), Hook(url, unfiltered, frozenset())]
+    endpoint = settings.PUBLIC_URL + webhook_path(config)
+    events = frozenset(settings.APALEO_EVENT_TYPES)
+    if not config.apaleo_property_ids:
+        return [Hook(endpoint, events, frozenset())]
+
+    # Apaleo sends no booking events under a property filter, so those get a hook of their own.
+    reservation_events = without_booking_events(events)
+    hooks = [
+        Hook(endpoint, reservation_events, frozenset(config.apaleo_property_ids)),
+        Hook(endpoint, events - reservation_events, frozenset()),
+    ]
     return [hook for hook in hooks if hook.events]
 
 
-def own(apaleo: Apaleo, remembered: list[str]) -> dict[str, Hook]:
-    """Ours by its secret under any public URL, or by its remembered id under an older secret.
+def existing(apaleo: Apaleo, remembered_ids: list[str]) -> dict[str, Hook]:
+    """By id. A hook is known by its secret, or by its remembered id if it has an older secret."""
+    # An empty list may be a hiccup, so ask again, and then go by the remembered ids.
+    listed = apaleo.hooks() or apaleo.hooks()
+    if not listed:
+        listed = dict.fromkeys(remembered_ids, UNLISTED)
 
-    Apaleo's "none" can be a hiccup. It is asked again, and a remembered id is still tried.
-    """
-    listed = apaleo.hooks() or apaleo.hooks() or dict.fromkeys(remembered, UNLISTED)
-    return {
-        hook_id: hook
-        for hook_id, hook in listed.items()
-        if hook.endpoint.endswith(webhook_path(apaleo.config))
-        or (hook_id in remembered and not is_in_use(hook))
-    }
+    ours = {}
+    for hook_id, hook in listed.items():
+        has_our_secret = hook.endpoint.endswith(webhook_path(apaleo.config))
+        was_ours = hook_id in remembered_ids and not has_secret_in_use(hook)
+        if has_our_secret or was_ours:
+            ours[hook_id] = hook
+    return ours
 
 
-def place(apaleo: Apaleo, hook: Hook, spare: list[str]) -> str:
-    """Gives its id. A client that may not have booking events still gets the others."""
-    others = frozenset(event for event in hook.events if not event.startswith("booking/"))
+def place(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:
+    """Returns its id. A client that may not have booking events still gets the others."""
+    other_events = without_booking_events(hook.events)
     try:
-        return store(apaleo, hook, spare)
+        return replace_or_create(apaleo, hook, spare_ids)
     except Denied as error:
-        if error.status != 403 or others in (hook.events, frozenset()):
+        has_both_kinds = other_events and other_events != hook.events
+        if error.status != 403 or not has_both_kinds:
             raise
-    return store(apaleo, replace(hook, events=others), spare)
+    return replace_or_create(apaleo, replace(hook, events=other_events), spare_ids)
 
 
-def store(apaleo: Apaleo, hook: Hook, spare: list[str]) -> str:
-    """In place of a spare one, if there is any."""
-    while spare:
-        with suppress(NotFound):
-            apaleo.replace_hook(spare[0], hook)
-            return spare.pop(0)
-        spare.pop(0)
+def replace_or_create(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:
+    """Reuses a spare hook if there is one, and takes its id off the list."""
+    while spare_ids:
+        try:
+            apaleo.replace_hook(spare_ids[0], hook)
+        except NotFound:
+            spare_ids.pop(0)
+        else:
+            return spare_ids.pop(0)
     return apaleo.create_hook(hook)
 
 
-def is_in_use(hook: Hook) -> bool:
-    return digest(unquote(hook.endpoint.rpartition("/")[2])) in names_by_secret_hash()
+def without_booking_events(events: frozenset[str]) -> frozenset[str]:
+    return frozenset(event for event in events if not event.startswith("booking/"))
+
+
+def has_secret_in_use(hook: Hook) -> bool:
+    secret = unquote(hook.endpoint.rpartition("/")[2])
+    return digest(secret) in loaded().names_by_secret_hash
+
+
+def masked_endpoint(hook: Hook) -> str:
+    without_secret = hook.endpoint.rpartition("/")[0]
+    return f"{without_secret}/***"
 
 
 def webhook_path(config: Config) -> str:

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from ctypes import c_double
 from datetime import datetime
 from functools import wraps
-from itertools import islice
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
@@ -32,7 +31,7 @@ NOT_WAITING = {"failures": 0, "waits_until": None, "wait_kind": "", "wait_reason
 
 
 def shared_number() -> c_double:
-    """Every process that is forked later sees the same one."""
+    """A number in memory that is shared with every process that is forked later."""
     return c_double.from_buffer(mmap.mmap(-1, 8))
 
 
@@ -56,12 +55,10 @@ class JobQuerySet(models.QuerySet[Any]):
         raise NotImplementedError
 
     def enqueue_due(self) -> None:
-        idle = self.due().filter(unleased(), queued_at=None, connection__paused_at=None)
-        for job in islice((job for job in idle if job.is_served), ENQUEUED_AT_ONCE):
-            broker, now = get_broker(job.queue), timezone.now()
-            # Whoever marks the row first enqueues, so the queue has one task for it at most.
-            if job.row.filter(queued_at=None).update(queued_at=now, queued_in=broker.list_key):
-                async_task(job.task, job.pk, now, broker=broker)
+        idle_jobs = self.due().filter(unleased(), queued_at=None, connection__paused_at=None)
+        served_jobs = [job for job in idle_jobs if job.is_served]
+        for job in served_jobs[:ENQUEUED_AT_ONCE]:
+            job.enqueue()
 
 
 class Job(models.Model):
@@ -77,6 +74,13 @@ class Job(models.Model):
     class Meta:
         abstract = True
 
+    def enqueue(self) -> None:
+        broker = get_broker(self.queue)
+        now = timezone.now()
+        # Only the process that marks the row enqueues, so a job has one task queued at most.
+        if self.row.filter(queued_at=None).update(queued_at=now, queued_in=broker.list_key):
+            async_task(self.task, self.pk, now, broker=broker)
+
     @property
     def queue(self) -> str:
         """A cluster's name. What follows a slash ranks the task: lower is taken first."""
@@ -84,6 +88,7 @@ class Job(models.Model):
 
     @property
     def row(self) -> Any:
+        """This job as a queryset, for conditional updates."""
         return type(self)._default_manager.filter(pk=self.pk)
 
     @property
@@ -96,7 +101,7 @@ class Job(models.Model):
 
 
 class WaitingJob(Job):
-    """No worker waits out the other side's trouble. The row keeps why, and until when."""
+    """In an outage no worker sleeps. The row says why the job waits, and until when."""
 
     class Wait(models.TextChoices):
         FAULT = "FAULT"
@@ -112,27 +117,37 @@ class WaitingJob(Job):
         abstract = True
 
     @property
+    def is_waiting(self) -> bool:
+        return self.waits_until is not None and self.waits_until > timezone.now()
+
+    @property
     def is_slow(self) -> bool:
         return self.wait_kind == self.Wait.SLOW
 
     @property
     def is_failing(self) -> bool:
-        """For about half a minute, and so past any hiccup."""
+        """Whether it has failed for about half a minute, which is more than a hiccup."""
         return self.failures > 5
 
-    def wait_out(self, error: Exception, lease: Lease) -> bool:
-        """False where it is no error to report: a 429, or a first missed deadline."""
+    def wait_after(self, error: Exception, lease: Lease) -> bool:
+        """Returns whether the error is worth reporting. A 429 or a first missed deadline is not."""
         if isinstance(error, OutOfTime) and not self.is_slow:
+            # Try again at once, in the cluster for slow connections, which allows more time.
             lease.update(wait_kind=self.Wait.SLOW)
             return False
-        kind = self.Wait.SLOW if isinstance(error, TimedOut) else self.Wait.FAULT
+
         pause = pause_after(error, self.failures + 1)
         if isinstance(error, Throttled):
             kind = self.Wait.THROTTLED
-            if error.side == Side.APALEO:
-                self.connection.store(throttled_at=timezone.now())
             seconds = pause.total_seconds()
             log.warning("%s: %s; trying again in %.0f s", self.connection_id, error, seconds)
+            if error.side == Side.APALEO:
+                self.connection.store(throttled_at=timezone.now())
+        elif isinstance(error, TimedOut):
+            kind = self.Wait.SLOW
+        else:
+            kind = self.Wait.FAULT
+
         lease.update(
             failures=self.failures + 1,
             waits_until=timezone.now() + pause,
@@ -150,7 +165,10 @@ J = TypeVar("J", bound=Job)
 
 
 def task(model: type[J]) -> Callable[[Callable[[J], bool]], Callable[[Any, datetime], None]]:
-    """Makes a task of a function that works on a job, and tells whether it had the lease."""
+    """Makes a task of a function that takes a job, and returns whether it could work on it.
+
+    If it could, and the job is still due, the task enqueues its successor.
+    """
 
     def decorate(work: Callable[[J], bool]) -> Callable[[Any, datetime], None]:
         @wraps(work)
@@ -160,7 +178,9 @@ def task(model: type[J]) -> Callable[[Callable[[J], bool]], Callable[[Any, datet
                 config.catch_up()
                 row.filter(queued_at=queued_at).update(queued_at=None)
                 job = row.first()
-                if job and job.is_served and not stopping.value and work(job):
+                if job is None or not job.is_served or stopping.value:
+                    return
+                if work(job):
                     row.enqueue_due()
             except Exception:
                 # django-q2 would store and log the error's text, which can quote a row.

@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from connections.clients.errors import Stopped
+from connections.clients.errors import LeaseLost
 
 TERM = timedelta(seconds=15)
 # A renewal opens a database connection, so most tasks should be over before the first.
@@ -31,26 +31,27 @@ class Lease:
 
     def update(self, **values: Any) -> None:
         """Raises if the work was cancelled or taken over, so that a late holder writes nothing."""
-        if not self.row.update(**{"lease_until": timezone.now() + TERM} | values):
-            raise Stopped
+        values.setdefault("lease_until", timezone.now() + TERM)
+        if not self.row.update(**values):
+            raise LeaseLost
 
     def keep(self) -> None:
-        """Renew from a thread, since the holder may sit in one call for longer than the term."""
+        """Renews from a thread, since the holder may sit in one call for longer than the term."""
         while not self.ended.wait(RENEW_EVERY):
-            with suppress(Stopped, db.Error):
+            with suppress(LeaseLost, db.Error):
                 self.update()
             db.connection.close()
 
 
 @contextmanager
 def lease(row: models.QuerySet[Any]) -> Iterator[Lease | None]:
-    """Take the one row of this queryset for the block. Gives None if another process has it."""
+    """Takes the one row of this queryset for the block. Yields None if another process has it."""
     taken = Lease(row)
-    if not row.filter(unleased()).update(
-        lease_token=taken.token, lease_until=timezone.now() + TERM
-    ):
+    if_free = row.filter(unleased())
+    if not if_free.update(lease_token=taken.token, lease_until=timezone.now() + TERM):
         yield None
         return
+
     Thread(target=taken.keep, daemon=True).start()
     try:
         yield taken

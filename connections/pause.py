@@ -10,8 +10,9 @@ from connections.models import Connection, Subscription
 @transaction.atomic
 def pause(name: str, by: str) -> Connection:
     """The name need not be in the file yet, so that a new hotel can start out paused."""
-    connection, added = Connection.objects.select_for_update(no_key=True).get_or_create(name=name)
-    if added:
+    locked = Connection.objects.select_for_update(no_key=True)
+    connection, is_new = locked.get_or_create(name=name)
+    if is_new:
         Subscription.objects.create(connection=connection)
         signals.enrolled.send(Connection, connection=connection)
     if not connection.paused_at:

@@ -10,14 +10,7 @@ from django.db import transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from connections import signals
-from connections.config import configs
 from connections.models import Connection, Subscription
-
-
-def prepare() -> None:
-    names = list(configs())
-    migrate()
-    enrol(names)
 
 
 def migrate(only_if_new: bool = False) -> None:
@@ -25,7 +18,8 @@ def migrate(only_if_new: bool = False) -> None:
     backend: Any = db.connection
     with backend.migrating():
         executor = MigrationExecutor(db.connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        newest_migrations = executor.loader.graph.leaf_nodes()
+        if not executor.migration_plan(newest_migrations):
             return
         if only_if_new and executor.loader.applied_migrations:
             raise ImproperlyConfigured(
@@ -36,16 +30,22 @@ def migrate(only_if_new: bool = False) -> None:
 
 
 def enrol(names: Sequence[str]) -> None:
-    """Write what the file says of these connections, where their rows differ."""
+    """Makes this process's entries the current ones of these connections.
+
+    Only `serve` does this, or a command for a connection that no running instance serves.
+    """
     rows = Connection.objects.in_bulk(names)
     for name in names:
-        row, given = rows.get(name), Connection(name=name).as_configured()
-        if row and all(getattr(row, field) == value for field, value in given.items()):
-            continue
-        with transaction.atomic():
-            connection, added = Connection.objects.get_or_create(name=name, defaults=given)
-            if not added:
-                # `update_or_create` would lock the row against each delivery that refers to it.
-                connection.store(**given)
-            Subscription.objects.get_or_create(connection=connection)
-            signals.enrolled.send(Connection, connection=connection)
+        if name not in rows or not rows[name].has_current_entry:
+            store_entry(name)
+
+
+@transaction.atomic
+def store_entry(name: str) -> None:
+    values = Connection(name=name).as_configured()
+    connection, is_new = Connection.objects.get_or_create(name=name, defaults=values)
+    if not is_new:
+        # `update_or_create` would lock the row against each delivery that refers to it.
+        connection.store(**values)
+    Subscription.objects.get_or_create(connection=connection)
+    signals.enrolled.send(Connection, connection=connection)

@@ -3,8 +3,8 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.utils import timezone
@@ -12,61 +12,220 @@ from django.utils import timezone
 from connections import hooks
 from connections.access import Clients
 from connections.clients.apaleo import Apaleo, Hook
-from connections.clients.errors import Failure, Outdated, RemoteError, Side, Stopped, Unavailable
+from connections.clients.errors import Failure, LeaseLost, Outdated, RemoteError, Side, Unavailable
 from connections.clients.retry import BRIEFLY, RetryPolicy, backoff
 from connections.leases import TERM, Lease, lease
 from connections.models import Connection, Subscription
-from connections.signals import events_missed, subscription_changing
+from connections.signals import events_missed
 
 log = logging.getLogger(__name__)
 State = Subscription.State
 
+# A proxy may need a moment to find the endpoint. After this many, wait for a reconciliation.
+ATTEMPTS_ON_A_REFUSAL = 4
+
 
 def confirm(connection: Connection) -> bool:
-    """Create, replace or move the subscription as needed, unless an operator removed it.
+    """Creates, replaces or moves the subscription as needed, unless an operator removed it.
 
-    False if that failed, or another process is at it.
+    Returns False if that failed, or if another process is changing it.
     """
-    with suppress(RemoteError, Outdated), turn(connection, wait=0) as (taken, subscription):
-        if subscription.state == State.REMOVED:
-            taken.update(due_at=None)
-        else:
-            subscribe(connection, taken, subscription, RetryPolicy())
-        return True
-    return False
+    try:
+        with editor_of(connection, wait=0) as editor:
+            if editor.subscription.state == State.REMOVED:
+                editor.store(due_at=None)
+            else:
+                editor.subscribe(RetryPolicy())
+    except (RemoteError, Outdated):
+        return False
+    return True
 
 
 def restore(connection: Connection) -> Subscription:
-    with turn(connection) as (taken, subscription):
-        # An operator may have given the client what it lacked.
-        subscription.missing_event_types = []
-        # Or deleted, in Apaleo, what another account had.
-        taken.update(left_in_accounts=[])
+    with editor_of(connection) as editor:
+        # The operator may have given the client a permission, or cleaned up in an old account.
+        editor.subscription.missing_event_types = []
+        editor.store(left_in_accounts=[])
         try:
-            subscribe(connection, taken, subscription, BRIEFLY)
+            editor.subscribe(BRIEFLY)
         except Unavailable:
-            # It may have worked all the same, and the list tells.
-            subscribe(connection, taken, taken.row.get(), BRIEFLY)
-    return Subscription.objects.get(connection=connection)
+            # It may have worked all the same, which a second attempt finds out.
+            editor.subscription.refresh_from_db()
+            editor.subscribe(BRIEFLY)
+    return editor.subscription
 
 
 def remove(connection: Connection) -> tuple[Subscription, str | None]:
-    """Also gives the endpoint that was removed, with its secret masked; None if there was none."""
-    with turn(connection) as (taken, subscription):
-        apaleo = client(connection, taken, subscription, BRIEFLY)
-        ours = hooks.own(apaleo, subscription.hook_ids)
-        deleted: dict[str, Hook] = {}
+    """Also returns the removed endpoint with its secret masked, or None if there was none."""
+    with editor_of(connection) as editor:
+        removed = editor.unsubscribe()
+    log.info("%s: the subscription is removed", connection)
+
+    for hook in removed:
+        if hook.endpoint:
+            return editor.subscription, hooks.masked_endpoint(hook)
+    return editor.subscription, None
+
+
+@contextmanager
+def editor_of(connection: Connection, wait: float = TERM.total_seconds() + 1) -> Iterator["Editor"]:
+    """Allows one change at a time, across processes, and waits this many seconds for its turn."""
+    # A process with an older entry would move the subscription back to a retired secret.
+    if not Connection.objects.get(name=connection.name).has_current_entry:
+        raise Outdated
+
+    row = Subscription.objects.filter(connection=connection)
+    busy = Unavailable(Side.APALEO, "is busy with another change to the subscription")
+    give_up_at = time.monotonic() + wait
+    while True:
+        with lease(row) as taken:
+            if taken:
+                try:
+                    yield Editor(connection, row.get(), taken)
+                except RemoteError as error:
+                    connection.report("the subscription", error)
+                    raise
+                except LeaseLost:
+                    raise busy from None
+                return
+        if time.monotonic() >= give_up_at:
+            raise busy
+        time.sleep(0.1)
+
+
+@dataclass
+class Editor:
+    """Changes one subscription, in Apaleo and on its row, while it has the row's lease."""
+
+    connection: Connection
+    subscription: Subscription
+    lease: Lease
+
+    def store(self, **values: object) -> None:
+        self.lease.update(**values)
+        for field, value in values.items():
+            setattr(self.subscription, field, value)
+
+    def subscribe(self, retry: RetryPolicy) -> None:
+        wanted = hooks.wanted(self.connection.config)
+        was_removed = self.subscription.state == State.REMOVED
         try:
-            for hook_id, hook in ours.items():
+            apaleo = self.open_apaleo(retry)
+            ids_before = set(self.subscription.hook_ids)
+            placed, refusal = self.align(apaleo, wanted)
+        except Exception as error:
+            # Count a fault of any kind: the first full sync waits for the first attempt.
+            self.note_failure(error, was_removed)
+            raise
+
+        # Apaleo never sends what happened before a subscription.
+        if self.subscription.state == State.MISSING or ids_before != set(placed):
+            self.note_missed_events("the subscription had to be created or replaced")
+
+        received: set[str] = set()
+        for hook in placed.values():
+            received.update(hook.events)
+        asked_for = settings.APALEO_EVENT_TYPES
+        self.store(
+            state=State.ACTIVE,
+            reason=refusal,
+            is_unreachable=False,
+            hook_ids=list(placed),
+            event_types=[event for event in asked_for if event in received],
+            missing_event_types=[event for event in asked_for if event not in received],
+            checked_at=timezone.now(),
+            due_at=None,
+            attempts=0,
+        )
+
+    def align(self, apaleo: Apaleo, wanted: list[Hook]) -> tuple[dict[str, Hook], str]:
+        """Returns the hooks as Apaleo then has them, and why it refused the one for bookings."""
+        existing = hooks.existing(apaleo, self.subscription.hook_ids)
+        ids_by_hook = self.match(wanted, existing)
+        spare_ids = [hook_id for hook_id in existing if hook_id not in ids_by_hook.values()]
+        absent = [hook for hook in wanted if hook not in ids_by_hook]
+
+        # Note this first, so that the full sync is still requested if this process dies.
+        known_to_lack = frozenset(self.subscription.missing_event_types)
+        if any(hook.events - known_to_lack for hook in absent):
+            self.store(state=State.MISSING, event_types=[], checked_at=timezone.now())
+
+        refusal = ""
+        for hook in absent:
+            try:
+                ids_by_hook[hook] = hooks.place(apaleo, hook, spare_ids)
+            except RemoteError as error:
+                if hook == wanted[0] or isinstance(error, Unavailable):
+                    raise
+                refusal = str(error)
+            self.store(hook_ids=[*ids_by_hook.values(), *spare_ids])
+        for hook_id in spare_ids:
+            apaleo.delete_hook(hook_id)
+
+        # Apaleo drops event types that it does not know, so read back what was just placed.
+        if any(hook in ids_by_hook for hook in absent):
+            existing = apaleo.hooks()
+        placed = {}
+        for hook in wanted:
+            if hook in ids_by_hook:
+                hook_id = ids_by_hook[hook]
+                placed[hook_id] = existing.get(hook_id, hook)
+        return placed, refusal
+
+    def match(self, wanted: list[Hook], existing: dict[str, Hook]) -> dict[Hook, str]:
+        """For each wanted hook that exists, its id."""
+        known_to_lack = frozenset(self.subscription.missing_event_types)
+        ids_by_hook = {}
+        for hook in wanted:
+            as_far_as_possible = replace(hook, events=hook.events - known_to_lack)
+            for hook_id, candidate in existing.items():
+                if candidate not in (hook, as_far_as_possible):
+                    continue
+                # Of two that fit, the remembered one is known to have missed no event.
+                if hook not in ids_by_hook or hook_id in self.subscription.hook_ids:
+                    ids_by_hook[hook] = hook_id
+        return ids_by_hook
+
+    def note_failure(self, error: Exception, was_removed: bool) -> None:
+        attempts = self.subscription.attempts + 1
+        is_passing = isinstance(error, Unavailable)
+
+        state = self.subscription.state
+        if was_removed and not is_passing:
+            state = State.REMOVED
+        elif state == State.ACTIVE:
+            state = State.UNKNOWN
+
+        due_at = None
+        if is_passing or attempts < ATTEMPTS_ON_A_REFUSAL:
+            due_at = timezone.now() + backoff(attempts, longest=40)
+
+        self.store(
+            state=state,
+            reason=Failure.of(error).reason,
+            is_unreachable=isinstance(error, RemoteError) and error.code == "HealthcheckFailed",
+            attempts=attempts,
+            due_at=due_at,
+        )
+
+    def unsubscribe(self) -> list[Hook]:
+        apaleo = self.open_apaleo(BRIEFLY)
+        existing = hooks.existing(apaleo, self.subscription.hook_ids)
+        remaining_ids = list(existing)
+        deleted = []
+        try:
+            for hook_id, hook in existing.items():
                 apaleo.delete_hook(hook_id)
-                deleted[hook_id] = hook
+                remaining_ids.remove(hook_id)
+                deleted.append(hook)
         except RemoteError:
             # Apaleo may have deleted it all the same, so it is checked again.
-            taken.update(due_at=timezone.now())
+            self.store(due_at=timezone.now())
             if deleted:
-                put_back(connection, taken, apaleo, deleted, [i for i in ours if i not in deleted])
+                self.put_back(apaleo, deleted, remaining_ids)
             raise
-        taken.update(
+
+        self.store(
             state=State.REMOVED,
             reason="",
             hook_ids=[],
@@ -75,130 +234,29 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
             checked_at=timezone.now(),
             due_at=None,
         )
-    log.info("%s: the subscription is removed", connection)
-    masked = (f"{h.endpoint.rpartition('/')[0]}/***" for h in ours.values() if h.endpoint)
-    return Subscription.objects.get(connection=connection), next(masked, None)
+        return deleted
 
+    def put_back(self, apaleo: Apaleo, deleted: list[Hook], remaining_ids: list[str]) -> None:
+        """Half a subscription would look alive and miss events, so a half removal is undone."""
+        self.store(state=State.MISSING)
+        new_ids = [apaleo.create_hook(hook) for hook in deleted if hook.endpoint]
+        self.note_missed_events("the subscription was interrupted")
+        self.store(state=State.ACTIVE, hook_ids=new_ids + remaining_ids)
 
-def put_back(
-    connection: Connection, taken: Lease, apaleo: Apaleo, deleted: dict[str, Hook], kept: list[str]
-) -> None:
-    """Half a subscription would look alive and miss events, so a half removal is undone."""
-    taken.update(state=State.MISSING)
-    restored = [apaleo.create_hook(hook) for hook in deleted.values() if hook.endpoint]
-    events_missed.send(Connection, connection=connection, reason="the subscription was interrupted")
-    taken.update(state=State.ACTIVE, hook_ids=restored + kept)
+    def note_missed_events(self, reason: str) -> None:
+        events_missed.send(Connection, connection=self.connection, reason=reason)
 
+    def open_apaleo(self, retry: RetryPolicy) -> Apaleo:
+        """After a change of account, it notes that the old one still has the remembered hooks."""
+        apaleo = Clients.open(self.connection, retry).apaleo
+        account = apaleo.config.apaleo_account.upper()
+        if self.subscription.account == account:
+            return apaleo
 
-def subscribe(
-    connection: Connection, taken: Lease, subscription: Subscription, retry: RetryPolicy
-) -> None:
-    wanted, was_removed = hooks.wanted(connection.config), subscription.state == State.REMOVED
-    try:
-        apaleo = client(connection, taken, subscription, retry)
-        ours = hooks.own(apaleo, subscription.hook_ids)
-        stored, refusal = align(taken, apaleo, subscription, ours, wanted)
-    except Exception as error:
-        # Whatever the fault, it is counted: the first full sync waits for the first attempt.
-        attempts, is_passing = subscription.attempts + 1, isinstance(error, Unavailable)
-        state = State.UNKNOWN if subscription.state == State.ACTIVE else subscription.state
-        # A proxy may need a moment to find the endpoint. A lasting fault waits for reconciliation.
-        again = is_passing or attempts < 4
-        taken.update(
-            state=State.REMOVED if was_removed and not is_passing else state,
-            reason=Failure.of(error).reason,
-            attempts=attempts,
-            due_at=timezone.now() + backoff(attempts, longest=40) if again else None,
-        )
-        raise
-    was_there_throughout = set(subscription.hook_ids) == set(stored)
-    if subscription.state == State.MISSING or not was_there_throughout:
-        # Apaleo never sends what happened before a subscription.
-        reason = "the subscription had to be created or replaced"
-        events_missed.send(Connection, connection=connection, reason=reason)
-    received = {event for hook in stored.values() for event in hook.events}
-    taken.update(
-        state=State.ACTIVE,
-        reason=refusal,
-        hook_ids=list(stored),
-        event_types=[one for one in settings.APALEO_EVENT_TYPES if one in received],
-        missing_event_types=[one for one in settings.APALEO_EVENT_TYPES if one not in received],
-        checked_at=timezone.now(),
-        due_at=None,
-        attempts=0,
-    )
-
-
-def align(
-    taken: Lease,
-    apaleo: Apaleo,
-    subscription: Subscription,
-    ours: dict[str, Hook],
-    wanted: list[Hook],
-) -> tuple[dict[str, Hook], str]:
-    """Gives the hooks as Apaleo stores them, and why it refused the one for bookings."""
-    missing, refusal = frozenset(subscription.missing_event_types), ""
-    # Of two that fit, the last stays. The remembered one is known to have missed no event.
-    placed = {
-        hook: hook_id
-        for hook in wanted
-        for hook_id in sorted(ours, key=lambda one: one in subscription.hook_ids)
-        if ours[hook_id] in (hook, replace(hook, events=hook.events - missing))
-    }
-    spare = [hook_id for hook_id in ours if hook_id not in placed.values()]
-    absent = [hook for hook in wanted if hook not in placed]
-    if any(hook.events - missing for hook in absent):
-        # On the row first, so that the full sync is still requested if this process dies.
-        subscription.state = State.MISSING
-        taken.update(state=State.MISSING, event_types=[], checked_at=timezone.now())
-    for hook in absent:
-        try:
-            placed[hook] = hooks.place(apaleo, hook, spare)
-        except RemoteError as error:
-            if hook == wanted[0] or isinstance(error, Unavailable):
-                raise
-            refusal = str(error)
-        taken.update(hook_ids=[*placed.values(), *spare])
-    for hook_id in spare:
-        apaleo.delete_hook(hook_id)
-    listed = apaleo.hooks() if placed.keys() & absent else ours
-    return {placed[h]: listed.get(placed[h], h) for h in wanted if h in placed}, refusal
-
-
-def client(
-    connection: Connection, taken: Lease, subscription: Subscription, retry: RetryPolicy
-) -> Apaleo:
-    """After a change of account, it notes that the old one still has the remembered hooks."""
-    apaleo, account = (
-        Clients.open(connection, retry).apaleo,
-        connection.config.apaleo_account.upper(),
-    )
-    if subscription.account != account:
-        left = {*subscription.left_in_accounts} - {account}
-        if subscription.account and subscription.hook_ids:
-            left, subscription.hook_ids = left | {subscription.account}, []
-        subscription.account, subscription.left_in_accounts = account, sorted(left)
-        taken.update(account=account, left_in_accounts=sorted(left), hook_ids=subscription.hook_ids)
-    return apaleo
-
-
-@contextmanager
-def turn(
-    connection: Connection, wait: float = TERM.total_seconds() + 1
-) -> Iterator[tuple[Lease, Subscription]]:
-    """One change at a time, across processes. A failure becomes the connection's last error."""
-    subscription_changing.send(Connection, connection=connection)
-    row = Subscription.objects.filter(connection=connection)
-    for _ in range(int(wait * 10) + 1):
-        with lease(row) as taken:
-            if taken:
-                try:
-                    yield taken, row.get()
-                except RemoteError as error:
-                    connection.report("the subscription", error)
-                    raise
-                except Stopped:
-                    break
-                return
-        time.sleep(0.1)
-    raise Unavailable(Side.APALEO, "is busy with another change to the subscription")
+        left_in_accounts = set(self.subscription.left_in_accounts) - {account}
+        hook_ids = self.subscription.hook_ids
+        if self.subscription.account and hook_ids:
+            left_in_accounts.add(self.subscription.account)
+            hook_ids = []
+        self.store(account=account, left_in_accounts=sorted(left_in_accounts), hook_ids=hook_ids)
+        return apaleo

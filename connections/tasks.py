@@ -6,4 +6,6 @@ from connections.models import Subscription
 @task(Subscription)
 def confirm_subscription(subscription: Subscription) -> bool:
     connection = subscription.connection
-    return not connection.paused_at and subscriptions.confirm(connection)
+    if connection.paused_at:
+        return False
+    return subscriptions.confirm(connection)

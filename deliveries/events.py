@@ -29,12 +29,14 @@ def parse(body: bytes) -> Event | None:
     if not body.strip():
         return None
     try:
-        members = json.loads(body, object_pairs_hook=lambda pairs: {k.lower(): v for k, v in pairs})
+        members = json.loads(body, object_pairs_hook=with_lower_case_names)
     except (ValueError, RecursionError):
         raise NotAnEvent("The body is not JSON, or is nested too deeply.") from None
     if not isinstance(members, dict):
         raise NotAnEvent("The body is not a JSON object.")
-    topic, action = word(members, "topic"), word(members, "type")
+
+    topic = word(members, "topic")
+    action = word(members, "type")
     if (topic, action) == ("system", "healthcheck"):
         return None
     key = None
@@ -46,11 +48,15 @@ def parse(body: bytes) -> Event | None:
     return Event(text(members, "id"), f"{topic}/{action}", property_id, key)
 
 
+def with_lower_case_names(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name.lower(): value for name, value in pairs}
+
+
 def word(members: Any, name: str) -> str:
-    found = text(members, name).lower()
-    if not re.fullmatch(r"[\w./ -]+", found):
+    value = text(members, name).lower()
+    if not re.fullmatch(r"[\w./ -]+", value):
         raise NotAnEvent(f"{name} is not a name.")
-    return found
+    return value
 
 
 def text(members: Any, name: str) -> str:

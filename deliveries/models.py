@@ -32,7 +32,9 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def with_status(self, status: str) -> Self:
         if status == DISMISSED:
             return self.unfinished().filter(IS_DISMISSED)
-        return self.pending() if status == Delivery.State.PENDING else self.filter(state=status)
+        if status == Delivery.State.PENDING:
+            return self.pending()
+        return self.filter(state=status)
 
     def about(self, *keys: Key) -> Self:
         return self.filter(any_of(keys))
@@ -41,26 +43,37 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
         """With all that a delivery's properties read."""
         return self.select_related("target", "connection__inbox")
 
-    def hand_over(self) -> None:
-        """Ask for a read of each new delivery's object, which from then on owns what happens."""
-        new = self.unfinished().filter(target=None)
-        while first := new.order_by("connection").first():
+    def new(self) -> Self:
+        """Those that have not been handed over to their object yet."""
+        return self.unfinished().filter(target=None)
+
+    def hand_over(self, connection: Connection) -> None:
+        """Asks for a read of each new delivery's object, which from then on owns what happens."""
+        new = self.filter(connection=connection).new()
+        while new.exists():
             with transaction.atomic():
-                TenantState.lock(first.connection)
-                some = list(new.filter(connection=first.connection)[:HANDED_OVER_AT_ONCE])
-                with editing(first.connection, {delivery.key for delivery in some}) as rows:
-                    for delivery in sorted(some, key=lambda one: one.received_at):
-                        rows[delivery.key].request_read()
-                        rows[delivery.key].announced_at = delivery.received_at
-                named = {"object_type": OuterRef("object_type"), "object_id": OuterRef("object_id")}
-                own = ApaleoObject.objects.filter(connection=first.connection, **named)
-                handed = Delivery.objects.filter(pk__in=[delivery.pk for delivery in some])
-                handed.update(target=own.values("pk"))
+                TenantState.lock(connection)
+                request_reads(connection, list(new[:HANDED_OVER_AT_ONCE]))
 
     def targets(self) -> ObjectQuerySet:
-        """Retry, Dismiss and Take back act on these."""
-        self.hand_over()
+        """Their objects, on which Retry, Dismiss and Take back act."""
+        for connection in Connection.objects.filter(name__in=self.new().values("connection")):
+            self.hand_over(connection)
         return ApaleoObject.objects.filter(pk__in=self.unfinished().values("target"))
+
+
+def request_reads(connection: Connection, deliveries: list["Delivery"]) -> None:
+    keys = {delivery.key for delivery in deliveries}
+    with editing(connection, keys) as rows:
+        for delivery in sorted(deliveries, key=lambda delivery: delivery.received_at):
+            rows[delivery.key].request_read()
+            rows[delivery.key].announced_at = delivery.received_at
+
+    own_object = ApaleoObject.objects.filter(
+        connection=connection, object_type=OuterRef("object_type"), object_id=OuterRef("object_id")
+    )
+    pks = [delivery.pk for delivery in deliveries]
+    Delivery.objects.filter(pk__in=pks).update(target=own_object.values("pk"))
 
 
 class Delivery(models.Model):
@@ -82,7 +95,7 @@ class Delivery(models.Model):
     received_at = models.DateTimeField(default=timezone.now)
 
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
-    # The object, from when it was asked for a read until that settles it.
+    # The object's row, from the hand-over until a read settles the object.
     target = models.ForeignKey(
         ApaleoObject,
         models.DO_NOTHING,
@@ -137,27 +150,29 @@ class Delivery(models.Model):
 
     @property
     def reason(self) -> str:
-        own = self.target.reason if self.target else self.ignored_because
-        is_pending = self.status == self.State.PENDING
-        return own or (self.connection.inbox.wait_reason if is_pending else "")
+        own_reason = self.target.reason if self.target else self.ignored_because
+        if not own_reason and self.status == self.State.PENDING:
+            return self.connection.inbox.wait_reason
+        return own_reason
 
     @property
     def next_attempt_at(self) -> datetime | None:
         if self.status != self.State.PENDING:
             return None
-        own = self.target.due_at if self.target else self.received_at
-        return max(filter(None, [own, self.connection.inbox.waits_until]), default=None)
+        due_at = self.target.due_at if self.target else self.received_at
+        waits_until = self.connection.inbox.waits_until
+        if due_at and waits_until:
+            return max(due_at, waits_until)
+        return due_at or waits_until
 
 
 class InboxQuerySet(JobQuerySet):
     def due(self) -> Self:
-        new = Delivery.objects.unfinished().filter(target=None)
-        return self.filter(
-            done_waiting(),
-            ~Q(wait_kind="")
-            | Q(connection__in=new.values("connection"))
-            | Q(connection__in=ApaleoObject.objects.due().values("connection")),
-        )
+        has_new_deliveries = Q(connection__in=Delivery.objects.new().values("connection"))
+        has_due_objects = Q(connection__in=ApaleoObject.objects.due().values("connection"))
+        # Even with nothing due, a task has to clear the reason of its last wait.
+        has_waited = ~Q(wait_kind="")
+        return self.filter(done_waiting(), has_new_deliveries | has_due_objects | has_waited)
 
 
 class Inbox(WaitingJob):
@@ -193,12 +208,14 @@ class HourlyCount(models.Model):
 
     @classmethod
     def add(cls, connection: Connection, field: str, number: int) -> None:
+        if not number:
+            return
         hour = timezone.now().astimezone(UTC).replace(minute=0, second=0, microsecond=0)
         row = cls.objects.filter(connection=connection, hour=hour)
-        while number and not row.update(**{field: F(field) + number}):
-            HourlyCount.objects.bulk_create(
-                [HourlyCount(connection=connection, hour=hour)], ignore_conflicts=True
-            )
+        increase = {field: F(field) + number}
+        if not row.update(**increase):
+            cls.objects.get_or_create(connection=connection, hour=hour)
+            row.update(**increase)
 
 
 @receiver(enrolled)

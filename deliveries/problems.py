@@ -19,13 +19,17 @@ def problem(
     status: int, detail: str, kind: tuple[str, str] | None = None, **members: object
 ) -> JsonResponse:
     slug, title = kind or KINDS.get(status, ("invalid-request", "Invalid request"))
-    body = {"type": f"https://guestgraph.io/problems/#{slug}", "title": title, "status": status}
-    return JsonResponse(
-        body | {"detail": detail} | members,
-        status=status,
-        content_type="application/problem+json",
-        headers={"WWW-Authenticate": "Bearer"} if status == 401 else None,
-    )
+    body = {
+        "type": f"https://guestgraph.io/problems/#{slug}",
+        "title": title,
+        "status": status,
+        "detail": detail,
+        **members,
+    }
+    response = JsonResponse(body, status=status, content_type="application/problem+json")
+    if status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
 
 
 def not_allowed(allowed: str) -> JsonResponse:

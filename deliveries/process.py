@@ -4,7 +4,6 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 
 from django import db
 from django.template.defaultfilters import pluralize
@@ -19,73 +18,88 @@ from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount, Inbox
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject
-from sync.submit import record
-from sync.submit.path import submit_taken, take_due
-from sync.submit.ready import make_ready
+from sync.submit import counters
+from sync.submit.due import submit_taken, take_due
+from sync.submit.path import Submission
+from sync.tenant.check import make_ready, require_may_work
 
 log = logging.getLogger(__name__)
 
 # So few that a round fits the short deadline.
-OBJECTS_PER_ROUND, PACED_ROUND = 20, 8
+OBJECTS_PER_ROUND = 20
 
 
 def drain(
     name: str, should_end: Callable[[], bool] = lambda: False, within: float = math.inf
 ) -> bool:
-    """Round after round, each `within` so many seconds. False if the inbox is not to be had."""
-    connections = Connection.objects.select_related("inbox", "tenant")
-    with lease(Inbox.objects.filter(connection=name)) as taken, suppress(Stopped):
-        connection = connections.get(name=name)
-        if not taken or connection.tenant.outdates(connection.config):
-            return False
-        if (connection.inbox.waits_until or timezone.now()) > timezone.now():
-            return False
-        while one_round(connection, taken, RetryPolicy.within(within)) and not should_end():
-            connection = connections.get(name=name)
-    return True
+    """Works round after round, each `within` so many seconds, until nothing is due.
 
-
-def one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
-    """False when nothing was due, or when the connection has to wait."""
-    deliveries, inbox = Delivery.objects.filter(connection=connection), connection.inbox
-    if connection.paused_at:
-        return False
-    deliveries.hand_over()
-    is_due = ApaleoObject.objects.filter(connection=connection).due().exists()
-    try:
-        if is_due:
-            clients = Clients.open(connection, retry)
-            if not make_ready(clients, should_end=lambda: True):
-                # A refill's deletes go on batch by batch, out of the way of other connections.
-                taken.update(**NOT_WAITING | {"wait_kind": Inbox.Wait.SLOW})
+    Returns False if another worker has the inbox, or if it must wait.
+    """
+    with lease(Inbox.objects.filter(connection=name)) as taken:
+        if not taken:
+            return False
+        while True:
+            connection = Connection.objects.select_related("inbox", "tenant").get(name=name)
+            if connection.inbox.is_waiting:
                 return False
-            submit(clients)
+            try:
+                may_have_more = work_one_round(connection, taken, RetryPolicy.within(within))
+            except Stopped:
+                return False
+            if not may_have_more or should_end():
+                return True
+
+
+def work_one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
+    """Returns False if nothing was due, or if the inbox now has to wait."""
+    require_may_work(connection)
+    Delivery.objects.hand_over(connection)
+
+    is_any_due = ApaleoObject.objects.filter(connection=connection).due().exists()
+    try:
+        if is_any_due:
+            submit_due_objects(Clients.open(connection, retry))
     except (Stopped, db.OperationalError, db.InterfaceError):
-        # Nothing can be written about these; the rows stay due.
+        # Neither Apaleo nor the engine has failed. The objects stay due.
         raise
     except Exception as error:
-        if inbox.wait_out(error, taken):
+        if connection.inbox.wait_after(error, taken):
             connection.report("deliveries are paused", error)
-            record.count(connection, None, {"errors": 1})
+            counters.add(connection, None, {"errors": 1})
             HourlyCount.add(connection, "failed", 1)
         return False
-    if inbox.wait_kind:
+
+    if connection.inbox.wait_kind:
         taken.update(**NOT_WAITING)
-    return is_due
+    return is_any_due
 
 
-def submit(clients: Clients) -> None:
-    """Logs a line for each object that was submitted, or whose deliveries needed no submission."""
+def submit_due_objects(clients: Clients) -> None:
     connection = clients.connection
-    most = PACED_ROUND if clients.apaleo.pace.is_slow else OBJECTS_PER_ROUND
-    keys = take_due(connection, most, timezone.now())
+    make_ready(clients)
+    keys = take_due(clients, OBJECTS_PER_ROUND, timezone.now())
     waiting = Delivery.objects.filter(connection=connection).unfinished().about(*keys)
-    deliveries = Counter(Key(*key) for key in waiting.values_list("object_type", "object_id"))
-    done = submit_taken(clients, keys)
-    HourlyCount.add(connection, "failed", sum(deliveries[key] for key in done.failed))
+    delivery_counts = Counter(delivery.key for delivery in waiting)
+
+    submission = submit_taken(clients, keys)
+
+    failed_deliveries = sum(delivery_counts[key] for key in submission.failed)
+    HourlyCount.add(connection, "failed", failed_deliveries)
     for key in keys:
-        number = deliveries[key]
-        if key in done.stored or (number and key not in {*done.failed, *done.claim.deferred}):
-            what = "submitted" if key in done.stored else "had nothing to submit"
-            why = f" ({number} deliver{pluralize(number, 'y,ies')})" if number else ""
-            log.info("%s: %s %s%s", connection, key, what, why)
+        log_outcome(submission, key, delivery_counts[key])
+
+
+def log_outcome(submission: Submission, key: Key, delivery_count: int) -> None:
+    """A failure is logged where it arises, and a wait not at all."""
+    is_settled = key not in submission.failed and key not in submission.claim.deferred
+    if key in submission.stored:
+        outcome = "submitted"
+    elif is_settled and delivery_count:
+        outcome = "had nothing to submit"
+    else:
+        return
+
+    if delivery_count:
+        outcome += f" ({delivery_count} deliver{pluralize(delivery_count, 'y,ies')})"
+    log.info("%s: %s %s", submission.clients.connection, key, outcome)

@@ -8,7 +8,6 @@ from django import db
 from django.db import transaction
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
 from connections.config import Config, Loaded, digest, loaded
@@ -20,21 +19,23 @@ from sync.mapping.versions import RESERVATION
 
 log = logging.getLogger(__name__)
 
-WAKE_EVERY = 0.1
-woken_at: dict[str, float] = {}
+# Seconds.
+CHECK_QUEUE_EVERY = 0.1
+queue_checked_at: dict[str, float] = {}
 
 
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
     reading = loaded()
-    name = reading.name_for(secret) or rotated_elsewhere(secret, reading)
+    name = reading.name_for(secret) or name_by_newer_secret(secret, reading)
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
         return not_allowed("POST")
     if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
-        # With nothing left of it, it would pass as a health check.
+        # If all of it were missing, it would pass for a health check.
         return problem(400, "The body is cut off.")
+
     try:
         event = events.parse(request.body)
     except events.NotAnEvent as fault:
@@ -42,62 +43,71 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
         return problem(400, str(fault))
     if event is None:
         return HttpResponse(status=200)
+
+    delivery = as_delivery(name, event, reading.configs[name])
     try:
-        store_once(name, event, reason_to_ignore(reading.configs[name], event))
+        store_once(delivery)
+        if not delivery.ignored_because:
+            enqueue_inbox(name)
     except db.Error as error:
         log.error("%s: cannot store a delivery: %s", name, type(error).__name__)
         return problem(503, TRY_LATER)
     return HttpResponse(status=202)
 
 
-def rotated_elsewhere(secret: str, reading: Loaded) -> str | None:
+def name_by_newer_secret(secret: str, reading: Loaded) -> str | None:
     """Another instance may have read a new secret first, and moved the subscription to it."""
     rows = Connection.objects.filter(webhook_secret_hash=digest(secret))
     with suppress(db.Error):
-        return next((n for n in rows.values_list("name", flat=True) if n in reading.configs), None)
+        for name in rows.values_list("name", flat=True):
+            if name in reading.configs:
+                return name
     return None
 
 
-def store_once(name: str, event: events.Event, ignored_because: str) -> None:
-    try:
-        store(name, event, ignored_because)
-    except db.IntegrityError:
-        # A second copy, unless the connection's row is gone: that one must not be acknowledged.
-        if not Delivery.objects.filter(connection=name, event_id=event.id).exists():
-            raise
-
-
-def store(name: str, event: events.Event, ignored_because: str) -> None:
-    now = timezone.now()
-    object_type, object_id = event.key or ("", "")
+def as_delivery(name: str, event: events.Event, config: Config) -> Delivery:
     delivery = Delivery(
         connection_id=name,
         event_id=event.id,
         event_type=event.type,
-        object_type=object_type,
-        object_id=object_id,
         property_id=event.property_id,
-        received_at=now,
-        ignored_because=ignored_because,
+        ignored_because=reason_to_ignore(config, event),
     )
-    if not delivery.ignored_because:
-        delivery.save()
-        wake(name)
+    if event.key:
+        delivery.object_type = event.key.type
+        delivery.object_id = event.key.id
+    if delivery.ignored_because:
+        delivery.state = Delivery.State.IGNORED
+        delivery.finished_at = delivery.received_at
+    return delivery
+
+
+def store_once(delivery: Delivery) -> None:
+    name = delivery.connection_id
+    try:
+        if delivery.ignored_because:
+            with transaction.atomic():
+                delivery.save()
+                Inbox.objects.filter(connection=name).update(ignored=F("ignored") + 1)
+        else:
+            delivery.save()
+    except db.IntegrityError:
+        # A second copy is fine. If the connection's row is gone, nothing may be acknowledged.
+        if not Delivery.objects.filter(connection=name, event_id=delivery.event_id).exists():
+            raise
+
+
+def enqueue_inbox(name: str) -> None:
+    """Checks the queue at most every 0.1 s. The tick in `serve` enqueues whatever this misses."""
+    now = time.monotonic()
+    if now - queue_checked_at.get(name, 0) <= CHECK_QUEUE_EVERY:
         return
-    delivery.state, delivery.finished_at = Delivery.State.IGNORED, now
-    with transaction.atomic():
-        delivery.save()
-        Inbox.objects.filter(connection=name).update(ignored=F("ignored") + 1)
+    queue_checked_at[name] = now
 
-
-def wake(name: str) -> None:
-    """In a burst, one look for many deliveries. The tick finds whatever that misses."""
-    if time.monotonic() - woken_at.get(name, 0) > WAKE_EVERY:
-        woken_at[name] = time.monotonic()
-        inbox = Inbox.objects.filter(connection=name)
-        # Far cheaper than asking what is due, and in a burst it mostly has its task.
-        if inbox.filter(queued_at=None, lease_token=None).exists():
-            inbox.enqueue_due()
+    inbox = Inbox.objects.filter(connection=name)
+    # In a burst it mostly has a task already, which is far cheaper to ask than what is due.
+    if inbox.filter(queued_at=None, lease_token=None).exists():
+        inbox.enqueue_due()
 
 
 def reason_to_ignore(config: Config, event: events.Event) -> str:

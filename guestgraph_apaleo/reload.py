@@ -3,16 +3,15 @@
 import time
 
 from connections import activity
-from guestgraph_apaleo.models import Instance
+from connections.models import Instance
 
 ANSWER_WITHIN = 30
 
 
 def reload(by: str) -> list[Instance]:
     """Gives the instances. One that still has `reload_requested` did not answer in time."""
-    asked = Instance.objects.filter(
-        pk__in=list(Instance.objects.running().values_list("pk", flat=True))
-    )
+    running_ids = [instance.pk for instance in Instance.objects.running()]
+    asked = Instance.objects.filter(pk__in=running_ids)
     deadline = time.monotonic() + ANSWER_WITHIN
 
     def await_answers() -> None:
@@ -23,8 +22,10 @@ def reload(by: str) -> list[Instance]:
     await_answers()
     asked.update(reload_requested=True)
     await_answers()
+
     instances = list(asked)
-    done = sum(one.has_reloaded for one in instances)
-    what = f"reloaded the connections file on {done} of {len(instances)} instances"
-    activity.record(activity.EVERY_CONNECTION, by, what, failed=done < max(len(instances), 1))
+    reloaded = sum(instance.has_reloaded for instance in instances)
+    what = f"reloaded the connections file on {reloaded} of {len(instances)} instances"
+    has_failed = not instances or reloaded < len(instances)
+    activity.record(activity.EVERY_CONNECTION, by, what, failed=has_failed)
     return instances

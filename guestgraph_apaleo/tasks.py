@@ -1,7 +1,6 @@
 """Deletes what is finished and older than RETENTION, and the rows of a connection that has left."""
 
 import logging
-import math
 import time
 from datetime import timedelta
 from typing import Any
@@ -12,11 +11,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import Task
 
-from connections.batches import in_batches
+from connections.batches import delete_in_batches
 from connections.config import configs
-from connections.models import Connection
+from connections.models import Connection, Instance
 from deliveries.models import Delivery, HourlyCount
-from guestgraph_apaleo.models import Heartbeat, Instance
+from guestgraph_apaleo.models import Heartbeat
 from sync.guest_ids import feed
 from sync.models import (
     ApaleoObject,
@@ -39,7 +38,7 @@ def prune() -> None:
     try:
         until = time.monotonic() + PRUNE_FOR
         for rows in expired():
-            delete(rows, until)
+            delete_in_batches(rows, until)
         call_command("clearsessions")
     except Exception:
         log.exception("pruning broke off")
@@ -47,8 +46,10 @@ def prune() -> None:
 
 def expired() -> list[QuerySet[Any]]:
     """A pending or dismissed delivery has no `finished_at`, so it stays."""
-    now, served = timezone.now(), list(configs())
-    old, yesterday = now - settings.RETENTION, now - timedelta(days=1)
+    served = list(configs())
+    now = timezone.now()
+    old = now - settings.RETENTION
+    yesterday = now - timedelta(days=1)
     return [
         Delivery.objects.filter(connection__in=served, finished_at__lt=old),
         Run.objects.filter(connection__in=served, finished_at__lt=old),
@@ -63,6 +64,7 @@ def expired() -> list[QuerySet[Any]]:
 
 
 def purge(connection: Connection) -> int:
+    """The large tables go first, in batches. Returns the number of rows."""
     models = (
         HeldGuestId,
         LeftGuestId,
@@ -73,14 +75,8 @@ def purge(connection: Connection) -> int:
         ApaleoObject,
         Run,
     )
-    deleted = sum(delete(model.objects.filter(connection=connection)) for model in models)
-    return deleted + connection.delete()[0]
-
-
-def delete(rows: QuerySet[Any], until: float = math.inf) -> int:
     deleted = 0
-    for some in in_batches(rows):
-        deleted += some.delete()[0]
-        if time.monotonic() > until:
-            break
-    return deleted
+    for model in models:
+        deleted += delete_in_batches(model.objects.filter(connection=connection))
+    remaining_rows, _ = connection.delete()
+    return deleted + remaining_rows

@@ -1,4 +1,4 @@
-"""How this app tells `deliveries` about objects."""
+"""This app cannot import `deliveries`, so it tells it about objects by signals."""
 
 from django.dispatch import Signal
 

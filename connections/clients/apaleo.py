@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -27,7 +26,9 @@ from connections.clients.retry import RetryPolicy
 from connections.clients.token import shared_token
 from connections.config import Config
 
-PAGE_SIZE, SMALLEST_PAGE = 200, 25
+PAGE_SIZE = 200
+SMALLEST_PAGE = 25
+MOST_PROPERTY_PAGES = 100
 TIMEOUT = 30
 Document = dict[str, Any]
 
@@ -40,7 +41,7 @@ class Page:
     asked: RequestTime
     number: int
     size: int
-    """Smaller than was asked for if Apaleo cannot make such a page in time. It begins the same."""
+    """Smaller than was asked for, if Apaleo cannot make so large a page in time."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Apaleo:
     config: Config
     retry: RetryPolicy
     taken: dict[str, bool] | None = field(default_factory=dict)
-    """What is known of each property: whether it is taken. None if Apaleo will not tell."""
+    """For each known property, whether the connection syncs it. None if Apaleo lists none."""
     was_left_out: Collection[str] = ()
 
     @property
@@ -102,36 +103,50 @@ class Apaleo:
         raise self.api.garbled(doing)
 
     def properties(self) -> dict[str, bool] | None:
-        """Every property, archived ones too, and whether a connection that names none takes it.
-        None if Apaleo does not tell. One such answer may be a hiccup, so it is asked twice.
-        """
-        if not (statuses := self.statuses() or self.statuses()):
-            return None
-        # Beside a live property, one in Test holds training bookings.
-        any_live = "Live" in statuses.values()
-        found = {one: not (any_live and status == "Test") for one, status in statuses.items()}
-        if self.taken is not None:
-            self.taken.update(found)
-        return found
+        """For every property, archived ones too, whether a connection that names none syncs it.
 
-    def statuses(self) -> dict[str, object]:
-        found: dict[str, object] = {}
-        ask = partial(self.page, "/inventory/v1/properties", {"includeArchived": "true"})
-        number, size = 1, PAGE_SIZE
-        try:
-            while number < 100 and (page := ask(number, size)).items:
-                number, size = page.number + 1, page.size
-                found |= {item["id"]: item.get("status") for item in page.items}
-                if len(found) >= page.count:
-                    return found
-        except Unavailable:
-            raise
-        except RemoteError:
-            pass
+        None if Apaleo does not list them.
+        """
+        # An empty answer may be a hiccup, so ask twice.
+        statuses = self.property_statuses() or self.property_statuses()
+        if not statuses:
+            return None
+
+        # Beside a live property, one in Test holds training bookings.
+        is_any_live = "Live" in statuses.values()
+        taken = {}
+        for property_id, status in statuses.items():
+            taken[property_id] = status != "Test" or not is_any_live
+        if self.taken is not None:
+            self.taken.update(taken)
+        return taken
+
+    def property_statuses(self) -> dict[str, object]:
+        """Empty unless Apaleo gives the whole list."""
+        statuses: dict[str, object] = {}
+        query = {"includeArchived": "true"}
+        number = 1
+        size = PAGE_SIZE
+        while number < MOST_PROPERTY_PAGES:
+            try:
+                page = self.page("/inventory/v1/properties", query, number, size)
+            except Unavailable:
+                raise
+            except RemoteError:
+                break
+            if not page.items:
+                break
+
+            for item in page.items:
+                statuses[item["id"]] = item.get("status")
+            if len(statuses) >= page.count:
+                return statuses
+            number = page.number + 1
+            size = page.size
         return {}
 
     def covers(self, property_id: str) -> bool:
-        """Asks about a property that is new to it, or was left out and may have gone live."""
+        """Whether the connection syncs this property. Apaleo is asked about an unknown one."""
         if self.config.apaleo_property_ids or not property_id or self.taken is None:
             return self.config.covers(property_id)
         if property_id not in self.taken:
@@ -139,8 +154,9 @@ class Apaleo:
         return self.taken.setdefault(property_id, property_id not in self.was_left_out)
 
     def left_out(self) -> list[str]:
-        taken = {} if self.config.apaleo_property_ids else self.taken or {}
-        return sorted(one for one in taken if not taken[one])
+        if self.config.apaleo_property_ids or not self.taken:
+            return []
+        return sorted(property_id for property_id, is_taken in self.taken.items() if not is_taken)
 
     def reservations(
         self,
@@ -186,10 +202,14 @@ class Apaleo:
             listed = self.webhooks("GET", "", doing)
         except NotFound:
             return {}
-        if isinstance(listed, list | None) and all(map(has_id, listed or [])):
-            with suppress(AttributeError, TypeError):
-                return {item["id"]: Hook.of(item) for item in listed or []}
-        raise self.api.garbled(doing)
+        if listed is None:
+            return {}
+        if not isinstance(listed, list) or not all(map(has_id, listed)):
+            raise self.api.garbled(doing)
+        try:
+            return {item["id"]: Hook.of(item) for item in listed}
+        except (AttributeError, TypeError):
+            raise self.api.garbled(doing) from None
 
     def create_hook(self, hook: Hook) -> str:
         doing = "asked to create the subscription"
@@ -204,14 +224,13 @@ class Apaleo:
 
     def delete_hook(self, hook_id: str) -> None:
         """Asks twice where the first answer leaves open whether it worked."""
-        delete = partial(
-            self.webhooks, "DELETE", f"/{segment(hook_id)}", "asked to delete the subscription"
-        )
+        path = f"/{segment(hook_id)}"
+        doing = "asked to delete the subscription"
         with suppress(NotFound):
-            with suppress(Unavailable):
-                delete()
-                return
-            delete()
+            try:
+                self.webhooks("DELETE", path, doing)
+            except Unavailable:
+                self.webhooks("DELETE", path, doing)
 
     def webhooks(self, method: str, path: str, doing: str, **content: Any) -> Any:
         host = self.host(settings.APALEO_WEBHOOK_URL)
@@ -227,6 +246,7 @@ class Apaleo:
                 return self.without_retries().one_page(path, query, number, size)
             except Unavailable as error:
                 if error.status == 504 or type(error) is TimedOut:
+                    # Ask for the first half of the same page.
                     return self.page(path, query, 2 * number - 1, size // 2)
                 if not self.retry.for_faults:
                     raise
@@ -235,16 +255,18 @@ class Apaleo:
     def one_page(self, path: str, query: Mapping[str, object], number: int, size: int) -> Page:
         name = path.rpartition("/")[2]
         doing = f"asked for a page of {name}"
-        answer = self.call(
-            self.api, "GET", path, doing, query={"pageNumber": number, "pageSize": size, **query}
-        )
-        match answer.body:
-            case None:
-                return Page([], 0, answer.asked, number, size)
-            case {"count": int(count), **rest} if isinstance(items := rest.get(name), list):
-                if all(map(has_id, items)):
-                    return Page(items, count, answer.asked, number, size)
-        raise self.api.garbled(doing)
+        query = {"pageNumber": number, "pageSize": size, **query}
+        answer = self.call(self.api, "GET", path, doing, query=query)
+        if answer.body is None:
+            return Page([], 0, answer.asked, number, size)
+        if not isinstance(answer.body, dict):
+            raise self.api.garbled(doing)
+
+        count = answer.body.get("count")
+        items = answer.body.get(name)
+        if not isinstance(count, int) or not isinstance(items, list) or not all(map(has_id, items)):
+            raise self.api.garbled(doing)
+        return Page(items, count, answer.asked, number, size)
 
     def call(self, host: Host, method: str, path: str, doing: str, **content: Any) -> Answer:
         identity = self.host(settings.APALEO_IDENTITY_URL)

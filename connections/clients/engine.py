@@ -27,7 +27,8 @@ from connections.config import Config
 # The engine has ten database connections, and ingest needs some of them.
 PARALLEL_READS = 8
 # Reads take no lock in the engine. An ingest may wait for the tenant's.
-READ_TIMEOUT, INGEST_TIMEOUT = 15, 60
+READ_TIMEOUT = 15
+INGEST_TIMEOUT = 60
 API = "/api/v1"
 NO_GUEST = "00000000-0000-0000-0000-000000000000"
 
@@ -55,8 +56,9 @@ class Result(Shape):
         """A fixed code, empty if the record is stored. The problem's detail can quote a person."""
         if self.status != "ERROR" and self.guest_id and self.source_record_id:
             return ""
-        invalid = self.problem and self.problem.type.endswith("invalid-record")
-        return "invalid-record" if invalid else "internal-error"
+        if self.problem and self.problem.type.endswith("invalid-record"):
+            return "invalid-record"
+        return "internal-error"
 
 
 class Results(Shape):
@@ -76,6 +78,8 @@ class Entry(Shape):
 
 
 class Roster(Shape):
+    """An object's records: `roster` has those of the newest version, `observations` all."""
+
     current_version: str | None = None
     business_start: str | None = None
     business_end: str | None = None
@@ -84,8 +88,10 @@ class Roster(Shape):
 
     def entry(self, source_record_id: str) -> Entry | None:
         # Only an observation has the payload.
-        entries = (*self.observations, *self.roster)
-        return next((one for one in entries if one.source_record_id == source_record_id), None)
+        for entry in self.observations + self.roster:
+            if entry.source_record_id == source_record_id:
+                return entry
+        return None
 
     def owner(self, source_record_id: str) -> str | None:
         entry = self.entry(source_record_id)
@@ -97,6 +103,9 @@ class Guest(Shape):
     status: Literal["ACTIVE", "MERGED", "SPLIT", "RETIRED"] = "ACTIVE"
     current_guest_ids: list[str] = []
     updated_at: str = ""
+
+    def is_merged_into(self, guest_id: str | None) -> bool:
+        return self.status == "MERGED" and self.current_guest_ids == [guest_id]
 
 
 class ListedIdentifier(Shape):
@@ -172,28 +181,33 @@ class Engine:
         return Host(Side.ENGINE, url, READ_TIMEOUT, self.retry.deadline)
 
     def each(self, read: Callable[[T], R], items: Collection[T]) -> dict[T, R]:
-        """Many reads, side by side."""
-        return dict(zip(items, in_parallel(read, list(items), self.parallel_reads), strict=True))
+        """Does one read for each item, side by side. The first error ends them all."""
+        answers = in_parallel(read, list(items), self.parallel_reads)
+        return dict(zip(items, answers, strict=True))
 
     def each_apart(
         self, read: Callable[[T], R], items: Collection[T]
     ) -> tuple[dict[T, R], dict[T, RemoteError]]:
-        """Also gives the items that fail while other reads work. Raises if none does."""
-        failed: dict[T, RemoteError] = {}
+        """Like `each`, but returns an item's own failure as such. It raises only in an outage."""
+        answers: dict[T, R] = {}
+        failures: dict[T, RemoteError] = {}
 
-        def attempt(item: T, again: bool = True) -> list[R]:
-            try:
-                return [read(item)]
-            except (Throttled, OutOfTime):
-                raise
-            except RemoteError as error:
-                self.probe_reads()
-                if again:
-                    return attempt(item, again=False)
-                failed[item] = error
-                return []
+        def read_with_one_retry(item: T) -> None:
+            for _ in range(2):
+                try:
+                    answers[item] = read(item)
+                except (Throttled, OutOfTime):
+                    raise
+                except RemoteError as error:
+                    self.probe_reads()
+                    failures[item] = error
+                else:
+                    failures.pop(item, None)
+                    return
 
-        return {item: got[0] for item, got in self.each(attempt, items).items() if got}, failed
+        self.each(read_with_one_retry, items)
+        in_order = {item: answers[item] for item in items if item in answers}
+        return in_order, failures
 
     def rosters(self, keys: Collection[K]) -> dict[K, Roster | None]:
         return self.each(lambda key: self.roster(*key), keys)
@@ -234,7 +248,8 @@ class Engine:
 
     def ingest(self, body: bytes, count: int) -> list[Result]:
         """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
-        doing, host = "sent records", replace(self.host, timeout=INGEST_TIMEOUT)
+        doing = "sent records"
+        host = replace(self.host, timeout=INGEST_TIMEOUT)
         results = self.call(Results, "POST", "/records", doing, host, body=body).results
         if len(results) != count:
             raise host.garbled(doing)
@@ -269,21 +284,29 @@ class Engine:
         """Every guest that was merged into this one; none if it was itself absorbed."""
         path = f"/guests/{segment(guest_id)}/explain"
         history = self.read(History, path, "asked for a guest's merges")
-        events = history.events if history else []
-        return [absorbed for event in events for absorbed in event.absorbed_guest_ids or []]
+        if history is None:
+            return []
+        absorbed_ids = []
+        for event in history.events:
+            absorbed_ids += event.absorbed_guest_ids or []
+        return absorbed_ids
 
     def records(self, guest_id: str) -> dict[str, StoredRecord]:
         """An active guest's records as they were sent, by source record id."""
         path = f"/guests/{segment(guest_id)}/records"
         stored = self.read(StoredRecords, path, "asked for a guest's records")
-        return {record.id: record for record in stored.records} if stored else {}
+        if stored is None:
+            return {}
+        return {record.id: record for record in stored.records}
 
     def read(self, shape: type[S], path: str, doing: str) -> S | None:
         """None for what the tenant does not have, or no longer has."""
         try:
             return self.call(shape, "GET", path, doing)
         except RemoteError as error:
-            if (isinstance(error, NotFound) and error.is_problem) or error.status == 410:
+            # A 404 without problem details is a proxy's, and says nothing about the tenant.
+            is_unknown = isinstance(error, NotFound) and error.is_problem
+            if is_unknown or error.status == 410:
                 return None
             raise
 

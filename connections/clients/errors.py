@@ -28,7 +28,10 @@ class RemoteError(Exception):
         code: str = "",
         tracking_id: str = "",
     ) -> None:
-        self.side, self.status, self.code, self.tracking_id = side, status, code, tracking_id
+        self.side = side
+        self.status = status
+        self.code = code
+        self.tracking_id = tracking_id
         super().__init__(f"{side.subject} {what}")
 
 
@@ -66,7 +69,7 @@ class NotFound(RemoteError):
 
 
 class WrongTenant(RemoteError):
-    """The configured tenant or account is not the one that the connection's state is of."""
+    """The configured tenant or account is not the one that the connection has filled."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(Side.ENGINE, "")
@@ -74,22 +77,49 @@ class WrongTenant(RemoteError):
 
 
 class Stopped(Exception):
-    """The work was cancelled, or another process has taken it over."""
+    """The connector itself ends or refuses the work. Neither Apaleo nor the engine has failed."""
 
-
-class Outdated(Stopped):
-    """The connection has moved on to a configuration that this process has not read."""
+    message = ""
 
     def __str__(self) -> str:
-        return (
-            "The connection has moved on to another tenant or webhook secret since this process "
-            "read its configuration, so it does nothing for it. Reload it with the current file"
-        )
+        return self.message or super().__str__()
 
 
 class Paused(Stopped):
-    def __str__(self) -> str:
-        return "The connection is paused. Resume it first"
+    message = "The connection is paused. Resume it first"
+
+
+class LeaseLost(Stopped):
+    message = "The work was cancelled, or another process has taken it over"
+
+
+class Outdated(Stopped):
+    message = (
+        "The connection has moved on to another entry than this process has. "
+        "Reload it with the current file"
+    )
+
+
+class EntryDiffers(Stopped):
+    message = (
+        "The running service has another entry for it, or another ENGINE_SOURCE_SYSTEM, so nothing "
+        "was done. Use the service's file and variables, or run `reload` if the change is meant"
+    )
+
+
+class Refilling(Stopped):
+    message = (
+        "A refill is dropping the old state, and nothing is sent meanwhile. "
+        "If that refill broke off, run it again"
+    )
+
+
+class TenantChanged(Stopped):
+    message = "The tenant was emptied or refilled meanwhile. Try again"
+
+
+class MarksLapsed(Stopped):
+    message = "The work was held up for so long that its lookups are out of date. Try again"
 
 
 class Failure(NamedTuple):
@@ -102,9 +132,7 @@ class Failure(NamedTuple):
         if isinstance(error, RemoteError):
             return cls(error.side, str(error))
         if isinstance(error, Stopped):
-            return cls(
-                Side.DATABASE, str(error) or "The connection's state changed meanwhile. Try again"
-            )
+            return cls(Side.DATABASE, str(error))
         kind = type(error).__name__
         if isinstance(error, db.Error):
             return cls(Side.DATABASE, f"The database failed with {kind}")

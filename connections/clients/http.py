@@ -123,7 +123,7 @@ class Host:
     def send(
         self, request: requests.PreparedRequest, doing: str, repeatable: bool
     ) -> tuple[requests.Response, bytes]:
-        """The other side may close any kept-alive socket on reuse, so the last try has its own."""
+        """A kept-alive socket may turn out to be closed, so the last try uses a new one."""
         if repeatable:
             with suppress(Dropped):
                 return self.exchange(adapter(self.url), request, doing)
@@ -134,7 +134,8 @@ class Host:
         self, sockets: Adapter, request: requests.PreparedRequest, doing: str
     ) -> tuple[requests.Response, bytes]:
         limit = min(self.timeout, self.deadline - time.monotonic())
-        ends, text = time.monotonic() + limit, bytearray()
+        ends = time.monotonic() + limit
+        text = bytearray()
         try:
             if limit <= 0:
                 raise requests.Timeout
@@ -160,21 +161,45 @@ class Host:
 
     def refusal(self, response: requests.Response, text: bytes, doing: str) -> RemoteError:
         status = response.status_code
-        found = SAFE_CODE.search(text)
-        code = found[1].decode() if found else ""
-        tracking_id = re.sub(r"[^\w:.|-]", "", response.headers.get("Apaleo-Tracking-Id", ""))[:80]
-        what = f"answered {f'{status} {code}'.strip()} when {doing}"
+        known_code = SAFE_CODE.search(text)
+        code = known_code[1].decode() if known_code else ""
+        tracking_id = response.headers.get("Apaleo-Tracking-Id", "")
+        tracking_id = re.sub(r"[^\w:.|-]", "", tracking_id)[:80]
+
+        answer = f"{status} {code}".strip()
+        message = f"answered {answer} when {doing}"
         if tracking_id:
-            what += f" (tracking id {tracking_id})"
-        kind = ERRORS.get(status, Unavailable if status >= 500 else RemoteError)
-        if kind is Denied or code.endswith("_client"):
-            wrong = "the client's permissions" if status == 403 else "the client's id and secret"
-            wrong = "engineApiKey" if self.side == Side.ENGINE else wrong
-            kind, what = Denied, f"{what}; check {wrong}"
-        error = kind(self.side, what, status=status, code=code, tracking_id=tracking_id)
+            message += f" (tracking id {tracking_id})"
+        kind = error_kind(status, code)
+        if kind is Denied:
+            message += f"; check {self.what_to_check(status)}"
+
+        error = kind(self.side, message, status=status, code=code, tracking_id=tracking_id)
         if isinstance(error, NotFound):
             error.is_problem = "problem+json" in response.headers.get("Content-Type", "")
         if isinstance(error, Throttled):
-            wait = response.headers.get("Retry-After", "")
-            error.retry_after = min(int(wait), 3600) if re.fullmatch(r"[0-9]{1,6}", wait) else None
+            error.retry_after = retry_after(response)
         return error
+
+    def what_to_check(self, status: int) -> str:
+        if self.side == Side.ENGINE:
+            return "engineApiKey"
+        if status == 403:
+            return "the client's permissions"
+        return "the client's id and secret"
+
+
+def error_kind(status: int, code: str) -> type[RemoteError]:
+    if code in ("invalid_client", "unauthorized_client"):
+        return Denied
+    if status >= 500:
+        return Unavailable
+    return ERRORS.get(status, RemoteError)
+
+
+def retry_after(response: requests.Response) -> int | None:
+    """In seconds, and an hour at most."""
+    seconds = response.headers.get("Retry-After", "")
+    if not re.fullmatch(r"[0-9]{1,6}", seconds):
+        return None
+    return min(int(seconds), 3600)

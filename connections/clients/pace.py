@@ -11,14 +11,16 @@ PACED_FOR = 600
 
 class Pace:
     def __init__(self) -> None:
-        self.lock, self.until, self.next_turn = Lock(), 0.0, 0.0
+        self.lock = Lock()
+        self.slow_until = 0.0
+        self.next_turn = 0.0
 
     @property
     def is_slow(self) -> bool:
-        return time.monotonic() < self.until
+        return time.monotonic() < self.slow_until
 
     def slow_down(self, seconds_ago: float = 0) -> None:
-        self.until = max(self.until, time.monotonic() - seconds_ago + PACED_FOR)
+        self.slow_until = max(self.slow_until, time.monotonic() - seconds_ago + PACED_FOR)
 
     def take_turn(self) -> None:
         if self.is_slow:

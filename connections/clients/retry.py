@@ -30,16 +30,22 @@ class RetryPolicy:
         return cls(deadline=time.monotonic() + seconds)
 
     def call(self, request: Callable[[], T]) -> T:
-        failures, spent = 0, {True: 0.0, False: 0.0}
+        failures = 0
+        left_for_faults = self.for_faults
+        left_for_throttling = self.for_throttling
         while True:
             began = time.monotonic()
             try:
                 return request()
             except Unavailable as error:
-                failures, throttled = failures + 1, isinstance(error, Throttled)
+                failures += 1
                 pause = pause_after(error, failures).total_seconds()
-                spent[throttled] += pause + time.monotonic() - began
-                if spent[throttled] > (self.for_throttling if throttled else self.for_faults):
+                cost = time.monotonic() - began + pause
+                if isinstance(error, Throttled):
+                    left_for_throttling -= cost
+                else:
+                    left_for_faults -= cost
+                if left_for_faults < 0 or left_for_throttling < 0:
                     raise
                 log.warning("%s: %s; trying again in %.0f s", self.connection, error, pause)
             time.sleep(pause)
@@ -48,8 +54,9 @@ class RetryPolicy:
         return replace(self, for_faults=0)
 
 
-# For a command, whose operator can wait; and for a page, where a fault is better told.
+# For a command, whose operator can wait.
 PATIENTLY = RetryPolicy(for_faults=60, for_throttling=math.inf)
+# For a page or an API call, which should rather report the fault.
 BRIEFLY = RetryPolicy(for_throttling=10)
 
 

@@ -1,4 +1,7 @@
-"""What `requests` lacks: its timeout is for each read, so an answer that drips never runs out."""
+"""Gives `requests` a time limit for a whole answer.
+
+Its own timeout applies to each read, so an answer that comes byte by byte would never run out.
+"""
 
 import http.client
 import io
@@ -14,14 +17,16 @@ from requests.adapters import HTTPAdapter
 
 class Countdown(io.RawIOBase):
     def __init__(self, raw: Any, sock: socket.socket) -> None:
-        self.raw, self.sock = raw, sock
+        self.raw = raw
+        self.sock = sock
         self.ends = time.monotonic() + (sock.gettimeout() or 0)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> Any:
-        if (left := self.ends - time.monotonic()) <= 0:
+        left = self.ends - time.monotonic()
+        if left <= 0:
             raise TimeoutError
         self.sock.settimeout(left)
         return self.raw.readinto(buffer)

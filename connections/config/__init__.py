@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from threading import Lock
+from typing import NamedTuple
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -11,10 +12,15 @@ from connections.config.entries import SHORTEST_SECRET, Config, digest
 from connections.config.reader import read
 from connections.config.snapshot import Snapshot
 
-__all__ = ["SHORTEST_SECRET", "Config", "configs", "digest", "names_by_secret_hash"]
+__all__ = ["SHORTEST_SECRET", "Config", "configs", "digest"]
 
 # Seconds for which a webhook secret still works after a reload, while the subscription moves.
-GRACE = 600
+OLD_SECRET_WORKS_FOR = 600
+
+
+class OldSecret(NamedTuple):
+    connection: str
+    works_until: float
 
 
 class Loaded:
@@ -22,11 +28,16 @@ class Loaded:
 
     def __init__(self, configs: Mapping[str, Config], before: "Loaded | None" = None) -> None:
         self.configs = configs
-        self.names = {digest(config.webhook_secret): name for name, config in configs.items()}
-        self.replaced: dict[str, tuple[str, float]] = {}
+        self.names_by_secret_hash = {}
+        for name, config in configs.items():
+            self.names_by_secret_hash[digest(config.webhook_secret)] = name
+
+        self.old_secrets: dict[str, OldSecret] = {}
         if before:
-            ends = time.monotonic() + GRACE
-            self.replaced = before.replaced | {h: (name, ends) for h, name in before.names.items()}
+            self.old_secrets.update(before.old_secrets)
+            works_until = time.monotonic() + OLD_SECRET_WORKS_FOR
+            for secret_hash, name in before.names_by_secret_hash.items():
+                self.old_secrets[secret_hash] = OldSecret(name, works_until)
 
     @classmethod
     def from_file(cls, before: "Loaded | None" = None) -> "Loaded":
@@ -37,14 +48,18 @@ class Loaded:
     @property
     def fingerprint(self) -> str:
         """The same wherever the same values were read."""
-        entries = sorted((name, one.model_dump_json()) for name, one in self.configs.items())
+        entries = sorted((name, config.entry_hash) for name, config in self.configs.items())
         return digest(repr(entries))[:12]
 
     def name_for(self, webhook_secret: str) -> str | None:
-        hashed = digest(webhook_secret)
-        name, ends = self.replaced.get(hashed, ("", 0))
-        still_works = name in self.configs and time.monotonic() < ends
-        return self.names.get(hashed, name if still_works else None)
+        secret_hash = digest(webhook_secret)
+        if secret_hash in self.names_by_secret_hash:
+            return self.names_by_secret_hash[secret_hash]
+
+        old = self.old_secrets.get(secret_hash)
+        if old and old.connection in self.configs and time.monotonic() < old.works_until:
+            return old.connection
+        return None
 
 
 current: Loaded | None = None
@@ -54,7 +69,8 @@ catching_up = Lock()
 
 def loaded() -> Loaded:
     global current
-    current = current or Loaded.from_file()
+    if current is None:
+        current = Loaded.from_file()
     return current
 
 
@@ -62,12 +78,8 @@ def configs() -> Mapping[str, Config]:
     return loaded().configs
 
 
-def names_by_secret_hash() -> Mapping[str, str]:
-    return loaded().names
-
-
 def use(reading: Loaded | None) -> None:
-    """In this process alone."""
+    """Replaces the reading in this process alone."""
     global current
     current = reading
 

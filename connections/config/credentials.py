@@ -23,9 +23,9 @@ def from_variable(name: str) -> str:
 def from_file(path: str | Path, folder: Path = Path()) -> str:
     try:
         place = folder / Path(path).expanduser()
-        found = place.stat()
+        status = place.stat()
         # Opening a pipe would wait for a writer, and `serve` with it.
-        if not stat.S_ISREG(found.st_mode) or found.st_size > MAX_BYTES:
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
             raise Unusable("must name a plain file of at most 64 KiB")
         content = place.read_bytes()
     except OSError as fault:

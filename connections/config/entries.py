@@ -1,12 +1,11 @@
 """One connection as the file gives it, credentials included. It lives in memory only."""
 
-from datetime import datetime
 from hashlib import sha256
 from typing import Annotated
 from unicodedata import category
 
-from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
+from django.conf import settings
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from connections.addresses import base_url, is_segment
@@ -71,12 +70,13 @@ class Config(BaseModel):
         description=f"at least {SHORTEST_SECRET} ASCII characters, with no space",
     )
     send_comments: bool = Field(False, description="true or false")
-    _read_at: datetime = PrivateAttr(default_factory=timezone.now)
 
     @property
-    def read_at(self) -> datetime:
-        return self._read_at
+    def entry_hash(self) -> str:
+        """Covers the source system too, since that decides where records go."""
+        return digest(f"{self.model_dump_json()}\n{settings.ENGINE_SOURCE_SYSTEM}")
 
     def covers(self, property_id: str) -> bool:
-        listed = self.apaleo_property_ids
-        return not listed or property_id.upper() in map(str.upper, listed)
+        if not self.apaleo_property_ids:
+            return True
+        return property_id.upper() in [listed.upper() for listed in self.apaleo_property_ids]

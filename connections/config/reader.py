@@ -32,23 +32,25 @@ def read(path: Path) -> dict[str, Config]:
         raise ImproperlyConfigured(
             f'Cannot read the connections file "{path}": {fault.strerror}.'
         ) from None
-    found = reader.parse(content)
+
+    configs = reader.parse(content)
     if reader.faults:
-        joint = " " if len(reader.faults) == 1 else "\n  "
-        raise ImproperlyConfigured(
-            joint.join([f'The connections file "{path}" is refused:', *reader.faults])
-        )
-    return found
+        heading = f'The connections file "{path}" is refused:'
+        separator = " " if len(reader.faults) == 1 else "\n  "
+        raise ImproperlyConfigured(separator.join([heading, *reader.faults]))
+    return configs
 
 
 class Reader:
     """Works on YAML's nodes, where every value is still text and a repeated key still shows."""
 
     def __init__(self, folder: Path = Path(), ops_token: str = "") -> None:
-        self.folder, self.ops_token = folder, ops_token
+        self.folder = folder
+        self.ops_token = ops_token
         self.faults: list[str] = []
         self.secret_owners: dict[str, tuple[str, str]] = {}
-        self.read_before: dict[yaml.Node, dict[str, yaml.Node]] = {}
+        self.members_by_node: dict[yaml.Node, dict[str, yaml.Node]] = {}
+        """Each mapping is read once, however many aliases refer to it."""
 
     def parse(self, content: bytes) -> dict[str, Config]:
         if len(content) > MAX_BYTES:
@@ -66,19 +68,22 @@ class Reader:
 
     def connections(self, root: yaml.Node | None) -> dict[str, Config]:
         top = self.members(root, "the top level")
-        self.faults += [
-            f"the top level: {shown(key, node)} is unknown"
-            for key, node in top.items()
-            if key != "connections"
-        ]
+        for key, node in top.items():
+            if key != "connections":
+                self.faults.append(f"the top level: {shown(key, node)} is unknown")
+
         entries = self.members(top.get("connections"), "connections")
         if not isinstance(top.get("connections"), yaml.MappingNode):
             self.faults.append("it needs `connections:` with named connections below, or `{}`")
         if "engineBaseUrl" in entries:
             self.faults.append("connections: the fields need a connection's name above them")
             return {}
-        found = {name: self.connection(name, node) for name, node in entries.items()}
-        return {name: config for name, config in found.items() if config}
+
+        configs = {}
+        for name, node in entries.items():
+            if config := self.connection(name, node):
+                configs[name] = config
+        return configs
 
     def connection(self, name: str, node: yaml.Node) -> Config | None:
         try:
@@ -86,38 +91,51 @@ class Reader:
         except ValueError:
             where = f"the connection at line {line(node)}"
             self.faults.append(f"{where}: its name must be {SEGMENT}")
+
         fields = self.members(node, where)
-        values = {key: plain(value) for key, value in fields.items()}
-        if values.get(PROPERTIES) in ("", *NULLS):
-            values[PROPERTIES] = []
-        faults = {key: "is blank" for key, value in values.items() if value == ""}
-        faults |= {
-            key: "starts with !, which YAML would drop; put it in quotes"
-            for key, value in fields.items()
-            if is_tagged(value)
-        }
-        for key in CREDENTIALS:
-            if key in fields and key not in faults:
-                try:
-                    values[key] = secret = self.credential(fields[key], f"{where}: {key}")
-                    self.check_secret(secret, where, key)
-                except Unusable as fault:
-                    faults[key] = str(fault)
+        values = {}
+        faults = {}
+        for key, field in fields.items():
+            values[key] = plain(field)
+            if key not in EXPECTED:
+                faults[key] = "is unknown"
+                continue
+            try:
+                values[key] = self.value(key, field, where)
+            except Unusable as fault:
+                faults[key] = str(fault)
+
         config = None
+        known_values = {key: value for key, value in values.items() if key in EXPECTED}
         try:
-            config = Config.model_validate({k: v for k, v in values.items() if k in EXPECTED})
+            config = Config.model_validate(known_values)
         except ValidationError as errors:
             for error in errors.errors():
                 key = str(error["loc"][0])
-                faults.setdefault(
-                    key, f"must be {EXPECTED[key]}" if key in values else "is missing"
-                )
-        faults |= {key: "is unknown" for key in values if key not in EXPECTED}
-        self.faults += [
-            f"{where}: {key if key in EXPECTED else shown(key, fields[key])} {fault}"
-            for key, fault in faults.items()
-        ]
+                if key in values:
+                    faults.setdefault(key, f"must be {EXPECTED[key]}")
+                else:
+                    faults[key] = "is missing"
+
+        for key, fault_text in faults.items():
+            field_name = key if key in EXPECTED else shown(key, fields[key])
+            self.faults.append(f"{where}: {field_name} {fault_text}")
         return config
+
+    def value(self, key: str, field: yaml.Node, where: str) -> str | list[str | None] | None:
+        if is_tagged(field):
+            raise Unusable("starts with !, which YAML would drop; put it in quotes")
+        value = plain(field)
+        if key == PROPERTIES and value in ("", *NULLS):
+            return []
+        if value == "":
+            raise Unusable("is blank")
+        if key not in CREDENTIALS:
+            return value
+
+        secret = self.credential(field, f"{where}: {key}")
+        self.check_secret(secret, where, key)
+        return secret
 
     def credential(self, node: yaml.Node, where: str) -> str:
         if (typed := text(node)) is not None:
@@ -145,29 +163,41 @@ class Reader:
     def members(self, node: yaml.Node | None, where: str) -> dict[str, yaml.Node]:
         if not isinstance(node, yaml.MappingNode):
             return {}
-        if node not in self.read_before:
-            own: dict[str, yaml.Node] = {}
-            merged: dict[str, yaml.Node] = {}
-            for key, value in node.value:
-                name = key.value if isinstance(key, yaml.ScalarNode) else ""
-                if name == "<<":
-                    for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                        merged = self.members(source, where) | merged
-                    continue
-                if name in own:
-                    named = where == "connections" and is_segment(name)
-                    what = f"{name} (line {line(key)})" if named else shown(name, key)
-                    self.faults.append(f"{where}: {what} appears twice")
-                own[name] = value
-            self.read_before[node] = merged | own
-        return self.read_before[node]
+        if node in self.members_by_node:
+            return self.members_by_node[node]
+
+        written: dict[str, yaml.Node] = {}
+        inherited: dict[str, yaml.Node] = {}
+        for key, value in node.value:
+            name = key.value if isinstance(key, yaml.ScalarNode) else ""
+            # YAML's merge key takes in one mapping, or a list of them. The first of those wins.
+            if name == "<<":
+                sources = value.value if isinstance(value, yaml.SequenceNode) else [value]
+                for source in sources:
+                    inherited = self.members(source, where) | inherited
+                continue
+            if name in written:
+                self.note_repeated(name, key, where)
+            written[name] = value
+
+        self.members_by_node[node] = inherited | written
+        return self.members_by_node[node]
+
+    def note_repeated(self, name: str, key: yaml.Node, where: str) -> None:
+        if where == "connections" and is_segment(name):
+            self.faults.append(f"{where}: {name} (line {line(key)}) appears twice")
+        else:
+            self.faults.append(f"{where}: {shown(name, key)} appears twice")
 
 
 def syntax_fault(fault: yaml.MarkedYAMLError) -> str:
     """YAML's own message quotes the line. Pasting brings two faults that are hard to spot."""
     marks = list(filter(None, [fault.context_mark, fault.problem_mark]))
     lines = sorted({mark.line + 1 for mark in marks})
-    near = "\n".join((marks[0].buffer or "").splitlines()[max(lines[0] - 2, 0) : lines[-1]])
+    file_lines = (marks[0].buffer or "").splitlines()
+    line_above = max(lines[0] - 2, 0)
+    near = "\n".join(file_lines[line_above : lines[-1]])
+
     advice = "indent with spaces, and quote a value that holds ': ' or starts with punctuation"
     if re.search(r"(^ *|:)\xa0", near, re.MULTILINE):
         advice = "there is a no-break space on it or just above, where a plain one is needed"
@@ -186,7 +216,10 @@ def text(node: yaml.Node) -> str | None:
     """YAML keeps a no-break space that was pasted with an unquoted value."""
     if not isinstance(node, yaml.ScalarNode):
         return None
-    return str(node.value if node.style and node.value.strip() else node.value.strip())
+    is_quoted = bool(node.style)
+    if is_quoted and node.value.strip():
+        return str(node.value)
+    return str(node.value.strip())
 
 
 def is_tagged(node: yaml.Node) -> bool:
@@ -195,8 +228,9 @@ def is_tagged(node: yaml.Node) -> bool:
 
 def shown(key: str, node: yaml.Node) -> str:
     """A slip such as `secret:value` turns a value into a key, so only a plain word is named."""
-    word = key if re.fullmatch(r"[A-Za-z][a-z]+([A-Z_-][A-Za-z][a-z]*){0,4}", key) else "the entry"
-    return f"{word} (line {line(node)})"
+    if re.fullmatch(r"[A-Za-z][a-z]+([A-Z_-][A-Za-z][a-z]*){0,4}", key):
+        return f"{key} (line {line(node)})"
+    return f"the entry (line {line(node)})"
 
 
 def line(node: yaml.Node) -> int:

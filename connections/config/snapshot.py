@@ -2,34 +2,36 @@
 
 import mmap
 import pickle
-import struct
+from ctypes import c_int64
 from typing import Generic, TypeVar, cast
 
 T = TypeVar("T")
 
-# A version, which is odd during a write, and the length of what follows. A lock would stay taken
-# if a reader were killed.
-HEAD = struct.Struct("QQ")
+LARGEST_VALUE = 16 * 2**20
 
 
 class Snapshot(Generic[T]):
+    """Versions go into two buffers by turns, so the newest is never the one being written.
+
+    A lock would do the same, but would stay taken if a reader were killed.
+    """
+
     def __init__(self) -> None:
-        self.memory, self.version = mmap.mmap(-1, 2**25), 0
+        self.buffers = [mmap.mmap(-1, LARGEST_VALUE), mmap.mmap(-1, LARGEST_VALUE)]
+        self.newest_version = c_int64.from_buffer(mmap.mmap(-1, 8))
+        self.own_version = 0
 
     def publish(self, value: T) -> None:
         content = pickle.dumps(value)
-        HEAD.pack_into(self.memory, 0, self.version + 1, len(content))
-        self.memory[HEAD.size : HEAD.size + len(content)] = content
-        self.version += 2
-        HEAD.pack_into(self.memory, 0, self.version, len(content))
+        self.own_version += 1
+        self.buffers[self.own_version % 2][: len(content)] = content
+        self.newest_version.value = self.own_version
 
     def has_news(self) -> bool:
-        return bool(HEAD.unpack_from(self.memory)[0] != self.version)
+        return self.newest_version.value != self.own_version
 
     def take(self) -> T:
-        while True:
-            version, length = head = HEAD.unpack_from(self.memory)
-            content = self.memory[HEAD.size : HEAD.size + length]
-            if version % 2 == 0 and head == HEAD.unpack_from(self.memory):
-                self.version = version
-                return cast(T, pickle.loads(content))
+        version = self.newest_version.value
+        value = pickle.loads(self.buffers[version % 2])
+        self.own_version = version
+        return cast(T, value)

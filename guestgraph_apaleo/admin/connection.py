@@ -118,7 +118,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             "connection": connection,
             "status": status,
             "left_advice": LEFT_SUBSCRIBED if left.exists() else "",
-            "stopped": status and connection.tenant.reason_to_stop(connection.config),
+            "stopped": status and connection.tenant.reason_to_stop,
             "points": status.sync_points if status else connection.sync_points.all(),
             "card": status and cards([status])[0],
             "runs": list(

@@ -9,11 +9,11 @@ from django.http import HttpRequest
 from connections.admin.scope import connection_names, limit_of, visible
 from connections.config import configs
 from connections.jobs import Cluster
-from connections.models import LEFT_SUBSCRIBED, Connection
+from connections.models import LEFT_SUBSCRIBED, Connection, Instance
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin import fleet
 from guestgraph_apaleo.admin.cards import cards
-from guestgraph_apaleo.models import Instance, is_silent, last_beats
+from guestgraph_apaleo.models import is_silent, last_beats
 from guestgraph_apaleo.monitoring import health
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 from sync.models import ApaleoObject, HeldGuestId

@@ -19,8 +19,8 @@ from rest_framework.serializers import Serializer
 
 from connections.clients.errors import Side
 from connections.models import Connection, Subscription
+from connections.models import Instance as InstanceRow
 from deliveries import models as deliveries
-from guestgraph_apaleo import models
 from guestgraph_apaleo.monitoring import health, status
 from sync import models as sync
 
@@ -149,7 +149,7 @@ def fleet(connections: list[status.ConnectionStatus]) -> dict[str, Any]:
     """What `Status` takes."""
     return {
         "connections": connections,
-        "instances": models.Instance.objects.running(),
+        "instances": InstanceRow.objects.running(),
         "subscriptionsLeftBehind": [one.name for one in Connection.objects.left_subscribed()],
     }
 

@@ -1,14 +1,12 @@
-"""The running instances, and the heartbeat of each of their clusters."""
+"""The heartbeat of each cluster of each instance."""
 
 from datetime import datetime, timedelta
-from typing import Self
 
 from django.db import models
 from django.db.models import Max
 from django.utils import timezone
 
 from connections.jobs import Cluster
-from connections.models import SharedRow
 
 SILENT_AFTER = timedelta(seconds=60)
 
@@ -20,41 +18,6 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.queue
-
-
-class InstanceQuerySet(models.QuerySet["Instance"]):
-    def running(self) -> Self:
-        return self.filter(seen_at__gt=timezone.now() - timedelta(seconds=20))
-
-
-class Instance(SharedRow):
-    """One `serve`, and the connections file as it read it."""
-
-    id = models.CharField(primary_key=True, max_length=16)
-    host = models.TextField()
-    seen_at = models.DateTimeField()
-    fingerprint = models.CharField(max_length=16)
-    read_at = models.DateTimeField()
-    reload_requested = models.BooleanField(default=False)
-    refusal = models.TextField(default="", help_text="Why its last reload changed nothing.")
-
-    objects = InstanceQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["host", "id"]
-
-    def __str__(self) -> str:
-        return f"{self.host} ({self.id})"
-
-    @property
-    def has_reloaded(self) -> bool:
-        return not (self.reload_requested or self.refusal)
-
-    @property
-    def outcome(self) -> str:
-        if self.reload_requested:
-            return "It has not answered yet."
-        return self.refusal or f"It runs the file {self.fingerprint}."
 
 
 def last_beats() -> dict[str, datetime | None]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.template.defaultfilters import pluralize
 
-from connections.clients.errors import Outdated
+from connections.clients.errors import Outdated, Refilling
 from connections.jobs import Cluster
 from connections.models import Connection, Subscription
 from guestgraph_apaleo.monitoring.facts import Facts
@@ -67,11 +67,18 @@ def of_setup(facts: Facts) -> Findings:
 
 def of_tenant(facts: Facts) -> Findings:
     connection = facts.connection
-    tenant, config = connection.tenant, connection.config
-    if tenant.outdates(config):
-        yield failing(f"{Outdated()}.")
-    elif reason := tenant.reason_to_stop(config):
-        yield failing(f"{reason}.")
+    tenant = connection.tenant
+    if tenant.is_refilling:
+        yield failing(f"{Refilling.message}.")
+    elif tenant.is_outdated:
+        yield failing(f"{Outdated.message}.")
+    elif not connection.has_current_entry:
+        yield warning(
+            "Its entry in this file is not the one that `serve` read last. "
+            "If it is meant, give every instance this file, and run `reload`."
+        )
+    elif tenant.reason_to_stop:
+        yield failing(f"{tenant.reason_to_stop}.")
     elif tenant.lacks_objects:
         yield warning(
             "The tenant lacks some objects that were submitted, and no run sends them again. "
@@ -95,7 +102,7 @@ def of_subscription(facts: Facts) -> Findings:
         )
     match subscription.state:
         case Subscription.State.MISSING:
-            unreached = not cause or "HealthcheckFailed" in cause
+            unreached = not cause or subscription.is_unreachable
             step = "Check that Apaleo can reach CONNECTOR_PUBLIC_URL" if unreached else "Mend that"
             yield failing(f"There is no subscription{cause}. {step}, then restore it.")
         case Subscription.State.REMOVED:
@@ -123,7 +130,7 @@ def of_workers(facts: Facts) -> Findings:
 
 def of_deliveries(facts: Facts) -> Findings:
     connection, inbox = facts.connection, facts.connection.inbox
-    if inbox.failures and not connection.tenant.reason_to_stop(connection.config):
+    if inbox.failures and not connection.tenant.reason_to_stop:
         reason = f"Deliveries are paused: {inbox.wait_reason}. They go on once that is mended."
         yield warning(reason, failing_if=inbox.is_failing)
     if older(facts.oldest_pending_at, timedelta(minutes=5)):
@@ -159,7 +166,7 @@ def of_runs(facts: Facts) -> Findings:
             "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
         )
     if state.last_refresh_error:
-        unknown = "does not know" in state.last_refresh_error
+        unknown = state.last_refresh_missed_guests
         step = "Run a full sync and `verify --repair`" if unknown else "Mend that"
         yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}, then refresh.")
 

@@ -12,8 +12,8 @@ from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 from django_q.models import OrmQ
 
-# Asked many times a second, where building it in the ORM would be half of an idle `serve`'s work.
-FIRST = (
+# It runs many times a second. Building it in the ORM would be half of an idle `serve`'s work.
+FIRST_TASK = (
     'select id, payload from django_q_ormq where "key" like %s and "lock" <= %s'
     ' order by "key", id limit 1'
 )
@@ -38,21 +38,28 @@ class Broker(ORM):  # type: ignore[misc]
 
     def dequeue(self) -> list[tuple[int, str]]:
         """By rank, then oldest first. django-q2's has no order, and rests 10 s after an error."""
-        now = timezone.now()
         try:
             self.note_poll()
-            with db.connection.cursor() as cursor:
-                cursor.execute(
-                    FIRST, [f"{self.list_key}%", db.connection.ops.adapt_datetimefield_value(now)]
-                )
-                first = cursor.fetchone()
-            if first:
-                waiting = OrmQ.objects.filter(pk=first[0], lock__lte=now)
-                return [first] if waiting.update(lock=self.timeout(first)) else []
-            time.sleep(Conf.POLL)
+            return self.take_first_task()
         except db.Error:
             db.connection.close()
             time.sleep(1)
+            return []
+
+    def take_first_task(self) -> list[tuple[int, str]]:
+        now = timezone.now()
+        parameters = [f"{self.list_key}%", db.connection.ops.adapt_datetimefield_value(now)]
+        with db.connection.cursor() as cursor:
+            cursor.execute(FIRST_TASK, parameters)
+            task = cursor.fetchone()
+        if task is None:
+            time.sleep(Conf.POLL)
+            return []
+
+        # Another instance may be taking the same task. Only one of the two updates succeeds.
+        if_untaken = OrmQ.objects.filter(pk=task[0], lock__lte=now)
+        if if_untaken.update(lock=self.timeout(task)):
+            return [task]
         return []
 
     def delete(self, task_id: int) -> None:

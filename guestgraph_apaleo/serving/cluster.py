@@ -4,23 +4,19 @@ import logging
 import os
 import signal
 import time
-from contextlib import suppress
 from ctypes import c_double
 from multiprocessing import Event, Lock
 from multiprocessing.process import BaseProcess
-from typing import Any
 from uuid import uuid4
 
 from django import db
-from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
-from django_q.signals import post_spawn
 
-from connections.jobs import Cluster, stopping
+from connections.jobs import stopping
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving.broker import Broker
 
@@ -34,7 +30,9 @@ class BeatingBroker(Broker):
 
     def __init__(self, heartbeat: Heartbeat, pulse: c_double) -> None:
         super().__init__(heartbeat.cluster)
-        self.heartbeat, self.pulse, self.next_beat = heartbeat, pulse, 0.0
+        self.heartbeat = heartbeat
+        self.pulse = pulse
+        self.next_beat = 0.0
 
     def note_poll(self) -> None:
         self.pulse.value = now = time.monotonic()
@@ -49,7 +47,7 @@ class Guard(Sentinel):  # type: ignore[misc]
     """The process that forks and watches a cluster's workers, its pusher and its monitor."""
 
     def reincarnate(self, process: BaseProcess) -> None:
-        """One that was killed may have taken a lock of the queues along, so all start anew."""
+        """A killed process may have held a lock of the queues, so the whole cluster restarts."""
         log.error("the %s cluster has lost a process", Conf.CLUSTER_NAME)
         os.killpg(0, signal.SIGKILL)
 
@@ -65,21 +63,11 @@ class StopEvent:
         return self.is_set()
 
 
-def warm_up(**sent: Any) -> None:
-    """A new session is slow on each table that it first meets, and a delivery meets them all."""
-    with suppress(db.Error):
-        for app in ("connections", "sync", "deliveries"):
-            for model in apps.get_app_config(app).get_models():
-                list(model._default_manager.order_by()[:1])
-
-
 def run(heartbeat: Heartbeat, pulse: c_double) -> None:
     # django-q2 reads its settings on import, which was before this process was forked.
     Conf.CLUSTER_NAME = name = heartbeat.cluster
     for setting, value in settings.Q_CLUSTER["ALT_CLUSTERS"][name].items():
         setattr(Conf, setting.upper(), value)
-    if name == Cluster.DELIVERIES:
-        post_spawn.connect(warm_up)
     guard = Guard(StopEvent(), Event(), uuid4(), BeatingBroker(heartbeat, pulse), start=False)
     # The workers inherit this, and so end their slices even if systemd signals each process.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -25,7 +25,7 @@ RESTART_PAUSE = 2
 class Child:
     title: str
     work: Callable[[c_double], None]
-    """Takes the pulse, which it sets to the monotonic time while it gets on."""
+    """Takes the pulse, which it keeps setting to the monotonic time to show that it works."""
     lifeline: tuple[int, int]
     """A pipe that closes when `serve` is gone, even after kill -9."""
     stalled_after: float = math.inf
@@ -42,12 +42,12 @@ class Child:
         os.setsid()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.close(self.lifeline[1])
-        self.watch()
-        # Each fork watches too, since this process may be killed along with `serve`.
-        os.register_at_fork(after_in_child=self.watch)
+        self.end_with_serve()
+        # Each of its forks does so too, since this process may be killed along with `serve`.
+        os.register_at_fork(after_in_child=self.end_with_serve)
         self.work(self.pulse)
 
-    def watch(self) -> None:
+    def end_with_serve(self) -> None:
         def wait() -> None:
             os.read(self.lifeline[0], 1)
             os.killpg(0, signal.SIGKILL)
@@ -56,13 +56,16 @@ class Child:
 
     def keep_alive(self) -> None:
         now = time.monotonic()
-        stalled = now - self.pulse.value > self.stalled_after
-        if (stalled or not self.process.is_alive()) and now - self.started > RESTART_PAUSE:
-            log.error(
-                "%s %s; starting it again", self.title, "is silent" if stalled else "has died"
-            )
-            self.end()
-            self.start()
+        if now - self.started <= RESTART_PAUSE:
+            return
+        if now - self.pulse.value > self.stalled_after:
+            log.error("%s is silent; starting it again", self.title)
+        elif not self.process.is_alive():
+            log.error("%s has died; starting it again", self.title)
+        else:
+            return
+        self.end()
+        self.start()
 
     def end(self, deadline: float = 0) -> None:
         while self.process.is_alive() and time.monotonic() < deadline:

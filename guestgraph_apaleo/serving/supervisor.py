@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import time
+from collections.abc import Iterator
 from functools import partial
 from threading import Thread
 
@@ -17,9 +18,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.urls import get_resolver
 from django.utils.module_loading import autodiscover_modules
-from phonenumbers import PhoneMetadata
 
-from connections.clients.engine import Shape
 from connections.config import configs
 from connections.jobs import Cluster, stopping
 from guestgraph_apaleo import logs
@@ -43,53 +42,72 @@ def serve(web: bool, workers: bool) -> None:
     cluster.check_shared_memory()
     listener = listen() if web else None
     log.info("using %s", settings.DATABASE_LABEL)
-    upkeep = Upkeep(web)
-    signal.signal(signal.SIGHUP, lambda *_: setattr(upkeep, "hung_up", True))
-    upkeep.start()
 
-    children, lifeline = [], os.pipe()
+    upkeep = Upkeep()
+    signal.signal(signal.SIGHUP, lambda *_: setattr(upkeep, "got_sighup", True))
+    upkeep.start(has_web_server=web)
+
+    lifeline = os.pipe()
+    children: list[Child] = []
     if listener:
         log.info("listening on %s:%d", settings.SERVER_ADDRESS, settings.SERVER_PORT)
-        application = Application()
-        children += [
-            Child("the web server", lambda _: web_server.run(application, listener), lifeline)
-            for _ in range(web_server.PROCESSES)
-        ]
+        children += web_servers(listener, lifeline)
     if workers:
-        children.append(Child("the tick", tick.run, lifeline, stalled_after=60))
-        for name, seconds in STALLED_AFTER.items():
-            work = partial(
-                cluster.run, Heartbeat(queue=f"{name}-{upkeep.instance.pk}", cluster=name.value)
-            )
-            children.append(Child(f"the {name} cluster", work, lifeline, seconds))
+        children += tick_and_clusters(upkeep.instance.pk, lifeline)
     if settings.ALERT_URLS:
         children.append(Child("the watcher", watcher.run, lifeline, stalled_after=120))
+
+    start(children)
     supervise(children, upkeep)
+    stop(children)
+    if upkeep.has_lost_its_database():
+        raise ImproperlyConfigured(
+            f"{settings.DATABASE_LABEL} was deleted or replaced, so `serve` has ended. Restore "
+            "it from a backup. On an empty one, pauses and erasures are forgotten."
+        )
+
     # From a thread, so that a database that hangs cannot hold up the exit.
     leaving = Thread(target=upkeep.leave, daemon=True)
     leaving.start()
     leaving.join(STOP_WITHIN)
 
 
-def supervise(children: list[Child], upkeep: Upkeep) -> None:
-    # Loaded before the forks, and kept from the collector, so that it stays shared.
+def web_servers(listener: socket.socket, lifeline: tuple[int, int]) -> Iterator[Child]:
+    application = Application()
+    for _ in range(web_server.PROCESSES):
+        yield Child("the web server", lambda _: web_server.run(application, listener), lifeline)
+
+
+def tick_and_clusters(instance_id: str, lifeline: tuple[int, int]) -> Iterator[Child]:
+    yield Child("the tick", tick.run, lifeline, stalled_after=60)
+    for name, stalled_after in STALLED_AFTER.items():
+        heartbeat = Heartbeat(queue=f"{name}-{instance_id}", cluster=name.value)
+        yield Child(f"the {name} cluster", partial(cluster.run, heartbeat), lifeline, stalled_after)
+
+
+def start(children: list[Child]) -> None:
+    # Load all code before the forks, and keep the collector off it, so that they share its memory.
     autodiscover_modules("tasks")
     get_resolver().check()
-    # Each worker would otherwise spend its first delivery on these.
-    PhoneMetadata.load_all()
-    for shape in Shape.__subclasses__():
-        shape.model_rebuild()
     gc.freeze()
+
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: setattr(stopping, "value", True))
     for child in children:
         child.start()
-    while not stopping.value:
+
+
+def supervise(children: list[Child], upkeep: Upkeep) -> None:
+    while not stopping.value and not upkeep.has_lost_its_database():
         for child in children:
             child.keep_alive()
         upkeep.attempt()
         time.sleep(0.5)
+
+
+def stop(children: list[Child]) -> None:
     log.info("stopping")
+    stopping.value = True
     for child in children:
         child.process.terminate()
     deadline = time.monotonic() + STOP_WITHIN
@@ -113,7 +131,8 @@ def check_configuration(web: bool) -> None:
 
 def listen() -> socket.socket:
     """A request that comes early, such as Apaleo's health check, waits here."""
-    address, port = settings.SERVER_ADDRESS, settings.SERVER_PORT
+    address = settings.SERVER_ADDRESS
+    port = settings.SERVER_PORT
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         return socket.create_server((address, port), family=family, backlog=2048)

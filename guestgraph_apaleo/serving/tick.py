@@ -36,17 +36,26 @@ def enqueue_runs() -> None:
 
 
 def release_lost() -> None:
-    """A queue keeps its order, so a job that was queued before its oldest task has lost its own."""
+    """Lets jobs be enqueued again whose task has vanished.
+
+    A queue is worked off in order. So a job has lost its task if it is marked as queued from before
+    the oldest task that is still waiting.
+    """
     now = timezone.now()
     # Instances with another Django key may all be gone.
-    OrmQ.objects.exclude(key__startswith=key_prefix()).filter(lock__lt=now - LOST_AFTER).delete()
+    foreign_tasks = OrmQ.objects.exclude(key__startswith=key_prefix())
+    foreign_tasks.filter(lock__lt=now - LOST_AFTER).delete()
+
+    # A waiting task's `lock` is the time when it was queued.
+    waiting_tasks = OrmQ.objects.filter(lock__lte=now)
     lost = Q(queued_at__lt=now - LOST_AFTER)
-    for key, oldest in OrmQ.objects.filter(lock__lte=now).values_list("key").annotate(Min("lock")):
-        lost &= ~Q(queued_in=key, queued_at__gte=oldest - LOST_AFTER)
+    for queue, oldest_queued_at in waiting_tasks.values_list("key").annotate(Min("lock")):
+        lost &= ~Q(queued_in=queue, queued_at__gte=oldest_queued_at - LOST_AFTER)
     for jobs in (Inbox.objects.all(), Subscription.objects.all(), Run.objects.all().open()):
         jobs.filter(lost).update(queued_at=None)
 
 
+# Each step, with the seconds between two of its turns.
 EVERY: dict[Callable[[], None], float] = {
     rewind: 10,
     enqueue_inboxes: 0.25,
@@ -56,7 +65,8 @@ EVERY: dict[Callable[[], None], float] = {
 
 
 def run(pulse: c_double) -> None:
-    next_at, quiet_until = dict.fromkeys(EVERY, 0.0), 0.0
+    next_at = dict.fromkeys(EVERY, 0.0)
+    quiet_until = 0.0
     while not stopping.value:
         for step, seconds in EVERY.items():
             pulse.value = now = time.monotonic()

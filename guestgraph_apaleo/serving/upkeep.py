@@ -16,69 +16,80 @@ from django_q.models import Schedule
 
 from connections import activity, config, startup
 from connections.jobs import Cluster
-from connections.models import LEFT_SUBSCRIBED, Connection, Subscription
+from connections.models import LEFT_SUBSCRIBED, Connection, Instance, Subscription
 from deliveries.models import Inbox
-from guestgraph_apaleo.models import Heartbeat, Instance
+from guestgraph_apaleo.models import Heartbeat
 from sync.models import Run
 from sync.runs import schedule
 
 log = logging.getLogger(__name__)
 
+# In seconds.
+SHOW_ITSELF_EVERY = 5
+LOG_A_FAULT_EVERY = 30
+
 
 class Upkeep:
-    def __init__(self, web: bool) -> None:
-        self.web, self.hung_up, self.quiet_until = web, False, 0.0
-        self.changed: set[str] = set()
+    def __init__(self) -> None:
         self.instance = Instance(id=secrets.token_hex(4), host=socket.gethostname())
+        self.got_sighup = False
+        self.changed_names: set[str] = set()
+        """Connections that a reload has changed. They stay here if it breaks off midway."""
+        self.next_log_at = 0.0
+        self.sqlite_inode: int | None = None
 
-    def start(self) -> None:
-        startup.prepare()
-        inode = sqlite_inode()
-        if self.web:
+    def start(self, has_web_server: bool) -> None:
+        names = list(config.configs())
+        startup.migrate()
+        startup.enrol(names)
+        self.sqlite_inode = sqlite_inode()
+
+        if has_web_server:
             removed = Subscription.objects.filter(state=Subscription.State.REMOVED)
-            served = removed.filter(connection__in=Connection.objects.served())
-            served.update(state=Subscription.State.UNKNOWN)
-        begin_afresh(config.configs())
-        pruning = {"func": "guestgraph_apaleo.tasks.prune", "cluster": Cluster.SYNC}
-        every = {"schedule_type": Schedule.MINUTES, "minutes": 10, "next_run": timezone.now()}
-        Schedule.objects.update_or_create(pk=1, defaults=pruning | every)
+            removed.filter(connection__in=names).update(state=Subscription.State.UNKNOWN)
+        begin_afresh(names)
+        schedule_pruning()
         self.note_file()
-        self.prepared = inode
+
+    def has_lost_its_database(self) -> bool:
+        """Going on with another SQLite file would forget pauses and erasures."""
+        return sqlite_inode() != self.sqlite_inode
 
     def attempt(self) -> None:
         """Whatever breaks off is done again the next time."""
         try:
-            self.once()
+            self.do_what_is_due()
         except Exception:
-            if time.monotonic() > self.quiet_until:
-                self.quiet_until = time.monotonic() + 30
+            if time.monotonic() > self.next_log_at:
+                self.next_log_at = time.monotonic() + LOG_A_FAULT_EVERY
                 log.exception("cannot use %s", settings.DATABASE_LABEL)
 
-    def once(self) -> None:
+    def do_what_is_due(self) -> None:
         db.close_old_connections()
-        if sqlite_inode() != self.prepared:
-            self.start()
-            log.error("%s was deleted or replaced; going on with it", settings.DATABASE_LABEL)
-        if abs(timezone.now() - self.instance.seen_at).total_seconds() > 5:
-            self.save()
+        since_seen = abs(timezone.now() - self.instance.seen_at)
+        if since_seen.total_seconds() > SHOW_ITSELF_EVERY:
+            self.save_instance()
+
         row = Instance.objects.filter(pk=self.instance.pk)
         if row.filter(reload_requested=True).exists():
             self.reload()
             row.update(reload_requested=False)
-        if self.hung_up:
+        if self.got_sighup:
             self.reload_by_signal()
 
     def reload_by_signal(self) -> None:
         # Cleared first, so that a signal which comes meanwhile counts.
-        self.hung_up = False
+        self.got_sighup = False
         try:
             self.reload()
         except db.Error:
-            self.hung_up = True
+            self.got_sighup = True
             raise
-        did = "had the file refused" if self.instance.refusal else "reloaded the file"
-        what, failed = f"{did} on {self.instance}", bool(self.instance.refusal)
-        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, what, failed=failed)
+
+        was_refused = bool(self.instance.refusal)
+        outcome = "had the file refused" if was_refused else "reloaded the file"
+        what = f"{outcome} on {self.instance}"
+        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, what, failed=was_refused)
 
     def reload(self) -> None:
         before = config.loaded()
@@ -87,36 +98,43 @@ class Upkeep:
         except ImproperlyConfigured as fault:
             self.instance.refusal = str(fault)
             log.error("the reload changed nothing: %s", " ".join(str(fault).split()))
-            self.save()
+            self.save_instance()
             return
-        was = {name: entry.model_dump() for name, entry in before.configs.items()}
-        self.changed |= {n for n, new in reading.configs.items() if new.model_dump() != was.get(n)}
-        changed = sorted(self.changed & reading.configs.keys())
+
+        for name, entry in reading.configs.items():
+            if entry != before.configs.get(name):
+                self.changed_names.add(name)
+
+        # The rows come first, so that no child meets a connection that has none.
         try:
             config.use(reading)
-            # Before the children have it, so that none meets a connection without rows.
-            startup.enrol(changed)
+            startup.enrol(list(reading.configs))
         except Exception:
             config.use(before)
             raise
         config.snapshot.publish(reading)
-        # After they have it, or they would do this work with the old entries.
-        begin_afresh(changed)
-        self.changed.clear()
-        log.info("reloaded the connections file; new or changed: %d", len(changed))
+
+        # Only now, or the children would do this work with the old entries.
+        changed_names = self.changed_names & reading.configs.keys()
+        begin_afresh(changed_names)
+        self.changed_names.clear()
+        log.info("reloaded the connections file; new or changed: %d", len(changed_names))
         self.note_file()
 
     def note_file(self) -> None:
-        self.instance.fingerprint, self.instance.refusal = config.loaded().fingerprint, ""
+        self.instance.fingerprint = config.loaded().fingerprint
+        self.instance.connection_names = list(config.configs())
+        self.instance.refusal = ""
         self.instance.read_at = timezone.now()
-        self.save()
+        self.save_instance()
         for connection in Connection.objects.left_subscribed():
             log.warning("%s: %s", connection, LEFT_SUBSCRIBED)
 
-    def save(self) -> None:
+    def save_instance(self) -> None:
+        """Leaves `reload_requested` alone, which other processes set."""
         self.instance.seen_at = timezone.now()
-        shown = ("host", "seen_at", "fingerprint", "read_at", "refusal")
-        values = {name: getattr(self.instance, name) for name in shown}
+        fields = ("host", "seen_at", "fingerprint", "connection_names", "read_at", "refusal")
+        values = {name: getattr(self.instance, name) for name in fields}
         Instance.objects.update_or_create(pk=self.instance.pk, defaults=values)
 
     def leave(self) -> None:
@@ -131,12 +149,23 @@ def sqlite_inode() -> int | None:
     return backend.inode() if backend.vendor == "sqlite" else None
 
 
+def schedule_pruning() -> None:
+    values = {
+        "func": "guestgraph_apaleo.tasks.prune",
+        "cluster": Cluster.SYNC,
+        "schedule_type": Schedule.MINUTES,
+        "minutes": 10,
+        "next_run": timezone.now(),
+    }
+    Schedule.objects.update_or_create(pk=1, defaults=values)
+
+
 def begin_afresh(names: Collection[str]) -> None:
-    """Their entries may have been corrected, so nothing waits out an earlier failure."""
+    """Their entries may have been corrected, so what had failed is tried again at once."""
     connections = Connection.objects.filter(name__in=list(names))
     schedule.begin_afresh(connections)
     for jobs in (Inbox.objects.all(), Run.objects.all().open()):
         jobs.filter(connection__in=connections, wait_kind=Run.Wait.FAULT).update(waits_until=None)
-    Subscription.objects.filter(connection__in=connections).update(
-        due_at=timezone.now(), attempts=0
-    )
+
+    subscriptions = Subscription.objects.filter(connection__in=connections)
+    subscriptions.update(due_at=timezone.now(), attempts=0)

@@ -15,12 +15,14 @@ from guestgraph_apaleo.monitoring.channels import Channel
 log = logging.getLogger(__name__)
 
 # In seconds.
-LOOK_EVERY, FINISH_WITHIN = 10, 3
+LOOK_EVERY = 10
+FINISH_WITHIN = 3
 
 
 class Watcher:
     def __init__(self) -> None:
-        self.channels, self.stopping = channels.configured(), False
+        self.channels = channels.configured()
+        self.stopping = False
         self.senders: dict[Channel, Thread] = {}
 
     def once(self) -> None:
@@ -34,9 +36,9 @@ class Watcher:
 
     def start_senders(self) -> None:
         """A thread for each channel, so that one that hangs holds up only its own alerts."""
-        self.senders = {one: sender for one, sender in self.senders.items() if sender.is_alive()}
         for channel in self.channels:
-            if channel not in self.senders and outbox.next_for(channel):
+            is_sending = channel in self.senders and self.senders[channel].is_alive()
+            if not is_sending and outbox.next_for(channel):
                 self.senders[channel] = Thread(target=self.send, args=[channel], daemon=True)
                 self.senders[channel].start()
 
@@ -57,7 +59,8 @@ class Watcher:
 
 
 def run(pulse: c_double) -> None:
-    watcher, next_at = Watcher(), 0.0
+    watcher = Watcher()
+    next_at = 0.0
     signal.signal(signal.SIGTERM, lambda *_: setattr(watcher, "stopping", True))
     while not watcher.stopping:
         pulse.value = now = time.monotonic()

@@ -15,7 +15,8 @@ from waitress.task import ErrorTask
 
 from deliveries.problems import problem
 
-PROCESSES, THREADS = 2, 4
+PROCESSES = 2
+THREADS = 4
 
 
 class Refusal(ErrorTask):
@@ -24,7 +25,8 @@ class Refusal(ErrorTask):
     def execute(self) -> None:
         error = cast(Any, self.request).error
         answer = problem(error.code, f"The request cannot be served: {error.reason.lower()}.")
-        self.status, self.content_length = f"{error.code} {error.reason}", len(answer.content)
+        self.status = f"{error.code} {error.reason}"
+        self.content_length = len(answer.content)
         self.response_headers = [("Content-Type", answer["Content-Type"])]
         self.set_close_on_finish()
         self.write(answer.content)
@@ -37,7 +39,7 @@ class Channel(HTTPChannel):
 def run(application: Any, listener: socket.socket) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     # A body that is a little too large is read, so that its sender gets to see the 413.
-    most = 2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    largest_body = 2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     server: Any = create_server(
         application,
         sockets=[listener],
@@ -47,9 +49,9 @@ def run(application: Any, listener: socket.socket) -> None:
         asyncore_use_poll=True,
         channel_timeout=75,
         max_request_header_size=32 * 1024,
-        max_request_body_size=most,
+        max_request_body_size=largest_body,
         # Nothing goes to a temporary file.
-        inbuf_overflow=2 * most,
+        inbuf_overflow=2 * largest_body,
         outbuf_overflow=sys.maxsize,
         clear_untrusted_proxy_headers=False,
         ident=None,

@@ -7,8 +7,6 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostE
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
-from connections.config import configs
-from connections.models import Connection
 from deliveries.problems import NOT_FOUND, TRY_LATER, not_allowed, problem
 from guestgraph_apaleo.models import Heartbeat
 
@@ -20,11 +18,9 @@ def health(request: HttpRequest) -> HttpResponse:
     try:
         # A write, since the question is whether a delivery could be stored.
         Heartbeat(queue="web", beat_at=timezone.now()).save()
-        # A database that was made anew takes none until it has the connections' rows.
-        is_up = Connection.objects.exists() or not configs()
     except db.Error:
-        is_up = False
-    return JsonResponse({"status": "UP" if is_up else "DOWN"}, status=200 if is_up else 503)
+        return JsonResponse({"status": "DOWN"}, status=503)
+    return JsonResponse({"status": "UP"})
 
 
 def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:

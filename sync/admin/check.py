@@ -30,9 +30,9 @@ def place(slot: Slot) -> int:
 def compare(clients: Clients, key: Key) -> list[Check]:
     """The object, and then a booking's reservations: its guests are on those."""
     tenant = clients.connection.tenant
-    tenant.require_current(clients.config)
+    tenant.require_workable()
     # Against another tenant everything would differ, and Fetch again could not mend it.
-    if reason := tenant.reason_to_stop(clients.config):
+    if reason := tenant.reason_to_stop:
         raise WrongTenant(reason)
     read = fetch.fetch(clients.apaleo, [key])
     read += fetch.fetch(clients.apaleo, reservations_of(read[0]))

@@ -15,11 +15,15 @@ from sync.people.guests import Entry
 from sync.people.planner import entries_of
 
 
+class StayUnreadable(Stopped):
+    """Without the entry as Apaleo has it, the person could not be left out of that stay."""
+
+
 def erasures_for(clients: Clients, guest: GuestRecords) -> list[Erasure]:
     """Unsaved rows, for each object that has had the person or has them in Apaleo now."""
     record_ids = defaultdict(list)
-    for found in guest.records:
-        record_ids[found.key].append(found.source_record_id)
+    for record in guest.records:
+        record_ids[record.key].append(record.source_record_id)
 
     booking_ids = guest.gathering.on_bookings.keys()
     keys = {*record_ids, *(Key(BOOKING, booking_id) for booking_id in booking_ids)}
@@ -50,7 +54,7 @@ def in_apaleo(clients: Clients, keys: Sequence[Key]) -> dict[Key, Version]:
     versions = {}
     for fetched in fetch.fetch(clients.apaleo, keys):
         if fetched.failure:
-            raise Stopped(f"One of the guest's stays could not be read. {fetched.failure}")
+            raise StayUnreadable(f"One of the guest's stays could not be read. {fetched.failure}")
         if fetched.version:
             versions[fetched.key] = fetched.version
     return versions

@@ -5,11 +5,12 @@ from datetime import datetime
 from uuid import uuid4
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from connections import activity
 from connections.access import Clients
-from connections.clients.errors import Stopped
+from connections.clients.errors import Refilling, Stopped
 from connections.models import Connection
 from sync.erasure.bar import erasures_for
 from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find
@@ -45,19 +46,17 @@ class MergedAway(Stopped):
 
 
 class FullSyncOpen(Stopped):
-    def __str__(self) -> str:
-        return (
-            "A full sync may still send stays of this person that the engine does not have yet, "
-            "so nothing was erased. Erase once it has ended"
-        )
+    message = (
+        "A full sync may still send stays of this person that the engine does not have yet, "
+        "so nothing was erased. Erase once it has ended"
+    )
 
 
 class OnItsWay(Stopped):
-    def __str__(self) -> str:
-        return (
-            "A stay of this person is on its way to the engine, so nothing was erased. "
-            "Try again in two minutes"
-        )
+    message = (
+        "A stay of this person is on its way to the engine, so nothing was erased. "
+        "Try again in two minutes"
+    )
 
 
 def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
@@ -71,7 +70,7 @@ def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
         new_owners = owners_of_split_slots(clients, guest)
 
         with transaction.atomic():
-            TenantState.lock(connection).require_current(clients.config)
+            TenantState.lock(connection)
             refuse_during_full_sync(connection)
             if is_list_final(clients, guest, listed_at):
                 save_erasures(connection, erasures)
@@ -97,7 +96,7 @@ def find_erasable(clients: Clients, guest_id: str) -> GuestRecords:
 
     is_placeholder = guest.gathering.records and not guest.gathering.person.descriptions
     if is_placeholder:
-        objects = ApaleoObject.objects.named(connection, {found.key for found in guest.records})
+        objects = ApaleoObject.objects.named(connection, {record.key for record in guest.records})
         left = LeftGuestId.objects.filter(connection=connection, object__in=objects)
         if left_ids := sorted(set(left.values_list("guest_id", flat=True)) - {guest.guest_id}):
             raise NoOneGuest(
@@ -109,6 +108,8 @@ def find_erasable(clients: Clients, guest_id: str) -> GuestRecords:
 
 def refuse_during_full_sync(connection: Connection) -> None:
     """The list is made from the engine, which has only part of the account until then."""
+    if TenantState.objects.get(connection=connection).is_refilling:
+        raise Refilling
     if Run.objects.filter(connection=connection, kind=Run.Kind.FULL).open().exists():
         raise FullSyncOpen
     has_begun = Run.objects.filter(connection=connection, kind=Run.Kind.FULL).exists()
@@ -119,7 +120,8 @@ def refuse_during_full_sync(connection: Connection) -> None:
 
 def objects_around(connection: Connection, guest: GuestRecords) -> ObjectQuerySet:
     """The person's objects, and the others of those bookings."""
-    ids = {*guest.gathering.on_bookings, *(found.key.id for found in guest.records)}
+    ids = set(guest.gathering.on_bookings)
+    ids.update(record.key.id for record in guest.records)
     return ApaleoObject.objects.of_bookings(connection, ids)
 
 
@@ -143,7 +145,7 @@ def owners_of_split_slots(clients: Clients, guest: GuestRecords) -> dict[int, st
     held = HeldGuestId.objects.filter(
         connection=clients.connection, guest_id__in=guest.gathering.guest_ids
     )
-    own_records = [found.source_record_id for found in guest.records]
+    own_records = [record.source_record_id for record in guest.records]
     slots = held.awaiting_person().exclude(source_record_id__in=own_records)
 
     owners = {}
@@ -179,14 +181,11 @@ def release(connection: Connection, guest: GuestRecords, new_owners: dict[int, s
             current_guest_ids=None,
         )
 
-    objects = ApaleoObject.objects.named(connection, {found.key for found in guest.records})
-    own = {
-        "connection": connection,
-        "object__in": objects,
-        "source_record_id__in": [found.source_record_id for found in guest.records],
-    }
-    WithheldContact.objects.filter(**own).delete()
-    LeftGuestId.objects.filter(**own).delete()
+    objects = ApaleoObject.objects.named(connection, {record.key for record in guest.records})
+    record_ids = [record.source_record_id for record in guest.records]
+    of_guest = Q(connection=connection, object__in=objects, source_record_id__in=record_ids)
+    WithheldContact.objects.filter(of_guest).delete()
+    LeftGuestId.objects.filter(of_guest).delete()
     # A process that was thought dead must not bring the ids back with a late answer.
     objects.exclude(claim=None).update(claim=uuid4())
-    return hold.release(connection, HeldGuestId.objects.filter(**own), Change.Cause.ERASED)
+    return hold.release(connection, HeldGuestId.objects.filter(of_guest), Change.Cause.ERASED)

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from django.db.models import Q
+
 from connections.access import Clients
 from connections.clients.errors import Stopped
 from connections.models import Connection
@@ -20,6 +22,8 @@ class NoOneGuest(Stopped):
 
 @dataclass(frozen=True)
 class Found:
+    """One record on a person's list."""
+
     key: Key
     slot: Slot
     source_record_id: str
@@ -64,7 +68,7 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
         records[record_id] = Found(entry.key, entry.slot, record_id, owner, version)
 
     withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(gathering)
-    others = [found for record_id, found in withholding.items() if record_id not in records]
+    others = [record for record_id, record in withholding.items() if record_id not in records]
     if not records and not others:
         raise NoOneGuest(NO_RECORD)
     own = in_order(list(records.values()))
@@ -103,29 +107,29 @@ def in_own_tables(
 
 def others_in_own_tables(connection: Connection, guest_ids: set[str]) -> dict[str, Found]:
     """The records that were sent without a contact because one of these guests has it."""
-    found = {}
+    records = {}
     rows = WithheldContact.objects.filter(connection=connection, guest_id__in=guest_ids)
     held = HeldGuestId.objects.filter(connection=connection, object__in=rows.values("object"))
     owners = dict(held.values_list("source_record_id", "guest_id"))
     for row in rows.select_related("object"):
         record_id = row.source_record_id
-        found[record_id] = Found(row.object.key, row.slot, record_id, owners.get(record_id, ""))
-    return found
+        records[record_id] = Found(row.object.key, row.slot, record_id, owners.get(record_id, ""))
+    return records
 
 
 def others_on_bookings(gathering: Gathering) -> dict[str, Found]:
     """These may have been sent before the contact had an owner."""
-    found = {}
+    records = {}
     for entries in gathering.on_bookings.values():
         for entry, owner in entries:
             if entry.withheld & gathering.contacts:
                 record_id = entry.source_record_id
-                found[record_id] = Found(entry.key, entry.slot, record_id, owner)
-    return found
+                records[record_id] = Found(entry.key, entry.slot, record_id, owner)
+    return records
 
 
 def in_order(records: list[Found]) -> list[Found]:
-    return sorted(records, key=lambda found: (found.key, found.version, str(found.slot)))
+    return sorted(records, key=lambda record: (record.key, record.version, str(record.slot)))
 
 
 def is_uuid(text: str) -> bool:
@@ -146,10 +150,10 @@ def successors_of(clients: Clients, guest_id: str) -> list[str]:
         return guest.current_guest_ids
 
     # An older engine forgets a retired id. Its records then show who has taken its place.
-    own = {"connection": clients.connection, "guest_id": guest_id}
+    of_guest = Q(connection=clients.connection, guest_id=guest_id)
     slots: list[HeldGuestId | LeftGuestId] = []
-    slots += HeldGuestId.objects.filter(**own).select_related("object")
-    slots += LeftGuestId.objects.filter(**own).select_related("object")
+    slots += HeldGuestId.objects.filter(of_guest).select_related("object")
+    slots += LeftGuestId.objects.filter(of_guest).select_related("object")
     rosters = clients.engine.rosters({slot.object.key for slot in slots})
 
     owners = set()

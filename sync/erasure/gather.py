@@ -68,7 +68,7 @@ class Gathering:
         for booking_id in booking_ids:
             keys.update(entry.key for entry in self.person.entries_on(booking_id))
         rows = ApaleoObject.objects.of_bookings(self.clients.connection, booking_ids)
-        keys.update(rows.exclude(claimed_version="").as_keys())
+        keys.update(rows.ever_sent().as_keys())
 
         entries = defaultdict(list)
         for key, roster in self.clients.engine.rosters(sorted(keys)).items():
@@ -78,7 +78,8 @@ class Gathering:
             self.on_bookings[booking_id] = entries[booking_id]
 
     def add_from_booking(self, booking_id: str) -> None:
-        fitting = [found for found in self.on_bookings[booking_id] if self.fits(found[0])]
+        on_booking = self.on_bookings[booking_id]
+        fitting = [(entry, guest_id) for entry, guest_id in on_booking if self.fits(entry)]
         for entry, guest_id in fitting:
             has_rival = any(entry.is_beside(other) for other, _ in fitting)
             # "A. Keller" fits both Anna and Arno, and so is neither.

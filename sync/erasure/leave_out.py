@@ -19,18 +19,18 @@ from sync.people.details import Details
 from sync.people.directory import entries_of_roster
 
 
-def without_erased(clients: Clients, read: Sequence[Fetched]) -> list[Fetched]:
-    versions = [fetched.version for fetched in read if fetched.version]
+def without_erased(clients: Clients, reads: Sequence[Fetched]) -> list[Fetched]:
+    versions = [fetched.version for fetched in reads if fetched.version]
     object_ids = {version.key.id for version in versions}
     booking_ids = {version.booking for version in versions}
     erasures = erasures_of(clients.connection, object_ids | booking_ids)
     if not erasures:
-        return list(read)
+        return list(reads)
 
     affected = [version.key for version in versions if version.key in erasures]
     rosters, failures = clients.engine.rosters_apart(affected)
     screened = []
-    for fetched in with_engine_failures(read, failures):
+    for fetched in with_engine_failures(reads, failures):
         version = fetched.version
         if version and version.key in erasures:
             version = leave_out(version, erasures[version.key], rosters[version.key])
@@ -49,7 +49,9 @@ def erasures_of(connection: Connection, object_ids: Collection[str]) -> dict[Key
 
 def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | None) -> Version:
     everyone = version.everyone or version.people
-    erased_records = frozenset(one for erasure in erasures for one in erasure.source_record_ids)
+    erased_records: set[str] = set()
+    for erasure in erasures:
+        erased_records.update(erasure.source_record_ids)
 
     kept_records = []
     for entry, _ in entries_of_roster(version.key, roster):
@@ -65,9 +67,9 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
     erased: list[Details] = []
     changed_ids = set()
     for erasure in erasures:
-        found = take_by_hash(others, erasure)
-        erased += [Details.of(person) for person in found]
-        if not found or len(found) < len(erasure.entry_hashes):
+        recognised = take_by_hash(others, erasure)
+        erased += [Details.of(person) for person in recognised]
+        if not recognised or len(recognised) < len(erasure.entry_hashes):
             changed_ids.add(erasure.pk)
 
     to_send = find_known(others, kept_records)
@@ -80,7 +82,7 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
         version,
         people=tuple(person for person in everyone if person.slot in to_send),
         everyone=everyone,
-        erased_records=erased_records,
+        erased_records=frozenset(erased_records),
         erasure_ids=frozenset(erasure.pk for erasure in erasures),
         changed_erasure_ids=frozenset(changed_ids),
     )
@@ -89,19 +91,19 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
 def take_by_hash(people: list[Person], erasure: Erasure) -> list[Person]:
     """Removes one person from the list for each of the erasure's hashes that is found."""
     wanted = list(erasure.entry_hashes)
-    found = []
+    recognised = []
     for person in list(people):
         entry_hash = hash_entry(person, erasure.salt)
         if entry_hash in wanted:
             wanted.remove(entry_hash)
             people.remove(person)
-            found.append(person)
-    return found
+            recognised.append(person)
+    return recognised
 
 
-def erased_meanwhile(connection: Connection, read: Sequence[Fetched]) -> set[Key]:
+def erased_meanwhile(connection: Connection, reads: Sequence[Fetched]) -> set[Key]:
     """The objects from which someone was erased after `without_erased` saw them."""
-    versions = [fetched.version for fetched in read if fetched.version]
+    versions = [fetched.version for fetched in reads if fetched.version]
     erasures = erasures_of(connection, {version.key.id for version in versions})
     keys = set()
     for version in versions:

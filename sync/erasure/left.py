@@ -1,52 +1,64 @@
 """Notes the guests that Apaleo has dropped from an object, so that they can still be erased."""
 
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from connections.models import Connection
 from sync.mapping.versions import Slot, Version
 from sync.models import ApaleoObject, HeldGuestId, LeftGuestId
 from sync.people.placeholders import placeholder_slots
 
-Cause, State = LeftGuestId.Cause, ApaleoObject.State
-DROPPED = {State.GONE.value: Cause.DELETED, State.NOBODY.value: Cause.EMPTIED}
+Cause = LeftGuestId.Cause
+State = ApaleoObject.State
+
+CAUSE_BY_STATE = {State.GONE.value: Cause.DELETED, State.NOBODY.value: Cause.EMPTIED}
 
 
-def note_states(
-    connection: Connection, moved: Sequence[tuple[ApaleoObject, str, Version | None]]
-) -> None:
-    """Takes objects whose state has changed, each with the state that it had."""
+class StateChange(NamedTuple):
+    row: ApaleoObject
+    state_before: str
+    version: Version | None
+
+
+def note_states(connection: Connection, changes: Sequence[StateChange]) -> None:
     returned = []
-    for row, was, version in moved:
+    for row, state_before, version in changes:
         slots = HeldGuestId.objects.filter(connection=connection, object=row)
-        if row.state in DROPPED:
-            note(connection, slots, DROPPED[row.state])
+        if row.state in CAUSE_BY_STATE:
+            note_left(connection, slots, CAUSE_BY_STATE[row.state])
         elif version and row.state == State.CLASHED:
-            note_replaced(connection, [(version, {one.slot: one for one in slots})])
-        elif was in DROPPED and version and len(placeholder_slots(version)) < len(version.people):
+            held_before = {held.slot: held for held in slots}
+            note_anonymised(connection, [(version, held_before)])
+        elif version and state_before in CAUSE_BY_STATE and has_anyone_named(version):
             returned.append(row)
-    dropped = LeftGuestId.objects.filter(connection=connection, cause__in=DROPPED.values())
+
+    dropped = LeftGuestId.objects.filter(connection=connection, cause__in=CAUSE_BY_STATE.values())
     dropped.filter(object__in=returned).delete()
 
 
-def note_replaced(
+def note_anonymised(
     connection: Connection,
     objects: Sequence[tuple[Version, Mapping[Slot, HeldGuestId]]],
     still_held: Container[tuple[int, str]] = (),
 ) -> None:
-    """Takes new versions with what was held before. A new placeholder name means anonymised."""
+    """Takes new versions with their old slots. A new placeholder name means anonymised.
+
+    `still_held` has an object's primary key and a guest id, for each guest who is still on it.
+    """
     anonymised = []
-    for version, before in objects:
+    for version, held_before in objects:
         placeholders = placeholder_slots(version)
         # Slots shift, so a placeholder that was there already may only have moved.
-        if len(placeholders) > sum(one.is_placeholder for one in before.values()):
-            nobody_is_named = len(placeholders) == len(version.people)
-            anonymised += [
-                one
-                for slot, one in before.items()
-                if (nobody_is_named or slot in placeholders)
-                and (one.object_id, one.guest_id) not in still_held
-            ]
-    note(connection, anonymised, Cause.ANONYMISED)
+        placeholders_before = sum(held.is_placeholder for held in held_before.values())
+        if len(placeholders) <= placeholders_before:
+            continue
+
+        is_nobody_named = not has_anyone_named(version)
+        for slot, held in held_before.items():
+            is_replaced = is_nobody_named or slot in placeholders
+            if is_replaced and (held.object_id, held.guest_id) not in still_held:
+                anonymised.append(held)
+    note_left(connection, anonymised, Cause.ANONYMISED)
 
 
 def note_returned(connection: Connection, record_ids: Collection[str]) -> None:
@@ -54,13 +66,23 @@ def note_returned(connection: Connection, record_ids: Collection[str]) -> None:
     LeftGuestId.objects.filter(connection=connection, source_record_id__in=record_ids).delete()
 
 
-def note(connection: Connection, slots: Iterable[HeldGuestId], cause: str) -> None:
-    copied = ("object_id", "role", "position", "guest_id", "source_record_id")
-    LeftGuestId.objects.bulk_create(
-        [
-            LeftGuestId(connection=connection, cause=cause, **{f: getattr(one, f) for f in copied})
-            for one in slots
-            if not one.is_placeholder
-        ],
-        ignore_conflicts=True,
-    )
+def has_anyone_named(version: Version) -> bool:
+    return len(placeholder_slots(version)) < len(version.people)
+
+
+def note_left(connection: Connection, slots: Iterable[HeldGuestId], cause: str) -> None:
+    rows = []
+    for held in slots:
+        if held.is_placeholder:
+            continue
+        row = LeftGuestId(
+            connection=connection,
+            object_id=held.object_id,
+            role=held.role,
+            position=held.position,
+            guest_id=held.guest_id,
+            source_record_id=held.source_record_id,
+            cause=cause,
+        )
+        rows.append(row)
+    LeftGuestId.objects.bulk_create(rows, ignore_conflicts=True)

@@ -33,23 +33,27 @@ class Export:
     """Iterates over pieces of text. `cursor` is where the feed goes on from it."""
 
     def __init__(self, connection: Connection, file_format: str, by: str) -> None:
-        self.held, self.format = HeldIds(connection), file_format
+        self.held = HeldIds(connection)
+        self.format = file_format
         self.cursor = self.held.changes_cursor
         self.file_name = f"{connection}-held-ids-{self.cursor}.{file_format}"
-        self.name, self.by = connection.name, by
+        self.name = connection.name
+        self.by = by
 
     def __iter__(self) -> Iterator[str]:
         activity.record(self.name, self.by, f"exported the held guest ids as {self.format}")
         at = self.held.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
-        def values(one: Held) -> list[object]:
-            slot = [one.object_type, one.object_id, one.role, one.position]
-            return [*slot, one.guest_id, None, one.status, one.cause, at]
+        def values(held: Held) -> list[object]:
+            slot = [held.object_type, held.object_id, held.role, held.position]
+            return [*slot, held.guest_id, None, held.status, held.cause, at]
 
+        as_text = as_ndjson
         if self.format == "csv":
+            as_text = as_csv
             yield as_csv([list(MEMBERS)])
         for page in self.held:
-            yield (as_csv if self.format == "csv" else as_ndjson)([values(one) for one in page])
+            yield as_text([values(held) for held in page])
 
     def as_response(self) -> StreamingHttpResponse:
         headers = {
@@ -61,12 +65,21 @@ class Export:
 
 def as_csv(rows: list[list[object]]) -> str:
     text = StringIO()
-    csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA) else cell for cell in row]
-        for row in rows
-    )
+    writer = csv.writer(text)
+    for row in rows:
+        writer.writerow(map(without_formula, row))
     return text.getvalue()
 
 
+def without_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(FORMULA):
+        return f"'{cell}"
+    return cell
+
+
 def as_ndjson(rows: list[list[object]]) -> str:
-    return "".join(json.dumps(dict(zip(MEMBERS, row, strict=True))) + "\n" for row in rows)
+    lines = []
+    for row in rows:
+        item = dict(zip(MEMBERS, row, strict=True))
+        lines.append(json.dumps(item) + "\n")
+    return "".join(lines)

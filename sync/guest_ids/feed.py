@@ -1,5 +1,6 @@
 """Held guest ids for other systems: all of them page by page, and then each change."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from connections.batches import Among
 from connections.models import Connection
+from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge, SyncState
+
+ROWS_PER_PAGE = 2000
 
 
 class BadCursor(ValueError):
@@ -28,7 +31,7 @@ def cursor_at(change: Change) -> str:
 
 def numbers(cursor: str, count: int) -> list[int]:
     parts = cursor.split("-")
-    if len(parts) != count or not all(p.isascii() and p.isdecimal() and len(p) < 19 for p in parts):
+    if len(parts) != count or not all(re.fullmatch("[0-9]{1,18}", part) for part in parts):
         raise BadCursor
     return [int(part) for part in parts]
 
@@ -40,31 +43,44 @@ def pruned_through(connection: Connection) -> int:
 
 def latest_cursor(connection: Connection) -> str:
     last = Change.objects.filter(connection=connection).order_by("pk").last()
-    return cursor_at(last) if last else f"{pruned_through(connection)}-0"
+    if last is None:
+        return oldest_cursor(connection)
+    return cursor_at(last)
+
+
+def oldest_cursor(connection: Connection) -> str:
+    return f"{pruned_through(connection)}-0"
 
 
 def changes(connection: Connection, cursor: str | None, limit: int) -> tuple[list[Change], str]:
     """The next changes, and the cursor after them. With none, it begins at the oldest."""
-    cursor = cursor or f"{pruned_through(connection)}-0"
-    after, _ = numbers(cursor, 2)
-    rows = Change.objects.filter(connection=connection, pk__gte=after).order_by("pk")
-    found = list(rows[: limit + 1])
+    cursor = cursor or oldest_cursor(connection)
+    last_read_pk, _ = numbers(cursor, 2)
+    # From the cursor's own change on, which shows that the cursor is one of this database.
+    rows = Change.objects.filter(connection=connection, pk__gte=last_read_pk).order_by("pk")
+    items = list(rows[: limit + 1])
+
     # Asked last, since pruning may go on during the read.
-    horizon = pruned_through(connection)
-    is_known = after > horizon and found and cursor_at(found[0]) == cursor
-    if after != horizon and not is_known:
+    last_pruned_pk = pruned_through(connection)
+    is_still_there = last_read_pk > last_pruned_pk and items and cursor_at(items[0]) == cursor
+    if not is_still_there and last_read_pk != last_pruned_pk:
         raise CursorExpired
-    found = [change for change in found if change.pk > after][:limit]
-    return found, cursor_at(found[-1]) if found else cursor
+
+    unread = [change for change in items if change.pk > last_read_pk][:limit]
+    if not unread:
+        return [], cursor
+    return unread, cursor_at(unread[-1])
 
 
 def expire(connection: Connection, before: datetime) -> QuerySet[Change]:
-    """Moves the feed's horizon past the old changes, and gives them for deleting."""
+    """Notes that the changes before that time are pruned, and returns them for deleting."""
     rows = Change.objects.filter(connection=connection).order_by("pk")
     first_kept = rows.filter(at__gte=before).first()
-    last_old = rows.filter(pk__lt=first_kept.pk).last() if first_kept else rows.last()
+    old_rows = rows.filter(pk__lt=first_kept.pk) if first_kept else rows
+    last_old = old_rows.last()
     if last_old is None or last_old.at >= before:
         return rows.none()
+
     states = SyncState.objects.filter(connection=connection, changes_pruned_through__lt=last_old.pk)
     states.update(changes_pruned_through=last_old.pk)
     return rows.filter(pk__lte=last_old.pk)
@@ -80,8 +96,8 @@ class Held(NamedTuple):
     guest_id: str
     status: str
     at: datetime
-    previous_guest_id: str
-    cause: str
+    previous_guest_id: str = ""
+    cause: str = Change.Cause.HELD.value
 
 
 class HeldIds:
@@ -94,30 +110,42 @@ class HeldIds:
         if guest_id:
             survivor = Merge.objects.filter(connection=connection).survivor_of(guest_id)
             self.rows = self.rows.filter(guest_id__in={guest_id, survivor})
-        *self.after, change, stamp = numbers(cursor or f"0-0-{latest_cursor(connection)}", 4)
-        self.changes_cursor, self.at = f"{change}-{stamp}", timezone.now()
+
+        # Its cursor has the last slot that was read, and then the feed's cursor at the first page.
+        cursor = cursor or f"0-0-{latest_cursor(connection)}"
+        self.last_object_pk, self.last_slot_pk, change_pk, change_time = numbers(cursor, 4)
+        self.changes_cursor = f"{change_pk}-{change_time}"
+        self.at = timezone.now()
 
     @property
     def cursor(self) -> str:
-        return "{}-{}-{}".format(*self.after, self.changes_cursor)
+        return f"{self.last_object_pk}-{self.last_slot_pk}-{self.changes_cursor}"
 
     def page(self, limit: int) -> list[Held]:
-        object_pk, pk = self.after
-        rows = self.rows.filter(object__gte=object_pk).exclude(Q(object=object_pk, pk__lte=pk))
-        found = list(
-            rows.values_list("object", "pk", "role", "position", "guest_id", "status")[:limit]
-        )
-        self.after = list(found[-1][:2]) if found else self.after
+        already_read = Q(object=self.last_object_pk, pk__lte=self.last_slot_pk)
+        unread = self.rows.filter(object__gte=self.last_object_pk).exclude(already_read)
+        fields = ("pk", "object_id", "role", "position", "guest_id", "status")
+        slots = list(unread.values_list(*fields, named=True)[:limit])
+        if not slots:
+            return []
+        self.last_object_pk = slots[-1].object_id
+        self.last_slot_pk = slots[-1].pk
+
         # Not a join, which the database would make from the first object on for each page.
-        objects = ApaleoObject.objects.filter(Among("pk", {row[0] for row in found}))
-        cause = Change.Cause.HELD.value
-        keys = {pk: key for pk, *key in objects.values_list("pk", "object_type", "object_id")}
-        return [
-            Held._make((*keys[row[0]], *row[2:], self.at, "", cause))
-            for row in found
-            if row[0] in keys
-        ]
+        objects = ApaleoObject.objects.filter(pk__in={slot.object_id for slot in slots})
+        keys = {}
+        for pk, object_type, object_id in objects.values_list("pk", "object_type", "object_id"):
+            keys[pk] = Key(object_type, object_id)
+
+        items = []
+        for slot in slots:
+            # A refill may have deleted the object between the two queries.
+            if key := keys.get(slot.object_id):
+                items.append(
+                    Held(*key, slot.role, slot.position, slot.guest_id, slot.status, self.at)
+                )
+        return items
 
     def __iter__(self) -> Iterator[list[Held]]:
-        while page := self.page(2000):
+        while page := self.page(ROWS_PER_PAGE):
             yield page

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from connections.batches import insert
 from connections.clients.engine import Entry, Result
 from connections.models import Connection
 from sync.mapping.versions import Key, Slot, Version
@@ -17,92 +16,128 @@ from sync.models import ApaleoObject, Change, HeldGuestId, Merge, WithheldContac
 from sync.people.placeholders import placeholder_slots
 
 log = logging.getLogger(__name__)
-Cause, ACTIVE = Change.Cause, HeldGuestId.Status.ACTIVE.value
-Held = tuple[str, str]
-"""A guest id and its status."""
-NOTHING: Held = ("", "")
 
 
 class Stored(NamedTuple):
+    """A version that the engine has, with its answer for each slot."""
+
     row: ApaleoObject
     version: Version
     answers: Mapping[Slot, Result | Entry]
 
 
-def tell(connection: Connection, cause: str, moves: Iterable[tuple[Key, Slot, Held, Held]]) -> None:
-    """Takes each slot with what it held before and what it holds now."""
-    name, now = connection.name, timezone.now()
-    insert(
-        Change,
-        "connection object_type object_id role position previous_guest_id guest_id status cause at",
-        [
-            (name, *key, *slot, old[0], *new, str(cause), now)
-            for key, slot, old, new in moves
-            if old != new
-        ],
-    )
+class Held(NamedTuple):
+    guest_id: str
+    status: str
+
+    @classmethod
+    def of(cls, slot: HeldGuestId) -> "Held":
+        return cls(slot.guest_id, slot.status)
 
 
-def hold(
+class Move(NamedTuple):
+    key: Key
+    slot: Slot
+    before: Held
+    after: Held
+
+
+NOTHING = Held("", "")
+
+
+def replace_slots(
     connection: Connection, objects: Sequence[Stored], cause: str
 ) -> dict[int, dict[Slot, HeldGuestId]]:
-    """Replaces all slots of these objects, and releases those that are gone. Gives the old ones."""
-    held_before = [stored.row.pk for stored in objects if stored.row.submitted_at]
-    old_rows = HeldGuestId.objects.filter(connection=connection, object__in=held_before)
-    old = by_object(old_rows.order_by("pk"))
+    """Holds the answered ids, and releases slots that are gone. Returns the old slots by object."""
+    sent_before = [stored.row.pk for stored in objects if stored.row.submitted_at]
+    old_rows = HeldGuestId.objects.filter(connection=connection, object__in=sent_before)
+    old_slots = by_object(old_rows.order_by("pk"))
     old_rows.delete()
 
-    new = []
+    new_rows = []
     moves = []
     for row, version, answers in objects:
-        before = {slot: (held.guest_id, held.status) for slot, held in old[row.pk].items()}
+        held_before = {slot: Held.of(old_row) for slot, old_row in old_slots[row.pk].items()}
         placeholders = placeholder_slots(version)
         for slot, answer in answers.items():
-            guest_id = answer.guest_id or ""
-            record_id = answer.source_record_id or ""
-            new.append((connection.name, row.pk, *slot, guest_id, record_id, slot in placeholders))
-            moves.append((version.key, slot, before.pop(slot, NOTHING), (guest_id, ACTIVE)))
-        moves += [(version.key, slot, was, NOTHING) for slot, was in before.items()]
-    insert(
-        HeldGuestId, "connection object role position guest_id source_record_id is_placeholder", new
-    )
-    tell(connection, cause, moves)
-    return old
+            new_row = HeldGuestId(
+                connection_id=connection.name,
+                object_id=row.pk,
+                role=slot.role,
+                position=slot.position,
+                guest_id=answer.guest_id or "",
+                source_record_id=answer.source_record_id or "",
+                is_placeholder=slot in placeholders,
+            )
+            new_rows.append(new_row)
+            moves.append(Move(version.key, slot, held_before.pop(slot, NOTHING), Held.of(new_row)))
+        for slot, held in held_before.items():
+            moves.append(Move(version.key, slot, held, NOTHING))
 
-
-def by_object(slots: Iterable[HeldGuestId]) -> dict[int, dict[Slot, HeldGuestId]]:
-    found: dict[int, dict[Slot, HeldGuestId]] = defaultdict(dict)
-    for slot in slots:
-        found[slot.object_id][slot.slot] = slot
-    return found
+    HeldGuestId.objects.bulk_create(new_rows)
+    append_changes(connection, cause, moves)
+    return old_slots
 
 
 def change(connection: Connection, slots: QuerySet[HeldGuestId], cause: str, **values: Any) -> int:
-    moves = [
-        (key, slot, old, (values.get("guest_id", old[0]), values.get("status", old[1])))
-        for key, slot, old in holdings(slots)
-    ]
-    tell(connection, cause, moves)
+    moves = []
+    for row in slots.select_related("object").order_by("pk"):
+        after = Held(values.get("guest_id", row.guest_id), values.get("status", row.status))
+        moves.append(Move(row.object.key, row.slot, Held.of(row), after))
+    append_changes(connection, cause, moves)
     return slots.update(**values)
 
 
 def release(connection: Connection, slots: QuerySet[HeldGuestId], cause: str) -> int:
-    tell(connection, cause, [(*one, NOTHING) for one in holdings(slots)])
-    return slots.delete()[0]
+    moves = []
+    for row in slots.select_related("object").order_by("pk"):
+        moves.append(Move(row.object.key, row.slot, Held.of(row), NOTHING))
+    append_changes(connection, cause, moves)
+    released, _ = slots.delete()
+    return released
 
 
-def holdings(slots: QuerySet[HeldGuestId]) -> list[tuple[Key, Slot, Held]]:
-    fields = ("object__object_type", "object__object_id", "role", "position", "guest_id", "status")
-    return [(Key(*v[:2]), Slot(*v[2:4]), v[4:]) for v in slots.order_by("pk").values_list(*fields)]
+def append_changes(connection: Connection, cause: str, moves: Iterable[Move]) -> None:
+    now = timezone.now()
+    changes = []
+    for key, slot, before, after in moves:
+        if before == after:
+            continue
+        item = Change(
+            connection_id=connection.name,
+            object_type=key.type,
+            object_id=key.id,
+            role=slot.role,
+            position=slot.position,
+            previous_guest_id=before.guest_id,
+            guest_id=after.guest_id,
+            status=after.status,
+            cause=cause,
+            at=now,
+        )
+        changes.append(item)
+    Change.objects.bulk_create(changes)
+
+
+def by_object(slots: Iterable[HeldGuestId]) -> dict[int, dict[Slot, HeldGuestId]]:
+    slots_by_object: dict[int, dict[Slot, HeldGuestId]] = defaultdict(dict)
+    for row in slots:
+        slots_by_object[row.object_id][row.slot] = row
+    return slots_by_object
 
 
 def note_merges(connection: Connection, merges: Mapping[str, str]) -> None:
+    """Takes the survivor of each guest that was merged away."""
+    rows = []
+    for absorbed, survivor in merges.items():
+        rows.append(Merge(connection=connection, absorbed=absorbed, survivor=survivor))
     Merge.objects.bulk_create(
-        [Merge(connection=connection, absorbed=one, survivor=merges[one]) for one in merges],
+        rows,
         update_conflicts=True,
         unique_fields=["connection", "absorbed"],
         update_fields=["survivor", "at"],
     )
+
     withheld = WithheldContact.objects.filter(connection=connection)
     outdated = withheld.filter(guest_id__in=list(merges)).values_list("guest_id", flat=True)
     for absorbed in set(outdated):
@@ -111,16 +146,18 @@ def note_merges(connection: Connection, merges: Mapping[str, str]) -> None:
 
 
 def follow_merges(
-    connection: Connection, merges: Mapping[str, str], answered: set[str], asked_at: datetime
+    connection: Connection, merges: Mapping[str, str], answered_ids: set[str], asked_at: datetime
 ) -> None:
     """An answered id may have been absorbed since, in the same request or by another worker's."""
     note_merges(connection, merges)
-    known = Merge.objects.filter(connection=connection)
-    recent = set(known.filter(at__gte=asked_at).values_list("absorbed", flat=True))
-    active = HeldGuestId.objects.filter(connection=connection, status=ACTIVE)
-    absorbed = active.filter(guest_id__in=recent & {*merges, *answered})
-    for guest_id in set(absorbed.values_list("guest_id", flat=True)):
-        survivor = known.survivor_of(guest_id)
+    known_merges = Merge.objects.filter(connection=connection)
+    recently_absorbed = known_merges.filter(at__gte=asked_at).values_list("absorbed", flat=True)
+    suspect_ids = set(recently_absorbed) & (answered_ids | set(merges))
+
+    active = HeldGuestId.objects.filter(connection=connection, status=HeldGuestId.Status.ACTIVE)
+    still_held = active.filter(guest_id__in=suspect_ids).values_list("guest_id", flat=True)
+    for guest_id in set(still_held):
+        survivor = known_merges.survivor_of(guest_id)
         log.info("%s: guest %s was merged into %s", connection, guest_id, survivor)
         slots = active.filter(guest_id=guest_id)
-        change(connection, slots, Cause.MERGED, guest_id=survivor, guest_updated_at="")
+        change(connection, slots, Change.Cause.MERGED, guest_id=survivor, guest_updated_at="")

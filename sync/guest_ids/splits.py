@@ -17,10 +17,15 @@ def decide(slot: HeldGuestId, guest_id: str, by: str, owner: str | None) -> bool
     """`owner` has the record in the engine now. False if the slot has changed since it was read."""
     TenantState.lock(slot.connection)
     row = HeldGuestId.objects.filter(DECIDABLE, pk=slot.pk, decided_at=slot.decided_at)
-    chosen = {
-        "guest_id": guest_id,
-        "status": HeldGuestId.Status.ACTIVE.value,
-        "guest_updated_at": "",
-    }
-    choice = {"decided_by": by, "decided_at": timezone.now(), "owner_at_decision": owner or ""}
-    return bool(hold.change(slot.connection, row, Change.Cause.DECIDED, **chosen, **choice))
+    changed = hold.change(
+        slot.connection,
+        row,
+        Change.Cause.DECIDED,
+        guest_id=guest_id,
+        status=HeldGuestId.Status.ACTIVE.value,
+        guest_updated_at="",
+        decided_by=by,
+        decided_at=timezone.now(),
+        owner_at_decision=owner or "",
+    )
+    return bool(changed)

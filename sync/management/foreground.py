@@ -4,30 +4,28 @@ import time
 from typing import Any
 
 from connections import activity
-from connections.access import Clients
 from connections.activity import BY_COMMAND
-from connections.clients.errors import Paused, Stopped
-from connections.clients.retry import PATIENTLY
+from connections.clients.errors import Stopped
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
-from sync.management.progress import progress
-from sync.models import ApaleoObject, HeldGuestId, Run, TenantState
+from sync.management.progress import Show, progress
+from sync.models import ApaleoObject, HeldGuestId, Run
 from sync.runs import lifecycle
-from sync.tenant.check import check_tenant
+from sync.tenant.check import require_may_work
 
 GIVE_UP_AFTER = 60
 STAYS_OPEN = "The same command, or `serve`, goes on with the {}"
+
+
+class GaveUp(Stopped):
+    """The outage has lasted too long for an operator to wait."""
 
 
 class RunCommand(ConnectionsCommand):
     kind: Run.Kind
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
-        # Before any run, so that a shell with the wrong variables leaves those of `serve` alone.
-        is_bound = connection.tenant.is_bound_to(connection.config)
-        if not is_bound and HeldGuestId.objects.filter(connection=connection).exists():
-            check_tenant(Clients.unchecked(connection, PATIENTLY))
-        connection.tenant.require_current(connection.config)
+        require_may_work(connection)
         run = self.open_run(connection)
         activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}")
         self.see_through(run)
@@ -49,31 +47,34 @@ class RunCommand(ConnectionsCommand):
                 connection.refresh_from_db()
 
     def see_through(self, run: Run) -> None:
-        """While the run waits or another process has it, watch it, and take it when it is free."""
-        last_well = time.monotonic()
         try:
             with progress(f"{run.connection_id}: {run.get_kind_display()}") as show:
-
-                def show_run(run: Run) -> None:
-                    nonlocal last_well
-                    if run.wait_kind in ("", Run.Wait.THROTTLED):
-                        last_well = time.monotonic()
-                    show(run.done, run.total, run.speed)
-
-                while not run.finished_at:
-                    show_run(run)
-                    if time.monotonic() - last_well > GIVE_UP_AFTER:
-                        raise Stopped(f"{run.wait_reason}. {STAYS_OPEN.format(run)}")
-                    if not (run.row.due().exists() and lifecycle.advance(run, show=show_run)):
-                        state = TenantState.objects.get(connection=run.connection_id)
-                        state.require_current(state.connection.config)
-                        if state.connection.paused_at:
-                            raise Paused
-                        time.sleep(0.25)
-                    run.refresh_from_db()
+                work_until_finished(run, show)
         except KeyboardInterrupt:
             self.stderr.write(f"Stopped. {STAYS_OPEN.format(run)}.")
             raise
+
+
+def work_until_finished(run: Run, show: Show) -> None:
+    """While the run waits or another process has it, this watches, and takes it when it is free."""
+    last_without_fault = time.monotonic()
+
+    def show_run(run: Run) -> None:
+        nonlocal last_without_fault
+        if run.wait_kind in ("", Run.Wait.THROTTLED):
+            last_without_fault = time.monotonic()
+        show(run.done, run.total, run.speed)
+
+    while not run.finished_at:
+        show_run(run)
+        if time.monotonic() - last_without_fault > GIVE_UP_AFTER:
+            raise GaveUp(f"{run.wait_reason}. {STAYS_OPEN.format(run)}")
+
+        has_worked = not run.is_waiting and lifecycle.advance(run, show_progress=show_run)
+        if not has_worked:
+            require_may_work(Connection.objects.get(name=run.connection_id))
+            time.sleep(0.25)
+        run.refresh_from_db()
 
 
 def summary(run: Run) -> str:
@@ -83,6 +84,7 @@ def summary(run: Run) -> str:
         splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person().count()
         figures = {"guest ids read": run.done, "awaiting a person": splits, "errors": run.errors}
     else:
+        objects = ApaleoObject.objects.filter(connection=run.connection_id)
         figures = {
             "reservations read": run.reservations_seen,
             "bookings listed": run.bookings_seen,
@@ -95,9 +97,7 @@ def summary(run: Run) -> str:
             "had flawed data or no identifier": run.flagged_for_review,
             "contacts withheld": run.contacts_withheld,
             "reviews queued": run.reviews_queued,
-            "objects with nobody on them": (
-                ApaleoObject.objects.filter(connection=run.connection_id).without_people().count()
-            ),
+            "objects with nobody on them": objects.without_people().count(),
             "errors": run.errors,
         }
     head = f"{run.connection_id}: {run.get_kind_display()} {run.outcome.lower()} after {took:.1f} s"

@@ -14,7 +14,8 @@ Show = Callable[[int, int | None, float | None], None]
 
 @contextmanager
 def progress(title: str) -> Iterator[Show]:
-    with (bar if sys.stderr.isatty() else lines)(title) as show:
+    display = bar if sys.stderr.isatty() else lines
+    with display(title) as show:
         yield show
 
 

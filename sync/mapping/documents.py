@@ -49,8 +49,8 @@ def modified(document: Document) -> datetime | None:
 
 def property_id(document: Document) -> str:
     match document:
-        case {"property": {"id": str(found)}}:
-            return str(without_nul(found))
+        case {"property": {"id": str(code)}}:
+            return str(without_nul(code))
     return ""
 
 
@@ -61,30 +61,37 @@ def reservation(document: Document, covers: Covers) -> Version | None:
     entries = {Slot("PRIMARY_GUEST"): document.get("primaryGuest")}
     for position, entry in enumerate(document.get("additionalGuests") or []):
         entries[Slot("ADDITIONAL_GUEST", position)] = entry
+    bookers = people({Slot("BOOKER"): document.get("booker")})
     return Version(
         key=key(RESERVATION, document),
-        modified=spelled(document),
+        modified=modified_as_spelled(document),
         people=people(entries),
         start=document.get("arrival"),
         end=document.get("departure"),
         context=only(RESERVATION_CONTEXT, document),
         booking_id=trimmed(document.get("bookingId")),
-        booker=next(iter(people({Slot("BOOKER"): document.get("booker")})), None),
+        booker=bookers[0] if bookers else None,
     )
 
 
 def booking(document: Document, covers: Covers) -> Version | None:
     """None if no reservation on it is at a property that the connection covers."""
-    stays = [stay for stay in document.get("reservations") or [] if covers(property_id(stay))]
-    if not stays and (document.get("reservations") or not covers("")):
+    all_stays = document.get("reservations") or []
+    stays = [stay for stay in all_stays if covers(property_id(stay))]
+    if all_stays and not stays:
         return None
+    # A booking with no reservation belongs only to a connection that takes every property.
+    if not all_stays and not covers(""):
+        return None
+
     context = only(BOOKING_CONTEXT, document)
     if document.get("reservations") is not None:
         context["reservations"] = [only(STAY_CONTEXT, stay) for stay in stays]
-    arrivals, departures = dates(stays, "arrival"), dates(stays, "departure")
+    arrivals = dates(stays, "arrival")
+    departures = dates(stays, "departure")
     return Version(
         key=key(BOOKING, document),
-        modified=spelled(document),
+        modified=modified_as_spelled(document),
         people=people({Slot("BOOKER"): document.get("booker")}),
         start=arrivals[min(arrivals)] if arrivals else None,
         end=departures[max(departures)] if departures else None,
@@ -93,19 +100,27 @@ def booking(document: Document, covers: Covers) -> Version | None:
 
 
 def people(entries: Mapping[Slot, Any]) -> tuple[Person, ...]:
-    found = [
-        Person(slot, Identity(*map(trimmed, map(entry.get, IDENTITY))), entry)
-        for slot, entry in entries.items()
-        if isinstance(entry, dict)
-    ]
-    return tuple(person for person in found if any(person.identity) or has_value(person.entry))
+    """An entry with no value at all is nobody."""
+    persons = []
+    for slot, entry in entries.items():
+        if not isinstance(entry, dict):
+            continue
+        identity = Identity(*(trimmed(entry.get(field)) for field in IDENTITY))
+        if any(identity) or has_value(entry):
+            persons.append(Person(slot, identity, entry))
+    return tuple(persons)
 
 
 def dates(stays: list[Document], field: str) -> dict[datetime, str]:
-    return {at: stay[field] for stay in stays if (at := instant(stay.get(field)))}
+    """Each date as Apaleo spells it, by its instant."""
+    spellings = {}
+    for stay in stays:
+        if at := instant(stay.get(field)):
+            spellings[at] = stay[field]
+    return spellings
 
 
-def spelled(document: Document) -> str:
+def modified_as_spelled(document: Document) -> str:
     return str(without_nul(document.get("modified") or ""))
 
 
@@ -114,8 +129,10 @@ def only(names: Iterable[str], document: Document) -> dict[str, Any]:
 
 
 def has_value(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(has_value, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, dict):
+        return any(map(has_value, value.values()))
+    if isinstance(value, list):
+        return any(map(has_value, value))
     return bool(trimmed(value))
 
 
@@ -124,7 +141,7 @@ def trimmed(value: object) -> str:
         return ""
     text = str(value).replace("\0", "")
     # The engine stores half of a surrogate pair as `?`, and so does this.
-    return (text if text.isascii() else text.encode(errors="replace").decode()).strip()
+    return text.encode(errors="replace").decode().strip()
 
 
 def without_nul(value: Any) -> Any:
@@ -133,4 +150,6 @@ def without_nul(value: Any) -> Any:
         return value.replace("\0", "")
     if isinstance(value, dict):
         return {name.replace("\0", ""): without_nul(item) for name, item in value.items()}
-    return [without_nul(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [without_nul(item) for item in value]
+    return value

@@ -35,8 +35,6 @@ NESTED_PROFILE_FIELDS = {
     "company": ("name",),
 }
 
-encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
 
 class Kind(StrEnum):
     """The kinds of contact, as the engine names them."""
@@ -65,9 +63,10 @@ def records(
 ) -> list[dict[str, Any]]:
     context = {name: value for name, value in version.context.items() if name not in COMMENTS}
     if send_comments:
-        comments = only(COMMENTS, version.context).items()
-        context |= {name: cards.masked(str(text)) for name, text in comments}
-    found = []
+        for name, text in only(COMMENTS, version.context).items():
+            context[name] = cards.masked(str(text))
+
+    version_records = []
     for person in version.people:
         role, position = person.slot
         source_object = {
@@ -84,17 +83,23 @@ def records(
             "sourceSystem": source_system,
             "externalKey": f"{version.key.id}:{entry_name}:{version.modified}",
             "recordTimestamp": version.modified if version.instant else None,
-            "sourceObject": only(source_object, source_object),
+            "sourceObject": without_none(source_object),
             "payload": payload(person, carried[person.slot]) | {version.key.type: context},
         }
-        found.append(only(record, record))
-    return found
+        version_records.append(without_none(record))
+    return version_records
+
+
+def without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def as_json(batch: list[dict[str, Any]]) -> bytes:
-    text = encode(batch)
+    text = json.dumps(batch, separators=(",", ":"))
     # Looking at the text first spares nearly every record a walk through its members.
-    return (encode(without_nul(batch)) if "\\u0000" in text else text).encode()
+    if "\\u0000" in text:
+        text = json.dumps(without_nul(batch), separators=(",", ":"))
+    return text.encode()
 
 
 def payload(person: Person, carried: Carried) -> dict[str, Any]:
@@ -144,13 +149,18 @@ def without_blanks(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def stored_identity(stored: Document) -> Identity:
-    """Apaleo's own values in a payload that the engine holds, also in one from the Java connector,
-    which withholds nothing and keeps half a document under `person`.
+    """Apaleo's own values in a payload that the engine holds.
+
+    It also reads the Java connector's, which withholds nothing and has half a document in `person`.
     """
-    document, rest = members(stored, "idDocument"), members(stored, "person")
-    own = {**stored, **members(rest, "withheld"), **only(["phone"], rest)}
-    parts = [document.get(name, rest.get(field)) for field, name in ID_DOCUMENT.items()]
-    return Identity(*map(trimmed, [*map(own.get, MATCHED.values()), *parts]))
+    person = members(stored, "person")
+    document = members(stored, "idDocument")
+    as_typed = {**stored, **members(person, "withheld"), **only(["phone"], person)}
+
+    values = [as_typed.get(name) for name in MATCHED.values()]
+    for apaleo_name, engine_name in ID_DOCUMENT.items():
+        values.append(document.get(engine_name, person.get(apaleo_name)))
+    return Identity(*map(trimmed, values))
 
 
 def stored_withheld(stored: Document) -> set[Kind]:
@@ -174,8 +184,8 @@ def stored_booking_id(key: Key, stored: Document) -> str:
 
 
 def members(document: Document, name: str) -> Document:
-    found = document.get(name)
-    return found if isinstance(found, dict) else {}
+    value = document.get(name)
+    return value if isinstance(value, dict) else {}
 
 
 def parse_key(external_key: str) -> tuple[Key, Slot, str] | None:

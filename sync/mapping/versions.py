@@ -8,8 +8,8 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-RESERVATION, BOOKING = "reservation", "booking"
-as_text = json.JSONEncoder(default=str, check_circular=False).encode
+RESERVATION = "reservation"
+BOOKING = "booking"
 
 
 class Key(NamedTuple):
@@ -85,23 +85,25 @@ class Version:
 
     @cached_property
     def hash(self) -> str:
-        return self.hash_with(
-            [instant(self.start), instant(self.end)] if self.key.type == BOOKING else []
-        )
+        """A version is sent only if this differs from the last that was."""
+        if self.key.type == BOOKING:
+            return self.hash_with([instant(self.start), instant(self.end)])
+        return self.people_hash
 
     @property
     def people_hash(self) -> str:
-        return self.hash_with([]) if self.key.type == BOOKING else self.hash
+        return self.hash_with([])
 
     def is_dated(self, modified: str) -> bool:
-        """The engine spells an instant in its own way."""
-        return self.modified == modified or bool(
-            modified and self.instant and self.instant == instant(modified)
-        )
+        """Whether that is this version's date. The engine spells an instant in its own way."""
+        if self.modified == modified:
+            return True
+        return self.instant is not None and self.instant == instant(modified)
 
     def hash_with(self, dates: list[datetime | None]) -> str:
         people = [(person.slot, person.identity) for person in self.everyone or self.people]
-        return blake2b(as_text([people, dates]).encode(), digest_size=16).hexdigest()
+        text = json.dumps([people, dates], default=str)
+        return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def instant(text: object) -> datetime | None:

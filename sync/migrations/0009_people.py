@@ -5,8 +5,8 @@ class Migration(migrations.Migration):
     dependencies = [("connections", "0006_fleet"), ("sync", "0008_cut_off_rebuilds")]
 
     operations = [
-        migrations.RenameField("tenantstate", "keyed_by", "secret_hash"),
-        migrations.RenameField("tenantstate", "keyed_at", "secret_since"),
+        migrations.RemoveField("tenantstate", "keyed_by"),
+        migrations.RemoveField("tenantstate", "keyed_at"),
         migrations.CreateModel(
             name="Marks",
             fields=[

@@ -76,13 +76,14 @@ class MergeQuerySet(models.QuerySet["Merge"]):
         return guest_id
 
     def absorbed_by(self, guest_id: str) -> set[str]:
-        found: set[str] = set()
-        last = {guest_id}
-        while (
-            last := set(self.filter(survivor__in=last).values_list("absorbed", flat=True)) - found
-        ):
-            found |= last
-        return found
+        """Every id that was merged into this one, directly or through others."""
+        absorbed_ids: set[str] = set()
+        survivors = {guest_id}
+        while survivors:
+            merges = self.filter(survivor__in=survivors)
+            survivors = set(merges.values_list("absorbed", flat=True)) - absorbed_ids
+            absorbed_ids |= survivors
+        return absorbed_ids
 
 
 class Merge(models.Model):

@@ -3,41 +3,45 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from functools import reduce
-from itertools import chain
-from operator import or_
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from connections.batches import Among
 from connections.clients.retry import backoff
 from connections.models import Connection
 from sync.mapping.versions import BOOKING, RESERVATION, Key
 from sync.signals import objects_retried
 
 OBJECT_TYPES = [(RESERVATION, RESERVATION), (BOOKING, BOOKING)]
-SETTLED = {
-    **dict.fromkeys(["read_after", "announced_at", "due_at"]),
-    **dict.fromkeys(["reason", "dismissed_by", "dismissal_reason"], ""),
+# The values of an object that needs no further read.
+SETTLED: dict[str, Any] = {
+    "read_after": None,
+    "announced_at": None,
+    "due_at": None,
     "attempts": 0,
+    "reason": "",
+    "dismissed_by": "",
+    "dismissal_reason": "",
 }
 
 
 def any_of(keys: Iterable[Key]) -> Q:
     """Matches the rows whose `object_type` and `object_id` are one of these keys."""
-    ids = defaultdict(list)
+    all_ids = []
+    ids_by_type = defaultdict(list)
     for key in keys:
-        ids[key.type].append(key.id)
-    # The ids stand outside the OR, where the database can use its index on them.
-    named = Q(Among("object_id", list(chain(*ids.values()))))
-    if len(ids) < 2:
-        return named & Q(object_type__in=list(ids))
-    return named & reduce(
-        or_, (Q(Among("object_id", some), object_type=t) for t, some in ids.items())
-    )
+        all_ids.append(key.id)
+        ids_by_type[key.type].append(key.id)
+    if len(ids_by_type) < 2:
+        return Q(object_id__in=all_ids, object_type__in=list(ids_by_type))
+
+    of_right_type = Q()
+    for object_type, ids in ids_by_type.items():
+        of_right_type |= Q(object_type=object_type, object_id__in=ids)
+    # The ids also stand outside the OR, where the database can use its index on them.
+    return Q(object_id__in=all_ids) & of_right_type
 
 
 UNSETTLED = Q(read_after__isnull=False)
@@ -59,6 +63,13 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
 
     def as_keys(self) -> list[Key]:
         return [Key(*key) for key in self.values_list("object_type", "object_id")]
+
+    def by_key(self) -> dict[Key, "ApaleoObject"]:
+        return {row.key: row for row in self}
+
+    def ever_sent(self) -> Self:
+        """Also those whose request got no answer."""
+        return self.exclude(claimed_version="")
 
     def unsettled(self) -> Self:
         return self.filter(UNSETTLED)
@@ -125,7 +136,7 @@ class ApaleoObject(models.Model):
     claim = models.UUIDField(null=True)
     claimed_version = models.TextField(default="")
     claimed_hash = models.CharField(max_length=32, default="")
-    # The same without a booking's dates.
+    # The claimed hash without a booking's dates.
     claimed_people = models.CharField(max_length=32, default="")
     # Empty unless the engine is known to hold these people.
     hash = models.CharField(max_length=32, default="")
@@ -170,6 +181,17 @@ class ApaleoObject(models.Model):
     def key(self) -> Key:
         return Key(self.object_type, self.object_id)
 
+    @property
+    def is_new(self) -> bool:
+        """Whether no read of it has ever come to an end."""
+        unsettled_states = ("UNREAD", "DEFERRED", "UNREADABLE", "REFUSED")
+        return self.submitted_at is None and self.state in unsettled_states
+
+    def keep_unsettled(self, read_began: datetime) -> None:
+        """From now on, only this read or a later one settles it."""
+        if not self.needs_read_after(read_began):
+            self.read_after = read_began
+
     def request_read(self) -> None:
         self.read_after = self.due_at = timezone.now()
 
@@ -182,9 +204,15 @@ class ApaleoObject(models.Model):
             setattr(self, name, value)
 
     def fail(self, state: State, reason: str, read_began: datetime) -> None:
-        self.state, self.reason, self.attempts = state, reason, self.attempts + 1
+        self.state = state
+        self.reason = reason
+        self.attempts += 1
         if self.needs_read_after(read_began):
             self.due_at = timezone.now()
+            return
+
+        self.read_after = read_began
+        if self.dismissed_by:
+            self.due_at = None
         else:
-            self.read_after = read_began
-            self.due_at = None if self.dismissed_by else timezone.now() + backoff(self.attempts)
+            self.due_at = timezone.now() + backoff(self.attempts)

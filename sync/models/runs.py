@@ -20,12 +20,8 @@ STALLED_AFTER = timedelta(seconds=30)
 
 class RunQuerySet(JobQuerySet):
     def due(self) -> Self:
-        reconciliations_first = Q(kind=Run.Kind.RECONCILE)
-        return (
-            self.open()
-            .filter(done_waiting())
-            .order_by(Case(When(reconciliations_first, 0), default=1))
-        )
+        reconciliations_first = Case(When(kind=Run.Kind.RECONCILE, then=0), default=1)
+        return self.open().filter(done_waiting()).order_by(reconciliations_first)
 
     def open(self) -> Self:
         return self.filter(OPEN)
@@ -35,7 +31,9 @@ class RunQuerySet(JobQuerySet):
 
     def rivals_of(self, kind: str) -> Self:
         """Open runs that cannot run beside one of this kind."""
-        return self.open().filter(~WALK if kind == Run.Kind.REFRESH else WALK)
+        if kind == Run.Kind.REFRESH:
+            return self.open().filter(~WALK)
+        return self.open().filter(WALK)
 
 
 class Run(WaitingJob, Counters):
@@ -93,23 +91,23 @@ class Run(WaitingJob, Counters):
 
     @property
     def queue(self) -> str:
-        return Cluster.RETRY if self.is_slow else f"{Cluster.SYNC}/{RANKS[self.kind]}"
+        if self.is_slow:
+            return Cluster.RETRY
+        return f"{Cluster.SYNC}/{RANKS[self.kind]}"
 
     @property
     def waits_for(self) -> str:
-        """Empty while it gets ahead, and once it has ended."""
+        """Empty while it makes progress, and once it has ended."""
         if self.finished_at:
             return ""
         if self.connection.paused_at:
             return "The connection is paused"
         if self.failures:
             return self.wait_reason
+        if not self.is_leased and self.waits_until:
+            return "The latest edits are too fresh to send"
         if not self.is_leased:
-            return (
-                "The latest edits are too fresh to send"
-                if self.waits_until
-                else "No worker has taken it"
-            )
+            return "No worker has taken it"
         if timezone.now() - (self.progressed_at or self.started_at) > STALLED_AFTER:
             return "Apaleo or the engine is slow to answer"
         return ""

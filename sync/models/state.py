@@ -18,6 +18,7 @@ from sync.models.runs import Run
 
 log = logging.getLogger(__name__)
 
+# After this many reconciliations in a row that found undelivered changes, health warns.
 UNANNOUNCED_STREAK = 3
 NEVER_SYNCED = "the connection has never completed one"
 PROPERTIES_CHANGED = "the property list changed"
@@ -31,12 +32,16 @@ def older(at: datetime | None, age: timedelta) -> bool:
 class SyncStateQuerySet(models.QuerySet["SyncState"]):
     def due(self) -> Self:
         """Those whose next full sync or reconciliation can start."""
-        ours = {"connection": OuterRef("connection")}
+        name = OuterRef("connection")
+        open_walks = Run.objects.filter(connection=name).open().walks()
         # A subscription that is about to be made would request the full sync a second time.
-        subscribing = Subscription.objects.filter(**ours, due_at__isnull=False, attempts=0)
-        running = Run.objects.filter(**ours).open().walks()
-        due = self.filter(~Exists(running), ~Exists(subscribing), next_run_at__lte=timezone.now())
-        return due if settings.SYNC_ON_BOOT else due.exclude(last_ended_at=None)
+        subscribing = Subscription.objects.filter(connection=name, due_at__isnull=False, attempts=0)
+
+        due = self.filter(next_run_at__lte=timezone.now())
+        due = due.filter(~Exists(open_walks), ~Exists(subscribing))
+        if not settings.SYNC_ON_BOOT:
+            due = due.exclude(last_ended_at=None)
+        return due
 
 
 class SyncState(SharedRow):
@@ -64,6 +69,7 @@ class SyncState(SharedRow):
     refresh_scheduled_at = models.DateTimeField(default=timezone.now)
     last_refresh_at = models.DateTimeField(null=True)
     last_refresh_error = models.TextField(default="")
+    last_refresh_missed_guests = models.BooleanField(default=False)
 
     objects = SyncStateQuerySet.as_manager()
 
@@ -77,8 +83,10 @@ class SyncState(SharedRow):
     @property
     def full_sync_interval(self) -> timedelta:
         """Without booking events, only a full sync finds a booker's edit."""
-        lacking = self.connection.subscription.lacks_booking_events
-        return settings.FULL_SYNC_INTERVAL / (7 if lacking else 1)
+        interval: timedelta = settings.FULL_SYNC_INTERVAL
+        if self.connection.subscription.lacks_booking_events:
+            return interval / 7
+        return interval
 
     def request_full_sync(self, reason: str) -> None:
         now = timezone.now()
@@ -88,15 +96,18 @@ class SyncState(SharedRow):
     def next_run(self) -> tuple[Run.Kind, str]:
         """Its kind, and why it runs."""
         self.note_age()
+        if self.full_sync_requested_at and not self.last_full_sync_at:
+            return Run.Kind.FULL, NEVER_SYNCED
         if self.full_sync_requested_at:
-            return Run.Kind.FULL, self.full_sync_reason if self.last_full_sync_at else NEVER_SYNCED
+            return Run.Kind.FULL, self.full_sync_reason
         if older(self.last_ended_at, settings.RECONCILE_INTERVAL):
             return Run.Kind.RECONCILE, "RECONCILE_INTERVAL has passed"
-        why = "the last run failed" if self.failures else "the configuration is new"
-        return Run.Kind.RECONCILE, why
+        if self.failures:
+            return Run.Kind.RECONCILE, "the last run failed"
+        return Run.Kind.RECONCILE, "the configuration is new"
 
     def note_age(self) -> None:
-        """Call it before a run moves `last_activity_at`."""
+        """Requests a full sync if one is overdue. Call it before a run moves `last_activity_at`."""
         if self.full_sync_requested_at:
             return
         if older(self.last_activity_at, settings.RESYNC_AFTER_GAP):
@@ -105,40 +116,52 @@ class SyncState(SharedRow):
             self.request_full_sync("the last one is older than FULL_SYNC_INTERVAL")
 
     def note_properties(self) -> bool:
-        """Whether this process has another property list than the last one had."""
+        """Requests a full sync if the file's property list has changed, and returns whether."""
         listed = self.connection.config.apaleo_property_ids
-        if changed := set(listed) != set(self.synced_property_ids):
-            self.request_full_sync(PROPERTIES_CHANGED)
-            self.store(synced_property_ids=list(listed))
-        return changed
+        if set(listed) == set(self.synced_property_ids):
+            return False
+        self.request_full_sync(PROPERTIES_CHANGED)
+        self.store(synced_property_ids=list(listed))
+        return True
 
     @classmethod
     def note_delivery(cls, connection: Connection) -> None:
-        """A delivery after a long gap must not hide that gap."""
-        now, row = timezone.now(), cls.objects.filter(connection=connection)
-        in_time = row.exclude(last_activity_at__lt=now - settings.RESYNC_AFTER_GAP)
-        in_time.update(last_activity_at=now)
+        """A delivery after a long gap must not hide that gap, which calls for a full sync."""
+        now = timezone.now()
+        row = cls.objects.filter(connection=connection)
+        without_gap = row.exclude(last_activity_at__lt=now - settings.RESYNC_AFTER_GAP)
+        without_gap.update(last_activity_at=now)
 
     def note_completed(self, run: Run) -> None:
-        now = timezone.now()
         if run.kind == Run.Kind.RECONCILE:
-            streak = self.unannounced_streak + 1 if run.unannounced else 0
-            self.store(last_reconcile_at=now, unannounced_streak=streak)
-            # Bookers' edits are then missed too. At the default interval, this is every six hours.
-            if streak % 24 == UNANNOUNCED_STREAK:
-                self.request_full_sync("reconciliations keep finding what no delivery announced")
+            self.note_reconciled(run)
         else:
-            self.store(last_full_sync_at=now)
-            # A request that came during the run may concern a part that it had passed.
-            if (self.full_sync_requested_at or now) <= (run.began_at or now):
-                self.store(full_sync_requested_at=None, full_sync_reason="")
+            self.note_fully_synced(run)
+
+        now = timezone.now()
         self.store(last_activity_at=now, last_ended_at=now, last_failure="", failures=0)
         self.store(next_run_at=self.regular_turn())
+
+    def note_reconciled(self, run: Run) -> None:
+        streak = self.unannounced_streak + 1 if run.unannounced else 0
+        self.store(last_reconcile_at=timezone.now(), unannounced_streak=streak)
+        # Without deliveries, bookers' edits are missed too. By default this is every six hours.
+        if streak % 24 == UNANNOUNCED_STREAK:
+            self.request_full_sync("reconciliations keep finding what no delivery announced")
+
+    def note_fully_synced(self, run: Run) -> None:
+        self.store(last_full_sync_at=timezone.now())
+        # A request that came during the run may concern a part that it had passed, so it stays.
+        requested_at = self.full_sync_requested_at
+        if requested_at and run.began_at and requested_at <= run.began_at:
+            self.store(full_sync_requested_at=None, full_sync_reason="")
 
     def note_failed(self, run: Run, reason: str) -> None:
         if run.kind == Run.Kind.FULL and not self.full_sync_requested_at:
             self.request_full_sync("the last one failed")
-        now, interval = timezone.now(), settings.RECONCILE_INTERVAL.total_seconds()
+
+        now = timezone.now()
+        interval = settings.RECONCILE_INTERVAL.total_seconds()
         self.store(
             last_ended_at=now,
             last_failure=reason,
@@ -154,6 +177,7 @@ class SyncState(SharedRow):
             self.store(next_run_at=now + settings.RECONCILE_INTERVAL)
 
     def regular_turn(self) -> datetime:
+        """When the next full sync or reconciliation is due, if nothing has failed."""
         if self.full_sync_requested_at or not (self.last_ended_at and self.last_full_sync_at):
             return timezone.now()
         return min(
@@ -165,9 +189,9 @@ class SyncState(SharedRow):
 
 @receiver(signals.enrolled)
 def follow_the_file(connection: Connection, **signal: Any) -> None:
-    first = {"synced_property_ids": connection.property_ids}
-    state, added = SyncState.objects.get_or_create(connection=connection, defaults=first)
-    if added:
+    defaults = {"synced_property_ids": connection.property_ids}
+    state, is_new = SyncState.objects.get_or_create(connection=connection, defaults=defaults)
+    if is_new:
         state.request_full_sync(NEVER_SYNCED)
     if connection.name in configs():
         state.note_properties()

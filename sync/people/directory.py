@@ -171,7 +171,8 @@ def entries_of_roster(key: Key, roster: Roster | None) -> list[tuple[Entry, str]
     entries = []
     for seen in roster.observations if roster else []:
         details = Details.of_payload(seen.extracted)
-        kinds = stored_withheld(seen.extracted)
+        withheld_kinds = stored_withheld(seen.extracted)
+        withheld = [contact for contact in details.contacts if contact.kind in withheld_kinds]
         entry = Entry(
             details,
             booking_id=stored_booking_id(key, seen.extracted),
@@ -180,7 +181,7 @@ def entries_of_roster(key: Key, roster: Roster | None) -> list[tuple[Entry, str]
             slot=Slot(seen.role, seen.position),
             external_id=trimmed(seen.extracted.get("externalGuestId")),
             source_record_id=seen.source_record_id,
-            withheld=frozenset(one.identifier for one in details.contacts if one.kind in kinds),
+            withheld=frozenset(contact.identifier for contact in withheld),
         )
         if seen.guest_id:
             entries.append((entry, seen.guest_id))

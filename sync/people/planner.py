@@ -50,7 +50,9 @@ class Planner:
         contacts: list[Identifier] = []
         first_ids: list[Identifier] = []
         for entry in entries:
-            contacts += [one.identifier for one in entry.details.contacts if one.identifies]
+            for contact in entry.details.contacts:
+                if contact.identifies:
+                    contacts.append(contact.identifier)
             if entry.details.is_named:
                 first_choice = next(external_ids.booking_ids(entry))
                 first_ids.append(external_ids.as_identifier(first_choice))

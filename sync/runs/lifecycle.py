@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from django import db
@@ -22,6 +21,7 @@ from sync.runs import points
 from sync.runs.refresh import refresh
 from sync.runs.slices import RunSlice
 from sync.runs.walk import walk
+from sync.tenant.check import require_may_work
 
 log = logging.getLogger(__name__)
 
@@ -33,98 +33,127 @@ class RunInProgress(Exception):
 
 
 def start(connection: Connection, kind: str, by: str, why: str = "") -> Run:
-    """Put a run on its row for any process to take. An open refresh serves for a new one."""
+    """Makes the run's row, for any process to take. An open refresh serves for a new one."""
     if connection.is_paused_now():
         raise Paused
-    while True:
-        try:
-            with transaction.atomic():
-                run: Run = Run.objects.create(
-                    connection=connection, kind=kind, started_by=by, why=why
-                )
-        except db.IntegrityError:
-            rival: Run | None = Run.objects.filter(connection=connection).rivals_of(kind).first()
-            if rival and kind == Run.Kind.REFRESH:
-                return rival
-            if rival:
-                raise RunInProgress(rival) from None
+    run: Run
+    try:
+        with transaction.atomic():
+            run = Run.objects.create(connection=connection, kind=kind, started_by=by, why=why)
+    except db.IntegrityError:
+        rival: Run | None = Run.objects.filter(connection=connection).rivals_of(kind).first()
+        if rival is None:
+            # It has ended this very moment, unless the connection was purged, which raises.
             connection.refresh_from_db()
-        else:
-            log.info("%s: %s started by %s", connection, run.get_kind_display(), by)
-            return run
+            return start(connection, kind, by, why)
+        if kind == Run.Kind.REFRESH:
+            return rival
+        raise RunInProgress(rival) from None
+
+    log.info("%s: %s started by %s", connection, run.get_kind_display(), by)
+    return run
 
 
 def advance(
     run: Run,
     should_end: Callable[[], bool] = lambda: False,
-    show: Callable[[Run], None] = lambda run: None,
+    show_progress: Callable[[Run], None] = lambda run: None,
     within: float = math.inf,
 ) -> bool:
-    """Work on the run until it ends, has to wait, or `should_end`. False if it is not to be had."""
+    """Works on the run until it ends, has to wait, or `should_end`.
+
+    Returns False if another process has it, or if this one cannot work on it now.
+    """
     connection = Connection.objects.select_related("tenant").get(name=run.connection_id)
-    if connection.paused_at or connection.tenant.outdates(connection.config):
-        return False
 
     def has_to_end() -> bool:
         return should_end() or connection.is_paused_now()
 
-    with lease(run.row) as taken, suppress(Stopped):
-        if not (taken and run.row.due().exists()):
-            return False
-        run.refresh_from_db()
-        retry = RetryPolicy.within(within)
-        try:
-            if run.kind == Run.Kind.REFRESH:
-                work, clients = refresh, Clients.unchecked(connection, retry)
-            else:
-                work, clients = walk, Clients.open(connection, retry, recheck=not run.began_at)
-            clients = clients.sharing_engine(others_on_its_engine(run))
-            if work(RunSlice(run, clients, taken, has_to_end, show)):
-                complete(connection, run, taken)
-        except (Stopped, db.OperationalError, db.InterfaceError):
-            # The run stays as it is, for whoever can work on it.
-            raise
-        except Unavailable as error:
-            if run.wait_out(error, taken):
-                connection.report(f"the {run.get_kind_display()} waits", error)
-        except Exception as error:
-            failure = connection.report(f"the {run.get_kind_display()} failed", error)
-            # A stop shows in health by itself, for as long as it lasts and no longer.
-            fail(run, taken, failure.reason, is_lasting=not isinstance(error, WrongTenant))
+    try:
+        require_may_work(connection)
+        with lease(run.row) as taken:
+            if not taken or not run.row.due().exists():
+                return False
+            run.refresh_from_db()
+            work_one_slice(connection, run, taken, has_to_end, show_progress, within)
+    except Stopped:
+        return False
     return True
 
 
-def others_on_its_engine(run: Run) -> int:
-    at_work = Run.objects.open().exclude(unleased()).exclude(pk=run.pk)
-    others = filter(None, map(configs().get, at_work.values_list("connection", flat=True)))
-    ours = configs()[run.connection_id].engine_base_url
-    return sum(config.engine_base_url == ours for config in others)
+def work_one_slice(
+    connection: Connection,
+    run: Run,
+    taken: Lease,
+    should_end: Callable[[], bool],
+    show_progress: Callable[[Run], None],
+    within: float,
+) -> None:
+    try:
+        clients = clients_for(connection, run, RetryPolicy.within(within))
+        run_slice = RunSlice(run, clients, taken, should_end, show_progress)
+        work = refresh if run.kind == Run.Kind.REFRESH else walk
+        if work(run_slice):
+            complete(connection, run, taken)
+    except (Stopped, db.OperationalError, db.InterfaceError):
+        # The run stays as it is, for whoever can work on it.
+        raise
+    except Unavailable as error:
+        if run.wait_after(error, taken):
+            connection.report(f"the {run.get_kind_display()} waits", error)
+    except Exception as error:
+        failure = connection.report(f"the {run.get_kind_display()} failed", error)
+        # Health shows a stopped connection by itself, and only for as long as that lasts.
+        fail(run, taken, failure.reason, show_in_health=not isinstance(error, WrongTenant))
 
 
-def ending(error: str) -> dict[str, Any]:
-    """Without its lease, whichever process is at work on the run stops."""
-    outcome = Run.Outcome.FAILED if error else Run.Outcome.SUCCEEDED
-    cleared = NOT_WAITING | {"cursor": None, "lease_token": None, "queued_at": None}
-    return cleared | {"finished_at": timezone.now(), "outcome": outcome, "last_error": error}
+def clients_for(connection: Connection, run: Run, retry: RetryPolicy) -> Clients:
+    if run.kind == Run.Kind.REFRESH:
+        clients = Clients.unchecked(connection, retry)
+    else:
+        clients = Clients.open(connection, retry, recheck=run.began_at is None)
+
+    others_at_work = Run.objects.open().exclude(unleased()).exclude(pk=run.pk)
+    others_on_its_engine = 0
+    for name in others_at_work.values_list("connection", flat=True):
+        config = configs().get(name)
+        if config and config.engine_base_url == clients.config.engine_base_url:
+            others_on_its_engine += 1
+    return clients.sharing_engine(others_on_its_engine)
+
+
+def values_at_end(error: str) -> dict[str, Any]:
+    """The lease goes too, so whichever process is at work on the run stops."""
+    return NOT_WAITING | {
+        "finished_at": timezone.now(),
+        "outcome": Run.Outcome.FAILED if error else Run.Outcome.SUCCEEDED,
+        "last_error": error,
+        "cursor": None,
+        "lease_token": None,
+        "queued_at": None,
+    }
 
 
 def cancel(run: Run, by: str) -> None:
     with transaction.atomic():
-        if run.row.open().update(**ending(f"Cancelled by {by}"), cancelled_by=by):
+        was_open = run.row.open().update(**values_at_end(f"Cancelled by {by}"), cancelled_by=by)
+        if was_open:
             log.info("%s: %s cancelled by %s", run.connection_id, run.get_kind_display(), by)
-            if run.kind != Run.Kind.REFRESH:
-                SyncState.lock(run.connection_id).note_cancelled(run)
+        if was_open and run.kind != Run.Kind.REFRESH:
+            SyncState.lock(run.connection_id).note_cancelled(run)
     run.refresh_from_db()
 
 
 @transaction.atomic
-def fail(run: Run, taken: Lease, reason: str, is_lasting: bool) -> None:
-    taken.update(**ending(reason))
-    state, shown = SyncState.lock(run.connection_id), reason if is_lasting else ""
+def fail(run: Run, taken: Lease, reason: str, show_in_health: bool) -> None:
+    taken.update(**values_at_end(reason))
+
+    state = SyncState.lock(run.connection_id)
+    shown_reason = reason if show_in_health else ""
     if run.kind == Run.Kind.REFRESH:
-        state.store(last_refresh_error=shown)
+        state.store(last_refresh_error=shown_reason, last_refresh_missed_guests=False)
     else:
-        state.note_failed(run, shown)
+        state.note_failed(run, shown_reason)
 
 
 @transaction.atomic
@@ -133,24 +162,30 @@ def complete(connection: Connection, run: Run, taken: Lease) -> None:
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
     shortfall = shortfall_of(connection, run)
-    taken.update(**ending(shortfall), total=run.done)
+    taken.update(**values_at_end(shortfall), total=run.done)
+
     state = SyncState.lock(connection.name)
     if run.kind == Run.Kind.REFRESH:
-        state.store(last_refresh_at=timezone.now(), last_refresh_error=shortfall)
+        state.store(
+            last_refresh_at=timezone.now(),
+            last_refresh_error=shortfall,
+            last_refresh_missed_guests=bool(run.errors),
+        )
     else:
         points.move(connection, run)
         state.note_completed(run)
-    log.info(
-        "%s: %s ended: %d read, %d versions submitted, %d errors",
-        *(connection, run.get_kind_display(), run.done, run.versions_submitted, run.errors),
-    )
+
+    counts = f"{run.done} read, {run.versions_submitted} versions submitted, {run.errors} errors"
+    log.info("%s: %s ended: %s", connection, run.get_kind_display(), counts)
 
 
 def shortfall_of(connection: Connection, run: Run) -> str:
-    """Why a run that reached its end did not succeed; empty if it did."""
-    if run.kind == Run.Kind.REFRESH:
-        unknown = f"Guest ids that the engine does not know or failed to give: {run.errors}"
-        return unknown if run.errors else ""
-    if connection.unknown_property_ids:
+    """Why a run that reached its end did not succeed. Empty if it did."""
+    is_refresh = run.kind == Run.Kind.REFRESH
+    if not is_refresh and connection.unknown_property_ids:
         return f"The account has no property {', '.join(connection.unknown_property_ids)}"
-    return f"Refused records or failed reads, to be retried: {run.errors}" if run.errors else ""
+    if not run.errors:
+        return ""
+    if is_refresh:
+        return f"Guest ids that the engine does not know or failed to give: {run.errors}"
+    return f"Refused records or failed reads, to be retried: {run.errors}"

@@ -1,7 +1,11 @@
-"""Reads Apaleo's two lists to their ends. Its pages are offsets, which shift under an edit."""
+"""Reads Apaleo's two lists to their ends.
+
+Its pages are offsets. An edited reservation moves to the end of the list, and all after it move
+forward by one. So reservations are always read from page 1, starting at the last second seen.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -12,157 +16,224 @@ from sync.mapping import documents
 from sync.mapping.versions import BOOKING, RESERVATION, instant
 
 SECOND = timedelta(seconds=1)
-FRUITLESS_PASSES = 5
+MOST_FRUITLESS_PASSES = 5
 
 
 @dataclass(frozen=True)
 class Cursor:
-    """Where a run goes on: a page of bookings, else a second of reservations, else the end."""
+    """Where a run goes on: a page of bookings, else a second of reservations, else the end.
+
+    It is stored on the run as JSON, under these names.
+    """
 
     page_size: int = PAGE_SIZE
     booking_page: int | None = None
     bookings_listed: int = 0
     since: str | None = None
     given: Sequence[str] = ()
-    """The reservations of that second that have been listed."""
+    """The ids of that second's reservations that have been listed already."""
     before: tuple[str | None, int] | None = None
-    """If more were counted: the `since` of the last page, and how many of its list were read."""
+    """The previous page's `since`, and how many were read from there, to check an early end."""
     listed_all: bool = False
     awaited: Sequence[int] = ()
-    """After the lists: the objects that were too fresh to send, and how often it waited."""
+    """After the lists: the objects that were too fresh to send."""
     waits: int = 0
+    """How often the run has waited for those."""
 
 
 @dataclass(frozen=True)
 class Step:
+    """One page, without what earlier pages had."""
+
     type: str
     documents: list[Document]
     asked: RequestTime
     left: int
     """How many of this list are still to come."""
     cursor: Cursor | None
-    """None inside a crowded second, which has to be read again as a whole."""
+    """None inside a second that fills several pages. That has to be read again as a whole."""
 
 
-def steps(apaleo: Apaleo, cursor: Cursor, counted: int = 0) -> Iterator[Step]:
+def steps(apaleo: Apaleo, cursor: Cursor, reservation_count: int = 0) -> Iterator[Step]:
     """Bookings come first, so that each reservation can tell whether the listing missed its own."""
     if cursor.booking_page:
         yield from bookings(apaleo, cursor.booking_page, cursor.page_size, cursor.bookings_listed)
         cursor = Cursor()
     if not cursor.listed_all:
-        yield from reservations(apaleo, cursor, counted)
+        yield from reservations(apaleo, cursor, reservation_count)
 
 
-def insisting(ask: Callable[[], Page]) -> Page:
+def twice_if_empty(ask: Callable[[], Page]) -> Page:
     """Apaleo's 204 means the end of a list, but may also come in its middle."""
     page = ask()
     return page if page.items else ask()
 
 
 def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[Step]:
-    previous: list[str] = []
-    while (page := insisting(partial(apaleo.bookings, number, size))).items:
-        if ids(page) == previous:
-            raise broken("repeats a page of bookings")
-        number, size, previous = page.number + 1, page.size, ids(page)
+    previous_ids: list[str] = []
+    while True:
+        page = twice_if_empty(partial(apaleo.bookings, number, size))
+        if not page.items:
+            check_end("bookings", apaleo.bookings(size=1), listed)
+            return
+        if ids_on(page) == previous_ids:
+            raise RemoteError(Side.APALEO, "repeats a page of bookings")
+
+        previous_ids = ids_on(page)
+        number = page.number + 1
+        size = page.size
         listed += len(page.items)
-        left = max(page.count - listed, 0)
-        cursor = Cursor(size, number, listed) if left else Cursor()
-        yield Step(BOOKING, page.items, page.asked, left, cursor)
-        if not left:
+        left = page.count - listed
+        if left <= 0:
+            yield Step(BOOKING, page.items, page.asked, 0, Cursor())
             return
-    check_end("bookings", apaleo.bookings(size=1), listed)
+        yield Step(BOOKING, page.items, page.asked, left, Cursor(size, number, listed))
 
 
-def reservations(apaleo: Apaleo, cursor: Cursor, counted: int) -> Iterator[Step]:
-    """Walk by key: always page 1, from the last second seen. An edit only moves a row ahead."""
+class AlreadyListed:
+    """Pages overlap by a second, and a crowded second is read more than once."""
+
+    def __init__(self, ids: Sequence[str], second: datetime | None) -> None:
+        self.versions = {(reservation_id, second) for reservation_id in ids}
+
+    def take_new(self, page: Page) -> list[Document]:
+        new = []
+        for item in page.items:
+            version = (item["id"], documents.modified(item))
+            if version not in self.versions:
+                self.versions.add(version)
+                new.append(item)
+        return new
+
+    def forget_before(self, second: datetime) -> None:
+        self.versions = {(id, at) for id, at in self.versions if at and at >= second}
+
+    def ids_at(self, second: datetime) -> list[str]:
+        return [reservation_id for reservation_id, at in self.versions if at == second]
+
+
+def reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> Iterator[Step]:
     since = instant(cursor.since)
-    given = {(one, since) for one in cursor.given}
-
-    def news(page: Page) -> list[Document]:
-        """Pages overlap by a second, and a crowded second is read more than once."""
-        fresh = [item for item in page.items if (item["id"], documents.modified(item)) not in given]
-        given.update((item["id"], documents.modified(item)) for item in fresh)
-        return fresh
-
-    while (page := insisting(partial(apaleo.reservations, since, size=cursor.page_size))).items:
-        if page.count <= len(page.items):
-            yield Step(RESERVATION, news(page), page.asked, 0, Cursor(listed_all=True))
+    listed = AlreadyListed(cursor.given, since)
+    while True:
+        page = twice_if_empty(partial(apaleo.reservations, since, size=cursor.page_size))
+        if not page.items:
+            check_end_of_reservations(apaleo, cursor, reservation_count)
             return
-        last, read, fresh = last_second(page, since), len(page.items), []
-        if last == since:
-            left = page.count
-            for tied in crowded_second(apaleo, last, page.size):
-                read, left = tied.count, max(left - len(tied.items), 0)
-                yield Step(RESERVATION, news(tied), tied.asked, left, None)
-            since = last + SECOND
+        if page.count <= len(page.items):
+            yield Step(RESERVATION, listed.take_new(page), page.asked, 0, Cursor(listed_all=True))
+            return
+
+        last = last_second(page, since)
+        read_count = len(page.items)
+        if last != since:
+            new = listed.take_new(page)
+            since = last
         else:
-            since, fresh = last, news(page)
-        given.difference_update([seen for seen in given if not seen[1] or seen[1] < since])
-        cursor = Cursor(page.size, since=since.isoformat(), before=(cursor.since, read))
-        cursor = replace(cursor, given=[one for one, at in given if at == since])
-        yield Step(RESERVATION, fresh, page.asked, max(page.count - read, 0), cursor)
-    if counted and not since:
-        raise Unavailable(Side.APALEO, f"listed none of the {counted} reservations that it counts")
-    if cursor.before or not since:
-        earlier, read = cursor.before or (None, 0)
-        check_end("reservations", apaleo.reservations(instant(earlier), size=1), read)
+            # One second fills the page, so starting from that second again would get no further.
+            left = page.count
+            for part in crowded_second(apaleo, last, page.size):
+                read_count = part.count
+                left = max(left - len(part.items), 0)
+                yield Step(RESERVATION, listed.take_new(part), part.asked, left, None)
+            new = []
+            since = last + SECOND
+
+        listed.forget_before(since)
+        cursor = Cursor(
+            page.size,
+            since=since.isoformat(),
+            given=listed.ids_at(since),
+            before=(cursor.since, read_count),
+        )
+        yield Step(RESERVATION, new, page.asked, max(page.count - read_count, 0), cursor)
 
 
 def crowded_second(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page]:
-    """Page through one second by id, again and again until no edit disturbed a pass."""
-    fewest, fruitless = None, 0
-    while fruitless < FRUITLESS_PASSES:
+    """Pages through one second by id, again and again until no edit has disturbed a pass."""
+    smallest_count = None
+    fruitless_passes = 0
+    while fruitless_passes < MOST_FRUITLESS_PASSES:
         counts: set[int] = set()
-        distinct: set[str] = set()
-        number = listed = 0
-        while not counts or listed < min(counts):
-            page = insisting(
-                partial(apaleo.reservations, second, second + SECOND, number + 1, size)
-            )
-            number, size = page.number, page.size
+        distinct_ids: set[str] = set()
+        for page in one_pass(apaleo, second, size):
+            size = page.size
             counts.add(page.count)
-            distinct.update(ids(page))
-            listed += len(page.items)
-            if not page.items:
-                break
-            yield page
-        if counts == {len(distinct)} and (distinct or has_emptied(apaleo, second)):
+            distinct_ids.update(ids_on(page))
+            if page.items:
+                yield page
+
+        is_undisturbed = counts == {len(distinct_ids)}
+        if is_undisturbed and not distinct_ids:
+            check_emptied(apaleo, second)
+        if is_undisturbed:
             return
+
         # Edits only ever take rows out of a second, so a list that stays as long is broken.
-        if fewest is None or max(counts) < fewest:
-            fewest, fruitless = max(counts), 0
-        fruitless += 1
-    raise broken(f"never gives all the reservations it counts at {second.isoformat()}")
+        if smallest_count is None or max(counts) < smallest_count:
+            smallest_count = max(counts)
+            fruitless_passes = 0
+        fruitless_passes += 1
+    message = f"never gives all the reservations it counts at {second.isoformat()}"
+    raise RemoteError(Side.APALEO, message)
+
+
+def one_pass(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page]:
+    number = 1
+    listed = 0
+    counts = []
+    while True:
+        page = twice_if_empty(partial(apaleo.reservations, second, second + SECOND, number, size))
+        yield page
+
+        listed += len(page.items)
+        counts.append(page.count)
+        if not page.items or listed >= min(counts):
+            return
+        number = page.number + 1
+        size = page.size
 
 
 def last_second(page: Page, since: datetime | None) -> datetime:
-    seconds = [at.replace(microsecond=0) for item in page.items if (at := documents.modified(item))]
-    seconds = [since, *seconds] if since else seconds
+    seconds = [since] if since else []
+    for item in page.items:
+        if modified := documents.modified(item):
+            seconds.append(modified.replace(microsecond=0))
+
     if not seconds or seconds != sorted(seconds):
-        raise broken("does not list reservations in order of modification, or repeats a page")
+        message = "does not list reservations in order of modification, or repeats a page"
+        raise RemoteError(Side.APALEO, message)
     return seconds[-1]
 
 
-def has_emptied(apaleo: Apaleo, second: datetime) -> bool:
-    """A 204 has no count, so it takes a later reservation at the head of the list to show it."""
+def check_emptied(apaleo: Apaleo, second: datetime) -> None:
+    """A 204 has no count. Only a later reservation at the head of the list confirms it."""
     head = apaleo.reservations(second, size=1)
-    if head.items and last_second(head, second) > second:
-        return True
-    raise Unavailable(Side.APALEO, f"gave none of the reservations of {second.isoformat()}")
+    if not head.items or last_second(head, second) == second:
+        raise Unavailable(Side.APALEO, f"gave none of the reservations of {second.isoformat()}")
+
+
+def check_end_of_reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> None:
+    """The page at the cursor was empty."""
+    if cursor.before:
+        previous_since, read_count = cursor.before
+        recount = apaleo.reservations(instant(previous_since), size=1)
+        check_end("reservations", recount, read_count)
+    elif cursor.since is None and reservation_count:
+        message = f"listed none of the {reservation_count} reservations that it counts"
+        raise Unavailable(Side.APALEO, message)
+    elif cursor.since is None:
+        check_end("reservations", apaleo.reservations(size=1), listed=0)
 
 
 def check_end(name: str, recount: Page, listed: int) -> None:
     """Takes a fresh count, since only deletions explain a list that ends early."""
-    if (missing := recount.count - listed) > 0:
+    missing = recount.count - listed
+    if missing > 0:
         raise Unavailable(Side.APALEO, f"ended its list of {name} {missing} short of its count")
     if listed and not recount.items:
         raise Unavailable(Side.APALEO, f"says midway that its list of {name} is empty")
 
 
-def ids(page: Page) -> list[str]:
+def ids_on(page: Page) -> list[str]:
     return [item["id"] for item in page.items]
-
-
-def broken(what: str) -> RemoteError:
-    return RemoteError(Side.APALEO, what)

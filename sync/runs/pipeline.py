@@ -1,13 +1,13 @@
-"""Submits a list page by page so that the engine, which is the limit, never waits.
+"""Submits a list page by page, so that the engine, which is the limit, never waits.
 
-One thread reads the next page and another sends, while the caller's thread looks people up,
-claims and records.
+Three things go on at once. One thread reads the next page from Apaleo, and another posts records to
+the engine. The caller's thread looks people up, claims and records, and alone uses the database.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from multiprocessing.pool import ThreadPool
+from multiprocessing.pool import AsyncResult, ThreadPool
 
 from connections.access import Clients
 from connections.clients.errors import RemoteError
@@ -17,18 +17,54 @@ from sync.models import Run
 from sync.runs.listing import Step
 from sync.submit.claim import Claimed
 from sync.submit.path import Submission
+from sync.submit.prepare import Prepared
 from sync.submit.send import Sent
 
-# The next page is looked up when this many batches of the last are still to be answered.
-OVERLAP = 5
-# Answers that follow each other faster than this are recorded together.
+# The next page is looked up once at most this many requests of the last are unanswered.
+REQUESTS_AHEAD = 5
+# Seconds. Answers that follow each other faster than this are recorded together.
 GATHER_FOR = 0.2
+
+Checkpoint = Callable[[Step, bool], None]
+"""Takes a step that is recorded whole, and whether it had anything to send."""
+
+
+def submit_steps(
+    clients: Clients,
+    run: Run,
+    steps: Iterator[Step],
+    checkpoint: Checkpoint,
+    should_end: Callable[[], bool],
+) -> bool:
+    """Returns False if `should_end` came before the end of the list."""
+    with Sender(1) as sender, OneAhead(steps) as steps_ahead:
+        pipeline = Pipeline(clients, run, sender, checkpoint)
+        try:
+            for step in steps_ahead:
+                pipeline.start(step)
+                pipeline.finish_pages(leave=1)
+
+                # A run can go on only from a step that has a cursor.
+                if step.cursor and should_end():
+                    pipeline.finish_pages()
+                    return False
+                pipeline.wait_until_time_for_next_page(steps_ahead.has_next_ready)
+            pipeline.finish_pages()
+        except RemoteError:
+            # What is on its way is still recorded, so that it need not be sent twice.
+            with suppress(RemoteError):
+                pipeline.finish_pages()
+            raise
+    return True
 
 
 class Sender(ThreadPool):
-    """Sends one batch after another, and none after one has failed."""
+    """A thread that posts one batch after another, and none after one has failed."""
 
     failure: Exception | None = None
+
+    def enqueue(self, submission: Submission, batch: Sequence[Claimed]) -> AsyncResult[list[Sent]]:
+        return self.apply_async(self.send, [submission, batch])
 
     def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
         if self.failure:
@@ -40,79 +76,64 @@ class Sender(ThreadPool):
             raise
 
 
+class Pipeline:
+    def __init__(self, clients: Clients, run: Run, sender: Sender, checkpoint: Checkpoint) -> None:
+        self.clients = clients
+        self.run = run
+        self.sender = sender
+        self.checkpoint = checkpoint
+        self.pages: deque[PageInFlight] = deque()
+        self.previous: Prepared | None = None
+
+    def start(self, step: Step) -> None:
+        """Looks up and claims a page, and hands its requests to the sender."""
+        reads = fetch.of_documents(step.type, step.documents, step.asked, self.clients.apaleo)
+        at_our_properties = [fetched for fetched in reads if fetched.version or fetched.failure]
+        submission = Submission(self.clients, at_our_properties, self.run, previous=self.previous)
+        self.previous = submission.prepared
+        self.pages.append(PageInFlight(step, submission, self.sender))
+
+    def finish_pages(self, leave: int = 0) -> None:
+        """Waits for the oldest pages, until only `leave` are in flight."""
+        while len(self.pages) > leave:
+            page = self.pages[0]
+            page.wait_for_answers()
+            page.record_answers()
+            self.pages.popleft()
+            self.checkpoint(page.step, bool(page.submission.batches))
+
+    def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
+        """Looking it up too early would hold its claims and marks open for nothing."""
+        page = self.pages[0]
+        page.wait_for_answers(leave=REQUESTS_AHEAD)
+        while page.requests and not is_next_page_read():
+            page.take_next_answer()
+        if not page.requests:
+            self.finish_pages()
+
+
 class PageInFlight:
     def __init__(self, step: Step, submission: Submission, sender: Sender) -> None:
-        self.step, self.submission = step, submission
-        self.answers = deque(
-            sender.apply_async(sender.send, [submission, batch]) for batch in submission.batches
-        )
+        self.step = step
+        self.submission = submission
+        self.requests = deque(sender.enqueue(submission, batch) for batch in submission.batches)
         self.unrecorded: list[Sent] = []
 
-    def gather(self, leave: int = 0) -> None:
-        """Wait for all but the last answers, recording meanwhile so that no claim runs out."""
-        while len(self.answers) > leave:
-            answer = self.answers[0]
-            answer.wait(GATHER_FOR)
-            if not (answer.ready() and answer.successful()):
-                self.record()
-            self.unrecorded += answer.get()
-            self.answers.popleft()
+    def wait_for_answers(self, leave: int = 0) -> None:
+        while len(self.requests) > leave:
+            self.take_next_answer()
 
-    def record(self) -> None:
+    def take_next_answer(self) -> None:
+        """If it is slow to come or has failed, those before it are recorded meanwhile."""
+        request = self.requests[0]
+        request.wait(GATHER_FOR)
+        is_ready = request.ready()
+        if not is_ready or not request.successful():
+            self.record_answers()
+        if is_ready:
+            self.unrecorded += request.get()
+            self.requests.popleft()
+
+    def record_answers(self) -> None:
         self.submission.record(self.unrecorded)
         self.unrecorded = []
-
-    def is_answered_before(self, other_work: Callable[[], bool]) -> bool:
-        self.gather(leave=OVERLAP)
-        while self.answers and not other_work():
-            self.answers[0].wait(GATHER_FOR)
-            if self.answers[0].ready():
-                self.gather(leave=len(self.answers) - 1)
-            else:
-                self.record()
-        return not self.answers
-
-
-def submit_steps(
-    clients: Clients,
-    run: Run,
-    steps: Iterator[Step],
-    checkpoint: Callable[[Step, bool], None],
-    should_end: Callable[[], bool],
-) -> bool:
-    """Calls `checkpoint` once a step is recorded whole, with whether it had anything to send.
-
-    False if it ended before the list did.
-    """
-    in_flight: deque[PageInFlight] = deque()
-
-    def finish(leave: int = 0) -> None:
-        while len(in_flight) > leave:
-            in_flight[0].gather()
-            in_flight[0].record()
-            done = in_flight.popleft()
-            checkpoint(done.step, bool(done.submission.batches))
-
-    def mapped(step: Step) -> tuple[Step, list[fetch.Fetched]]:
-        return step, fetch.of_documents(step.type, step.documents, step.asked, clients.apaleo)
-
-    earlier = None
-    with Sender(1) as sender, OneAhead(map(mapped, steps)) as pages:
-        try:
-            for step, read in pages:
-                ours = [fetched for fetched in read if fetched.version or fetched.failure]
-                submission = Submission(clients, ours, run, earlier=earlier)
-                earlier = submission.prepared
-                in_flight.append(PageInFlight(step, submission, sender))
-                finish(leave=1)
-                if step.cursor and should_end():
-                    finish()
-                    return False
-                if in_flight[0].is_answered_before(pages.has_next_ready):
-                    finish()
-        except RemoteError:
-            # What is on its way is still recorded, so that it need not be sent twice.
-            with suppress(RemoteError):
-                finish()
-            raise
-    return True

@@ -8,48 +8,53 @@ from uuid import uuid4
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.engine import Engine, Guest
+from connections.clients.engine import Engine, Guest, Roster
 from connections.clients.errors import Side
 from connections.models import Connection
 from sync.guest_ids import hold, holders
 from sync.models import ApaleoObject, Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
-from sync.submit import drop, record
+from sync.submit import counters
 from sync.tenant.check import check_tenant
 
 log = logging.getLogger(__name__)
 Status = HeldGuestId.Status
 
+# An object in one of these states cannot be sent again.
 OUT_OF_REACH = ("GONE", "NOBODY", "ELSEWHERE", "ERASED")
 GUESTS_PER_STEP = 200
 FIELDS = ["guest_id", "status", "current_guest_ids", "guest_updated_at", "owner_at_decision"]
 
 
 def refresh(run_slice: RunSlice) -> bool:
-    """True once every held id is read; False if the slice ended first."""
-    run, clients = run_slice.run, run_slice.clients
-    if not drop.go_on(clients.connection, run_slice.should_end):
-        return False
+    """Returns True once every held id is read, and False if the slice ended first."""
+    run = run_slice.run
+    clients = run_slice.clients
     check_tenant(clients)
+
     held = HeldGuestId.objects.filter(connection=clients.connection)
     guest_ids = held.order_by("guest_id").values_list("guest_id", flat=True).distinct()
-    after = run.cursor or ""
-    left = guest_ids.filter(guest_id__gt=after).count()
-    while batch := list(guest_ids.filter(guest_id__gt=after)[:GUESTS_PER_STEP]):
+    last_id = run.cursor or ""
+    remaining = guest_ids.filter(guest_id__gt=last_id).count()
+    while batch := list(guest_ids.filter(guest_id__gt=last_id)[:GUESTS_PER_STEP]):
         refresh_guests(clients, batch, run)
         holders.fill_in(clients, batch)
-        after, left = batch[-1], max(left - len(batch), 0)
-        run_slice.checkpoint(len(batch), left, cursor=after)
+
+        last_id = batch[-1]
+        remaining = max(remaining - len(batch), 0)
+        run_slice.checkpoint(len(batch), remaining, cursor=last_id)
         if run_slice.should_end():
             return False
     return True
 
 
 def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None = None) -> None:
-    connection, engine = clients.connection, clients.engine
-    held = HeldGuestId.objects.filter(connection=connection)
-    # Read before the engine is, so that no answer is older than the slot it is applied to.
-    slots = list(held.filter(guest_id__in=guest_ids).select_related("object"))
+    connection = clients.connection
+    engine = clients.engine
+    # Read the slots before the engine, so that no answer is older than the slot it is applied to.
+    held = HeldGuestId.objects.filter(connection=connection, guest_id__in=guest_ids)
+    slots = list(held.select_related("object"))
+
     guests, failed_guests = engine.each_apart(engine.guest, guest_ids)
     slots = [slot for slot in slots if slot.guest_id in guests]
     doubtful = {slot.object.key for slot in slots if may_have_moved(slot, guests[slot.guest_id])}
@@ -57,60 +62,80 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     slots = [slot for slot in slots if slot.object.key not in failed_objects]
     holders.note_missing(connection, slots, rosters)
 
-    changed: dict[int, tuple[HeldGuestId, Holding | None]] = {}
-    unknown = set()
+    changes: dict[HeldGuestId, Holding | None] = {}
+    unknown_ids = set()
     for slot in slots:
-        guest, roster = guests[slot.guest_id], rosters.get(slot.object.key)
-        owner = roster.owner(slot.source_record_id) if roster else None
-        if guest:
-            after = follow(engine, slot, guest, owner if may_have_moved(slot, guest) else None)
-            if after != Holding.of(slot):
-                changed[slot.pk] = (slot, after)
-        elif slot.object.state in OUT_OF_REACH:
-            # No repair can send it again, so the slot follows its record, or goes with it.
-            changed[slot.pk] = (slot, Holding(owner) if owner else None)
-        else:
-            unknown.add(slot.guest_id)
-    if changed:
-        store(connection, changed)
-    reasons = [
-        *(f"guest {guest_id}: {error}" for guest_id, error in failed_guests.items()),
-        *(f"{key}: {error}" for key, error in failed_objects.items()),
-        *(f"The engine does not know the guest id {guest_id}" for guest_id in sorted(unknown)),
-    ]
+        guest = guests[slot.guest_id]
+        if guest is None and slot.object.state not in OUT_OF_REACH:
+            unknown_ids.add(slot.guest_id)
+            continue
+        holding = new_holding(engine, slot, guest, rosters.get(slot.object.key))
+        if holding != Holding.of(slot):
+            changes[slot] = holding
+    if changes:
+        store_changes(connection, changes)
+
+    reasons = [f"guest {guest_id}: {error}" for guest_id, error in failed_guests.items()]
+    for key, error in failed_objects.items():
+        reasons.append(f"{key}: {error}")
+    for guest_id in sorted(unknown_ids):
+        reasons.append(f"The engine does not know the guest id {guest_id}")
+    report(connection, run, reasons)
+
+
+def new_holding(
+    engine: Engine, slot: HeldGuestId, guest: Guest | None, roster: Roster | None
+) -> "Holding | None":
+    """None if the slot is to be released."""
+    owner = None
+    if roster and may_have_moved(slot, guest):
+        owner = roster.owner(slot.source_record_id)
+    if guest:
+        return follow(engine, slot, guest, owner)
+    # No repair can send the object again, so the slot follows its record, or goes with it.
+    return Holding(owner) if owner else None
+
+
+def report(connection: Connection, run: Run | None, reasons: list[str]) -> None:
     for reason in reasons:
         log.warning("%s: %s", connection, reason)
     if reasons:
-        record.count(connection, run, {"errors": len(reasons)})
+        counters.add(connection, run, {"errors": len(reasons)})
         connection.note_error(Side.ENGINE, reasons[-1])
 
 
 @transaction.atomic
-def store(
-    connection: Connection, changed: Mapping[int, tuple[HeldGuestId, "Holding | None"]]
-) -> None:
-    """A slot that was submitted since has a new row. One that was changed since is left alone."""
+def store_changes(connection: Connection, changes: Mapping[HeldGuestId, "Holding | None"]) -> None:
     TenantState.lock(connection)
-    held, merges, quiet = HeldGuestId.objects.filter(connection=connection), {}, []
-    for now in held.filter(pk__in=list(changed)):
-        slot, after = changed[now.pk]
-        row = held.filter(pk=now.pk)
-        if (now.guest_id, now.decided_at) != (slot.guest_id, slot.decided_at):
+    held = HeldGuestId.objects.filter(connection=connection)
+    rows_now = held.in_bulk([slot.pk for slot in changes])
+
+    merges = {}
+    not_for_the_feed = []
+    for slot, holding in changes.items():
+        # A slot that was submitted, merged or decided since it was read is left alone.
+        row = rows_now.get(slot.pk)
+        if row is None or row.guest_id != slot.guest_id or row.decided_at != slot.decided_at:
             continue
-        if after is None:
-            hold.release(connection, row, Change.Cause.REFRESHED)
+
+        this_slot = held.filter(pk=slot.pk)
+        if holding is None:
+            hold.release(connection, this_slot, Change.Cause.REFRESHED)
             # As after a request with no answer, so that the same people are sent if they return.
-            lost = ApaleoObject.objects.filter(connection=connection, pk=slot.object_id, claim=None)
-            lost.update(hash="", claim=uuid4())
-        elif after.guest_id != slot.guest_id:
-            merges[slot.guest_id] = after.guest_id
-            hold.change(connection, row, Change.Cause.MERGED, **asdict(after))
-        elif after.status != slot.status:
-            hold.change(connection, row, Change.Cause.REFRESHED, **asdict(after))
+            unclaimed = ApaleoObject.objects.filter(pk=slot.object_id, claim=None)
+            unclaimed.update(hash="", claim=uuid4())
+        elif holding.guest_id != slot.guest_id:
+            merges[slot.guest_id] = holding.guest_id
+            hold.change(connection, this_slot, Change.Cause.MERGED, **asdict(holding))
+        elif holding.status != slot.status:
+            hold.change(connection, this_slot, Change.Cause.REFRESHED, **asdict(holding))
         else:
-            after.apply(now)
-            quiet.append(now)
-    held.bulk_create(quiet, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS)
+            holding.apply(row)
+            not_for_the_feed.append(row)
+
+    held.bulk_create(
+        not_for_the_feed, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS
+    )
     hold.note_merges(connection, merges)
     for absorbed, survivor in merges.items():
         log.info("%s: guest %s was merged into %s", connection, absorbed, survivor)
@@ -148,17 +173,22 @@ def may_have_moved(slot: HeldGuestId, guest: Guest | None) -> bool:
 
 
 def follow(engine: Engine, slot: HeldGuestId, guest: Guest, owner: str | None) -> Holding:
-    """Never chooses among several guests."""
+    """What the slot should hold, given who owns its record. It never chooses among guests."""
     before = Holding.of(slot)
     successors = [slot.guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids
     if guest.status in ("SPLIT", "RETIRED") or len(successors) != 1:
         status = Status.SPLIT if successors else Status.RETIRED
         return replace(before, status=status, current_guest_ids=successors, guest_updated_at="")
+
     [current] = successors
     if owner in (None, current) or choice_stands(engine, slot, owner):
-        seen = guest.updated_at if current == slot.guest_id else ""
-        decided_on = (owner or slot.owner_at_decision) if slot.decided_at else ""
-        return Holding(current, guest_updated_at=seen, owner_at_decision=decided_on)
+        holding = Holding(current)
+        if current == slot.guest_id:
+            holding = replace(holding, guest_updated_at=guest.updated_at)
+        if slot.decided_at:
+            holding = replace(holding, owner_at_decision=owner or slot.owner_at_decision)
+        return holding
+
     if engine.guest(slot.guest_id) != guest:
         # It changed between the two reads, so the other owner may be a merge. Next time will tell.
         return before
@@ -174,5 +204,5 @@ def choice_stands(engine: Engine, slot: HeldGuestId, owner: str | None) -> bool:
         return False
     if slot.owner_at_decision in ("", owner):
         return True
-    then = engine.guest(slot.owner_at_decision)
-    return bool(then and then.status == "MERGED" and then.current_guest_ids == [owner])
+    owner_then = engine.guest(slot.owner_at_decision)
+    return owner_then is not None and owner_then.is_merged_into(owner)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from itertools import islice
 
 from django.conf import settings
 from django.db import transaction
@@ -12,7 +11,7 @@ from django.utils import timezone
 
 from connections.config import configs
 from connections.models import Connection
-from sync.models import Run, SyncState, TenantState
+from sync.models import Run, SyncState
 from sync.runs import cron, lifecycle
 
 BY = "the schedule"
@@ -20,28 +19,26 @@ STARTED_AT_ONCE = 100
 
 
 def start_due_runs() -> None:
-    """Spans connections."""
-    slot = last_refresh_slot()
+    refresh_slot = last_refresh_slot()
 
-    def start_next(state: SyncState) -> None:
+    def start_walk(state: SyncState) -> None:
         kind, why = state.next_run()
         with suppress(lifecycle.RunInProgress):
             lifecycle.start(state.connection, kind, BY, why)
 
     def start_refresh(state: SyncState) -> None:
-        state.store(refresh_scheduled_at=slot)
+        state.store(refresh_scheduled_at=refresh_slot)
         lifecycle.start(state.connection, Run.Kind.REFRESH, BY, "REFRESH_CRON")
 
-    for_each(SyncState.objects.due(), start_next)
-    for_each(SyncState.objects.filter(refresh_scheduled_at__lt=slot), start_refresh)
+    start_each(SyncState.objects.due(), start_walk)
+    start_each(SyncState.objects.filter(refresh_scheduled_at__lt=refresh_slot), start_refresh)
 
 
-def for_each(due: QuerySet[SyncState], start: Callable[[SyncState], None]) -> None:
+def start_each(due: QuerySet[SyncState], start: Callable[[SyncState], None]) -> None:
     due = due.filter(connection__paused_at=None)
-    tenants = TenantState.objects.filter(connection__in=due.values("connection"))
-    ours = (t.pk for t in tenants if t.pk in configs() and not t.outdates(configs()[t.pk]))
-    for name in islice(ours, STARTED_AT_ONCE):
-        # Checked again under lock, since every instance does this.
+    names = [name for name in due.values_list("connection", flat=True) if name in configs()]
+    for name in names[:STARTED_AT_ONCE]:
+        # Check again under lock, since every instance does this.
         with transaction.atomic():
             state = SyncState.lock(name)
             if due.filter(connection=name).exists():
@@ -49,13 +46,15 @@ def for_each(due: QuerySet[SyncState], start: Callable[[SyncState], None]) -> No
 
 
 def begin_afresh(connections: QuerySet[Connection]) -> None:
-    """After `serve` has read the file. It may have been corrected, so no failure is waited out."""
+    """After `serve` has read the file. A new entry or an earlier failure is tried at once."""
     for connection in connections.select_related("sync_state", "tenant", "subscription"):
-        state, tenant, config = connection.sync_state, connection.tenant, connection.config
-        is_checked = tenant.is_bound_to(config) and tenant.has_secret_of(config)
-        turn = state.regular_turn() if is_checked and not state.failures else timezone.now()
-        if turn != state.next_run_at:
-            state.store(next_run_at=turn)
+        state = connection.sync_state
+        if state.failures or not connection.tenant.is_bound_to(connection.config):
+            next_run_at = timezone.now()
+        else:
+            next_run_at = state.regular_turn()
+        if next_run_at != state.next_run_at:
+            state.store(next_run_at=next_run_at)
 
 
 def last_refresh_slot() -> datetime:

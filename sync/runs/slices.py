@@ -19,23 +19,30 @@ class RunSlice:
     clients: Clients
     lease: Lease
     should_end: Callable[[], bool]
-    show: Callable[[Run], None]
+    show_progress: Callable[[Run], None]
     began: float = field(default_factory=time.monotonic)
-    done: int = 0
+    done_in_slice: int = 0
 
     def store(self, **values: Any) -> None:
         self.lease.update(**values)
         for name, value in values.items():
             setattr(self.run, name, value)
 
-    def checkpoint(self, more_done: int, left: int, got_ahead: bool = True, **values: Any) -> None:
-        """What is only done over again ends no wait, or an outage would never come to show."""
-        self.done += more_done
+    def checkpoint(
+        self, newly_done: int, remaining: int, is_progress: bool = True, **values: Any
+    ) -> None:
+        """Stores how far the run is, with any other `values` of its row."""
+        # Reset the backoff only after new progress, or a lasting outage would never show.
+        if is_progress:
+            values = NOT_WAITING | values
+
+        self.done_in_slice += newly_done
+        done = self.run.done + newly_done
         self.store(
-            done=self.run.done + more_done,
-            total=self.run.done + more_done + left,
-            rate=self.done / (time.monotonic() - self.began),
+            done=done,
+            total=done + remaining,
+            rate=self.done_in_slice / (time.monotonic() - self.began),
             progressed_at=timezone.now(),
-            **(NOT_WAITING if got_ahead else {}) | values,
+            **values,
         )
-        self.show(self.run)
+        self.show_progress(self.run)

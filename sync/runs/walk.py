@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import asdict
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -19,61 +18,76 @@ from sync.runs import listing, points
 from sync.runs.listing import Cursor, Step
 from sync.runs.pipeline import submit_steps
 from sync.runs.slices import RunSlice
-from sync.submit.path import submit_taken, take_due
-from sync.submit.ready import make_ready
+from sync.submit.due import submit_taken, take_due
+from sync.tenant.check import make_ready
 
-SOON = timedelta(seconds=3)
+OBJECTS_PER_ROUND = 100
+# At its end, a run waits this long for objects that were edited too recently to be sent.
+SHORT_WAIT = timedelta(seconds=3)
 # Enough for a version that is dated up to a minute ahead.
 MOST_WAITS = 25
-# Objects read at once. A 429 loses them all, so they are fewer after the first.
-ROUND, PACED_ROUND = 100, 8
+MOST_AWAITED = 1000
 
 
 def walk(run_slice: RunSlice) -> bool:
-    """True once the run is complete; False if the slice ended first."""
-    run, clients = run_slice.run, run_slice.clients
-    state = clients.connection.sync_state
-    if not make_ready(clients, run_slice.should_end, thorough=run.cursor is None):
-        run_slice.checkpoint(0, 0)
+    """Returns True once the run is complete, and False if the slice ended first."""
+    run = run_slice.run
+    make_ready(run_slice.clients, thorough=run.cursor is None)
+    check_still_valid(run_slice)
+
+    reservation_count = None
+    if run.cursor is None:
+        reservation_count = begin(run_slice)
+    cursor = Cursor(**run.cursor or {})
+
+    if not cursor.listed_all and not submit_lists(run_slice, cursor, reservation_count):
         return False
+    if run.kind == Run.Kind.FULL:
+        request_read_of_unlisted(run)
+    if not submit_due_objects(run_slice, cursor):
+        return False
+    return not wait_for_fresh_edits(run_slice, cursor)
+
+
+def check_still_valid(run_slice: RunSlice) -> None:
+    """A run may have rested for long, or the file may have changed, since its last slice."""
+    run = run_slice.run
+    state = run_slice.clients.connection.sync_state
     if run.began_at and older(run.progressed_at or run.began_at, settings.RESYNC_AFTER_GAP):
         state.request_full_sync(GAP)
+
     if state.note_properties():
-        afresh = {"cursor": None, "bookings_seen": 0, "reservations_seen": 0}
-        run_slice.store(kind=Run.Kind.FULL, why=PROPERTIES_CHANGED, **afresh)
-    reservation_count = begin(run_slice) if run.cursor is None else None
-    cursor = Cursor(**run.cursor or {})
-    if not cursor.listed_all:
-        # What was listed after the cursor was stored is listed again.
-        run.done = run.bookings_seen + run.reservations_seen
-        if not cursor.since and reservation_count is None:
-            reservation_count = clients.apaleo.first_reservation().count
-        recorded = partial(checkpoint, run_slice, reservation_count or 0, Counter())
-        steps = listing.steps(clients.apaleo, cursor, reservation_count or 0)
-        if not submit_steps(clients, run, steps, recorded, run_slice.should_end):
-            return False
-        run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
-    if run.kind == Run.Kind.FULL:
-        request_unmet(run)
-    return read_due(run_slice, cursor)
+        run_slice.store(
+            kind=Run.Kind.FULL,
+            why=PROPERTIES_CHANGED,
+            cursor=None,
+            bookings_seen=0,
+            reservations_seen=0,
+        )
 
 
 def begin(run_slice: RunSlice) -> int:
-    """Gives the number of reservations in all."""
-    run, clients, connection = run_slice.run, run_slice.clients, run_slice.clients.connection
+    """Gives the run its first cursor. Returns the number of reservations in the account."""
+    run = run_slice.run
+    clients = run_slice.clients
+    connection = clients.connection
     if run.kind == Run.Kind.RECONCILE and settings.PUBLIC_URL and not run.failures:
         subscriptions.confirm(connection)
     connection.sync_state.note_age()
+
     threshold = clients.engine.matching().review_threshold
     if threshold != connection.tenant.review_threshold:
         connection.tenant.store(review_threshold=threshold, most_records=0)
-    left_out = connection.left_out_property_ids
+
+    left_out_before = connection.left_out_property_ids
     property_ids = points.properties(clients)
-    if gone_live := [one for one in left_out if one in property_ids]:
+    gone_live = [property_id for property_id in left_out_before if property_id in property_ids]
+    if gone_live:
         reason = f"{', '.join(gone_live)} is no longer left out"
         connection.sync_state.request_full_sync(reason)
         run_slice.store(kind=Run.Kind.FULL, why=reason)
-    first = clients.apaleo.first_reservation()
+
+    first_page = clients.apaleo.first_reservation()
     if run.kind == Run.Kind.FULL:
         cursor = Cursor(booking_page=1)
     else:
@@ -81,61 +95,102 @@ def begin(run_slice: RunSlice) -> int:
     run_slice.store(
         cursor=asdict(cursor),
         property_ids=property_ids,
-        began_at=first.asked.ours,
-        began_at_apaleo=first.asked.theirs,
+        began_at=first_page.asked.ours,
+        began_at_apaleo=first_page.asked.theirs,
     )
-    return first.count
+    return first_page.count
 
 
-def checkpoint(
-    run_slice: RunSlice, reservation_count: int, seen: Counter[str], step: Step, has_sent: bool
-) -> None:
-    """What was `seen` is stored with a cursor, since without one it may be listed again."""
-    run, apaleo = run_slice.run, run_slice.clients.apaleo
-    seen[step.type] += len(step.documents)
-    values: dict[str, Any] = {}
-    if step.cursor:
-        values = {
-            "cursor": asdict(step.cursor),
-            "bookings_seen": run.bookings_seen + seen.pop(BOOKING, 0),
-            "reservations_seen": run.reservations_seen + seen.pop(RESERVATION, 0),
-        }
-    if step.type == RESERVATION and not apaleo.config.apaleo_property_ids:
+def submit_lists(run_slice: RunSlice, cursor: Cursor, reservation_count: int | None) -> bool:
+    """Returns False if the slice ended first."""
+    run = run_slice.run
+    clients = run_slice.clients
+    # What was listed after the cursor was stored is listed again, so it must not count twice.
+    run.done = run.bookings_seen + run.reservations_seen
+    if reservation_count is None and not cursor.since:
+        reservation_count = clients.apaleo.first_reservation().count
+
+    progress = ListingProgress(run_slice, reservation_count or 0)
+    steps = listing.steps(clients.apaleo, cursor, reservation_count or 0)
+    if not submit_steps(clients, run, steps, progress.note_step, run_slice.should_end):
+        return False
+    run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
+    return True
+
+
+class ListingProgress:
+    def __init__(self, run_slice: RunSlice, reservation_count: int) -> None:
+        self.run_slice = run_slice
+        self.reservation_count = reservation_count
+        self.seen_since_cursor: Counter[str] = Counter()
+
+    def note_step(self, step: Step, has_sent: bool) -> None:
+        run = self.run_slice.run
+        apaleo = self.run_slice.clients.apaleo
+        values: dict[str, Any] = {}
+
+        # The counts are stored only with a cursor, since a step without one may be listed again.
+        self.seen_since_cursor[step.type] += len(step.documents)
+        if step.cursor:
+            values["cursor"] = asdict(step.cursor)
+            values["bookings_seen"] = run.bookings_seen + self.seen_since_cursor[BOOKING]
+            values["reservations_seen"] = (
+                run.reservations_seen + self.seen_since_cursor[RESERVATION]
+            )
+            self.seen_since_cursor.clear()
+
         # A client that may not list the properties learns of them here.
-        named = {*run.property_ids, *filter(None, map(documents.property_id, step.documents))}
-        values["property_ids"] = sorted(filter(apaleo.covers, named))
-    left = step.left + (reservation_count if step.type == BOOKING else 0)
-    run_slice.checkpoint(len(step.documents), left, has_sent or bool(step.cursor), **values)
+        if step.type == RESERVATION and not apaleo.config.apaleo_property_ids:
+            property_ids = set(run.property_ids)
+            property_ids.update(documents.property_id(document) for document in step.documents)
+            property_ids.discard("")
+            values["property_ids"] = sorted(filter(apaleo.covers, property_ids))
+
+        remaining = step.left
+        if step.type == BOOKING:
+            remaining += self.reservation_count
+        is_progress = has_sent or step.cursor is not None
+        self.run_slice.checkpoint(len(step.documents), remaining, is_progress, **values)
 
 
-def request_unmet(run: Run) -> None:
+def request_read_of_unlisted(run: Run) -> None:
     """An object that neither list had may be gone, which only reading it tells."""
-    rows = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
-    present = rows.exclude(state__in=[ApaleoObject.State.GONE, ApaleoObject.State.ELSEWHERE])
-    for some in in_batches(present.filter(seen_at__lt=run.began_at)):
-        some.update(read_after=timezone.now(), due_at=timezone.now())
+    settled = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
+    expected = settled.exclude(state__in=[ApaleoObject.State.GONE, ApaleoObject.State.ELSEWHERE])
+    for batch in in_batches(expected.filter(seen_at__lt=run.began_at)):
+        batch.update(read_after=timezone.now(), due_at=timezone.now())
 
 
-def read_due(run_slice: RunSlice, cursor: Cursor) -> bool:
-    """Missed bookings, retries and fresh edits. What stays due is left to the deliveries' task."""
-    clients, run = run_slice.clients, run_slice.run
-    rows = ApaleoObject.objects.filter(connection=clients.connection).unsettled()
+def submit_due_objects(run_slice: RunSlice, cursor: Cursor) -> bool:
+    """Missed bookings, retries and fresh edits. Returns False if the slice ended first."""
+    clients = run_slice.clients
     # What fails during this pass falls due later, and must not keep the pass going.
-    until = timezone.now()
-    while left := rows.filter(due_at__lte=until).count():
-        keys = take_due(
-            clients.connection, PACED_ROUND if clients.apaleo.pace.is_slow else ROUND, until
-        )
-        submit_taken(clients, keys, run)
-        run_slice.checkpoint(0 if cursor.waits else len(keys), left - len(keys))
+    due_by = timezone.now()
+    objects = ApaleoObject.objects.filter(connection=clients.connection)
+    due = objects.unsettled().filter(due_at__lte=due_by)
+
+    while due_count := due.count():
+        keys = take_due(clients, OBJECTS_PER_ROUND, due_by)
+        submit_taken(clients, keys, run_slice.run)
+        # After a wait, these are objects that were counted before.
+        newly_done = 0 if cursor.waits else len(keys)
+        run_slice.checkpoint(newly_done, due_count - len(keys))
         if run_slice.should_end():
             return False
-    soon = rows.filter(attempts=0, due_at__lte=timezone.now() + SOON)
-    # After a wait, not those that came since, or a busy hotel would keep the run open.
-    awaited = soon.filter(pk__in=cursor.awaited) if cursor.waits else soon
-    pks = list(awaited.values_list("pk", flat=True)[:1000])
+    return True
+
+
+def wait_for_fresh_edits(run_slice: RunSlice, cursor: Cursor) -> bool:
+    """Returns whether the run has to wait. What it leaves due, the deliveries' task takes."""
+    objects = ApaleoObject.objects.filter(connection=run_slice.clients.connection)
+    awaited = objects.unsettled().filter(attempts=0, due_at__lte=timezone.now() + SHORT_WAIT)
+    if cursor.waits:
+        # Not those edited since the first wait, or a busy hotel would keep the run open.
+        awaited = awaited.filter(pk__in=cursor.awaited)
+
+    pks = list(awaited.values_list("pk", flat=True)[:MOST_AWAITED])
     if not pks or cursor.waits >= MOST_WAITS:
-        return True
-    later = Cursor(listed_all=True, awaited=pks, waits=cursor.waits + 1)
-    run_slice.checkpoint(0, 0, cursor=asdict(later), waits_until=timezone.now() + SOON)
-    return False
+        return False
+    next_cursor = Cursor(listed_all=True, awaited=pks, waits=cursor.waits + 1)
+    run_slice.checkpoint(0, 0, cursor=asdict(next_cursor), waits_until=timezone.now() + SHORT_WAIT)
+    return True

@@ -1,13 +1,12 @@
-"""The first step of a submission: under lock, decide which versions are sent.
+"""Decides under lock which versions are sent, and notes that on their rows.
 
 A claim clears the hash of what it will send, and makes the object due. Whatever then happens to
 this process, no hash is left that the engine may not match, and the object is read again.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -18,7 +17,7 @@ from connections.models import Connection
 from sync.erasure import leave_out, left
 from sync.fetch import Fetched
 from sync.mapping.versions import BOOKING, Key, Version
-from sync.models import ApaleoObject, TenantState
+from sync.models import ApaleoObject, Run, TenantState
 from sync.people.plan import Plan
 from sync.signals import objects_settled
 from sync.submit.decide import READABLE_AFTER, Decision, decide, if_current
@@ -33,165 +32,228 @@ State = ApaleoObject.State
 CLAIM_TERM = timedelta(seconds=45)
 # How long a version waits for a contact that another request has on its way.
 ASK_AGAIN_AFTER = timedelta(seconds=2)
-NEVER_SETTLED = (State.UNREAD, State.DEFERRED, State.UNREADABLE, State.REFUSED)
-FAILED = {Side.APALEO: State.UNREADABLE, Side.ENGINE: State.REFUSED}
+STATE_AFTER_FAILURE = {Side.APALEO: State.UNREADABLE, Side.ENGINE: State.REFUSED}
 WENT_BACK = "Apaleo gave an older version than it had given before"
 
 
 @dataclass(frozen=True)
 class Claimed:
+    """A version that is to be sent."""
+
     row: ApaleoObject
     version: Version
     fetched: Fetched
+    plan: Plan
     is_suspect: bool
     """Its last request failed or got no answer."""
     clashes: bool
     """The engine has other people under this version, and keeps them."""
-    plan: Plan
 
 
-@dataclass
+@transaction.atomic
+def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
+    connection = clients.connection
+    TenantState.lock(connection).require_checked(clients.config)
+
+    reads = prepared.reads
+    this_claim = Claim(prepared, erased_since=leave_out.erased_meanwhile(connection, reads))
+    full_sync_began = run.began_at if run and run.kind == Run.Kind.FULL else None
+    booking_keys = bookings_to_check(connection, reads, full_sync_began)
+    keys = {fetched.key for fetched in reads} | set(booking_keys.values())
+
+    with editing(connection, keys) as rows:
+        announced_rows = [row for row in rows.values() if row.announced_at]
+        bookings_to_read = set()
+        for fetched in reads:
+            is_news = this_claim.add(rows[fetched.key], fetched)
+            if fetched.key in booking_keys and (is_news or full_sync_began):
+                bookings_to_read.add(booking_keys[fetched.key])
+        for key in bookings_to_read:
+            rows[key].request_read()
+
+    note_seen(connection, this_claim.seen_again, reads)
+    settled_pks = [row.pk for row in announced_rows if row.announced_at is None]
+    if settled_pks:
+        objects_settled.send(ApaleoObject, connection=connection, pks=settled_pks)
+    left.note_states(connection, this_claim.state_changes)
+    note_adopted(connection, this_claim.agreeing)
+    leave_out.note_changed_entries(connection, this_claim.newest_versions)
+    return this_claim
+
+
+def bookings_to_check(
+    connection: Connection, reads: Sequence[Fetched], full_sync_began: datetime | None
+) -> dict[Key, Key]:
+    """Each reservation's booking, which may have to be read too.
+
+    Apaleo does not list bookings by change, so a booking is read when a reservation has news.
+    A full sync has listed the bookings already, and reads only those that its listing missed.
+    """
+    booking_keys = {}
+    for fetched in reads:
+        if fetched.version and fetched.version.booking_id:
+            booking_keys[fetched.key] = Key(BOOKING, fetched.version.booking_id)
+    if full_sync_began is None:
+        return booking_keys
+
+    bookings = ApaleoObject.objects.named(connection, booking_keys.values())
+    listed = set(bookings.filter(seen_at__gte=full_sync_began).as_keys())
+    return {key: booking for key, booking in booking_keys.items() if booking not in listed}
+
+
+def note_seen(connection: Connection, pks: list[int], reads: Sequence[Fetched]) -> None:
+    """In a query of its own, so that a row with no other change need not be written whole."""
+    if pks:
+        seen_at = min(fetched.asked.ours for fetched in reads)
+        ApaleoObject.objects.filter(connection=connection, pk__in=pks).update(seen_at=seen_at)
+
+
 class Claim:
-    token: UUID
-    plans: Mapping[Key, Plan]
-    at: datetime = field(default_factory=timezone.now)
-    versions: list[Claimed] = field(default_factory=list)
-    deferred: set[Key] = field(default_factory=set)
-    failed: list[ApaleoObject] = field(default_factory=list)
-    agreeing: list[tuple[ApaleoObject, Comparison]] = field(default_factory=list)
-    """The engine has their people, so their guest ids come from its rosters."""
+    """Writes the decision for each read onto its row, and collects what follows from them."""
 
-    def add(self, row: ApaleoObject, fetched: Fetched, found: Comparison | None) -> None:
-        found = if_current(found, row, self.at)
-        decision, version, began = decide(row, fetched, found), fetched.version, fetched.asked.ours
+    def __init__(self, prepared: Prepared, erased_since: set[Key]) -> None:
+        """What was prepared for an object is void if someone was erased from it since."""
+        self.token = prepared.token
+        self.at = timezone.now()
+        self.plans = {key: plan for key, plan in prepared.plans.items() if key not in erased_since}
+        self.comparisons: Mapping[Key, Comparison] = {
+            key: comparison
+            for key, comparison in prepared.comparisons.items()
+            if key not in erased_since
+        }
+
+        self.claimed: dict[Key, Claimed] = {}
+        self.deferred: set[Key] = set()
+        self.failed: list[ApaleoObject] = []
+        self.agreeing: list[tuple[ApaleoObject, Comparison]] = []
+        """The engine has their people, so their guest ids come from its rosters."""
+        self.seen_again: list[int] = []
+        self.state_changes: list[left.StateChange] = []
+        self.newest_versions: list[Version] = []
+
+    @property
+    def versions(self) -> list[Claimed]:
+        """In the order in which their identifiers were planned."""
+        return [self.claimed[key] for key in self.plans if key in self.claimed]
+
+    def add(self, row: ApaleoObject, fetched: Fetched) -> bool:
+        """Returns whether the object has news: it is to be sent, or was never read before."""
+        state_before = row.state
+        is_first_time = row.is_new
+        if not fetched.failure:
+            self.note_seen(row, fetched)
+
+        self.write_decision(row, fetched)
+
+        if fetched.version and fetched.version.instant == row.newest_modified:
+            self.newest_versions.append(fetched.version)
+        if row.pk and row.submitted_at and row.state != state_before:
+            self.state_changes.append(left.StateChange(row, state_before, fetched.version))
+        return row.key in self.claimed or (is_first_time and row.key not in self.deferred)
+
+    def note_seen(self, row: ApaleoObject, fetched: Fetched) -> None:
+        if row.pk:
+            self.seen_again.append(row.pk)
+        else:
+            row.seen_at = fetched.asked.ours
+
+    def write_decision(self, row: ApaleoObject, fetched: Fetched) -> None:
+        comparison = if_current(self.comparisons.get(row.key), row, self.at)
+        decision = decide(row, fetched, comparison)
+        if decision == Decision.IGNORE:
+            return
         if decision == Decision.FAIL:
-            row.fail(FAILED[fetched.failed_at], fetched.failure or WENT_BACK, began)
+            reason = fetched.failure or WENT_BACK
+            row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)
             self.failed.append(row)
-        if decision in (Decision.FAIL, Decision.IGNORE):
             return
         if decision == Decision.READ_AGAIN and row.announced_at:
             row.due_at = row.announced_at + READABLE_AFTER
             self.deferred.add(row.key)
             return
+
+        version = fetched.version
         if version:
             row.booking_id = version.booking_id
             if version.instant and not fetched.from_the_future:
                 row.newest_modified = version.instant
-        if decision == Decision.DEFER and version:
-            if not version.is_dated(row.fresh_version) or (row.fresh_at or self.at) > self.at:
-                row.fresh_version, row.fresh_at = version.modified, self.at
-            row.state, row.read_after = State.DEFERRED, timezone.now()
-            row.due_at = row.read_after + (fetched.wait or timedelta())
-            self.deferred.add(row.key)
-        elif decision == Decision.SEND and row.key not in self.plans:
-            self.wait(row, began)
-        elif decision == Decision.SEND and version:
-            self.send(row, fetched, version, clashes=bool(found and found.clashes))
-        else:
-            self.keep(row, decision, found, began)
 
-    def wait(self, row: ApaleoObject, read_began: datetime) -> None:
-        """What it was looked up against is no longer certain."""
+        if version and decision == Decision.DEFER:
+            self.wait_for_its_second(row, fetched, version)
+        elif decision == Decision.SEND and row.key not in self.plans:
+            self.wait_for_new_lookups(row, fetched)
+        elif version and decision == Decision.SEND:
+            self.claim_for_sending(row, fetched, version, comparison)
+        else:
+            self.settle(row, fetched, decision, comparison)
+
+    def wait_for_its_second(self, row: ApaleoObject, fetched: Fetched, version: Version) -> None:
+        is_noted = version.is_dated(row.fresh_version)
+        was_noted_by_fast_clock = row.fresh_at and row.fresh_at > self.at
+        if not is_noted or was_noted_by_fast_clock:
+            row.fresh_version = version.modified
+            row.fresh_at = self.at
+
         row.state = State.DEFERRED
-        row.read_after = max(row.read_after or read_began, read_began)
+        row.read_after = timezone.now()
+        row.due_at = row.read_after + fetched.wait
+        self.deferred.add(row.key)
+
+    def wait_for_new_lookups(self, row: ApaleoObject, fetched: Fetched) -> None:
+        """It has no plan: a contact is on its way for someone else, or its row has changed."""
+        row.state = State.DEFERRED
+        row.keep_unsettled(fetched.asked.ours)
         row.due_at = timezone.now() + ASK_AGAIN_AFTER
         self.deferred.add(row.key)
 
-    def send(self, row: ApaleoObject, fetched: Fetched, version: Version, clashes: bool) -> None:
+    def claim_for_sending(
+        self, row: ApaleoObject, fetched: Fetched, version: Version, comparison: Comparison | None
+    ) -> None:
+        clashes = comparison is not None and comparison.clashes
         is_suspect = row.claim is not None
         plan = self.plans[row.key]
-        self.versions.append(Claimed(row, version, fetched, is_suspect, clashes, plan))
+        self.claimed[row.key] = Claimed(row, version, fetched, plan, is_suspect, clashes)
+
         if clashes or not version.instant:
             # These people will not be the roster, so their hash must not suppress the next version.
             row.claimed_hash = ""
         elif not version.is_dated(row.claimed_version):
             # A version keeps the hash of its first claim, since the engine keeps its first records.
-            row.claimed_hash, row.claimed_people = version.hash, version.people_hash
-        row.claim, row.claimed_version, row.hash = self.token, version.modified, ""
-        row.state, row.dismissed_by, row.dismissal_reason = State.SENDING, "", ""
-        row.due_at = self.at + CLAIM_TERM
-        row.read_after = max(filter(None, [row.read_after, fetched.asked.ours]))
+            row.claimed_hash = version.hash
+            row.claimed_people = version.people_hash
 
-    def keep(
-        self, row: ApaleoObject, decision: Decision, found: Comparison | None, began: datetime
+        row.claim = self.token
+        row.claimed_version = version.modified
+        row.hash = ""
+        row.state = State.SENDING
+        row.dismissed_by = ""
+        row.dismissal_reason = ""
+        row.keep_unsettled(fetched.asked.ours)
+        row.due_at = self.at + CLAIM_TERM
+
+    def settle(
+        self, row: ApaleoObject, fetched: Fetched, decision: Decision, comparison: Comparison | None
     ) -> None:
-        """Nothing is to be sent. A request for a later read still stands."""
-        if found:
-            self.agreeing.append((row, found))
-        if found and decision == Decision.ADOPT:
-            row.hash = row.claimed_hash = found.as_stored.hash
-            row.claimed_people = found.version.people_hash
-            row.submitted_version = row.claimed_version = found.engine_version
-            row.submitted_at = self.at
-        if row.needs_read_after(began):
+        """Nothing is to be sent."""
+        if comparison:
+            self.agreeing.append((row, comparison))
+        if comparison and decision == Decision.ADOPT:
+            self.adopt(row, comparison)
+
+        # A delivery that came after this read began still needs a read of its own.
+        if row.needs_read_after(fetched.asked.ours):
             return
         if decision == Decision.STAY_DISMISSED:
-            row.state, row.due_at = State.REFUSED, None
+            row.state = State.REFUSED
+            row.due_at = None
+        elif decision == Decision.ADOPT:
+            row.settle(State.ADOPTED)
         else:
-            row.settle(State.ADOPTED if decision == Decision.ADOPT else State(decision.name))
+            row.settle(State(decision.name))
 
-
-@transaction.atomic
-def claim(
-    clients: Clients,
-    prepared: Prepared,
-    comparisons: Mapping[Key, Comparison],
-    bookings_listed_since: datetime | None = None,
-) -> Claim:
-    """A reservation that is new or claimed makes its booking due. A full sync instead passes
-    when its listing of bookings began, and each booking that the listing missed becomes due.
-    """
-    connection = clients.connection
-    TenantState.lock(connection).require_ready(clients.config)
-
-    read = prepared.read
-    erased_meanwhile = leave_out.erased_meanwhile(connection, read)
-    plans = {key: plan for key, plan in prepared.plans.items() if key not in erased_meanwhile}
-    comparisons = {key: one for key, one in comparisons.items() if key not in erased_meanwhile}
-    made = Claim(prepared.token, plans)
-    bookings = bookings_of(connection, read, bookings_listed_since)
-    with editing(connection, {*(one.key for one in read), *bookings.values()}) as rows:
-        announced = [row for row in rows.values() if row.announced_at]
-        known = [rows[one.key].pk for one in read if rows[one.key].pk and not one.failure]
-        brought_along, moved, newest_versions = set(), [], []
-        for fetched in read:
-            row = rows[fetched.key]
-            if row.pk is None and not fetched.failure:
-                row.seen_at = fetched.asked.ours
-            was_new = row.submitted_at is None and row.state in NEVER_SETTLED
-            was = row.state
-            made.add(row, fetched, comparisons.get(fetched.key))
-            if fetched.version and fetched.version.instant == row.newest_modified:
-                newest_versions.append(fetched.version)
-            if row.submitted_at and row.pk and row.state != was:
-                moved.append((row, was, fetched.version))
-            is_news = row.claim == made.token or (was_new and row.key not in made.deferred)
-            if row.key in bookings and (bookings_listed_since or is_news):
-                brought_along.add(bookings[row.key])
-        for key in brought_along:
-            rows[key].request_read()
-    if known:
-        # Apart from the rest, so that a row that did not change need not be written whole.
-        seen_at = min(fetched.asked.ours for fetched in read)
-        ApaleoObject.objects.filter(pk__in=known).update(seen_at=seen_at)
-    if pks := [row.pk for row in announced if not row.announced_at]:
-        objects_settled.send(ApaleoObject, connection=connection, pks=pks)
-    left.note_states(connection, moved)
-    note_adopted(connection, made.agreeing)
-    leave_out.note_changed_entries(connection, newest_versions)
-
-    sending_order = {key: place for place, key in enumerate(plans)}
-    made.versions.sort(key=lambda claimed: sending_order[claimed.version.key])
-    return made
-
-
-def bookings_of(
-    connection: Connection, read: Sequence[Fetched], unless_seen_since: datetime | None
-) -> dict[Key, Key]:
-    stays = [one.version for one in read if one.version and one.version.booking_id]
-    bookings = {stay.key: Key(BOOKING, stay.booking_id) for stay in stays}
-    if not unless_seen_since:
-        return bookings
-    named = ApaleoObject.objects.named(connection, bookings.values())
-    seen = set(named.filter(seen_at__gte=unless_seen_since).as_keys())
-    return {key: booking for key, booking in bookings.items() if booking not in seen}
+    def adopt(self, row: ApaleoObject, comparison: Comparison) -> None:
+        """Makes the row look as if this connector had sent what the engine has."""
+        row.hash = row.claimed_hash = comparison.as_stored.hash
+        row.claimed_people = comparison.version.people_hash
+        row.submitted_version = row.claimed_version = comparison.engine_version
+        row.submitted_at = self.at

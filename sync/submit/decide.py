@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from sync.fetch import SETTLED_AFTER, Fetched
+from sync.fetch import SECOND_IS_OVER_AFTER, Fetched
 from sync.mapping.versions import BOOKING, Version
 from sync.models import ApaleoObject
 from sync.tenant.compare import Comparison
 
-# Apaleo may announce an edit before a read can see it.
+# Apaleo may announce an edit this long before a read can see it.
 READABLE_AFTER = timedelta(seconds=3)
 
 
@@ -35,64 +35,102 @@ class Decision(Enum):
     ELSEWHERE = auto()
 
 
-def decide(row: ApaleoObject, fetched: Fetched, found: Comparison | None = None) -> Decision:
-    """A comparison with the engine, where there is one, counts for more than the hash."""
+def decide(row: ApaleoObject, fetched: Fetched, comparison: Comparison | None = None) -> Decision:
+    """A comparison with the engine, where there is one, counts for more than the row's hash."""
     version = fetched.version
     if fetched.failure:
         return Decision.FAIL
-    began, newest = fetched.asked.ours, row.newest_modified
-    is_early = row.announced_at and began < row.announced_at + READABLE_AFTER
+    if fetched.gone and may_miss_the_edit(row, fetched):
+        return Decision.READ_AGAIN
     if fetched.gone:
-        return Decision.READ_AGAIN if is_early else Decision.GONE
+        return Decision.GONE
     if version is None:
         return Decision.ELSEWHERE
-    if version.instant and newest and version.instant < newest:
-        if not row.read_after or row.needs_read_after(began):
-            return Decision.IGNORE
-        return Decision.READ_AGAIN if is_early else Decision.FAIL
-    if fetched.wait and not has_stood(row, fetched):
+
+    if version.instant and row.newest_modified and version.instant < row.newest_modified:
+        return decide_on_older_version(row, fetched)
+    if fetched.wait and not was_read_long_enough_ago(row, fetched):
         return Decision.DEFER
-    decision = by_people(row, version, found)
-    if not (is_early and version.instant == newest):
-        return decision
-    if row.state == ApaleoObject.State.DEFERRED:
-        # A delivery that came after this version was first read may announce a later one.
-        is_awaited = row.fresh_at and row.announced_at and row.fresh_at < row.announced_at
-        return Decision.READ_AGAIN if is_awaited else decision
-    return decision if decision == Decision.SEND else Decision.READ_AGAIN
+
+    decision = decide_by_people(row, version, comparison)
+    is_nothing_new = version.instant == row.newest_modified
+    if is_nothing_new and may_miss_the_edit(row, fetched) and expects_newer_version(row, decision):
+        return Decision.READ_AGAIN
+    return decision
 
 
-def if_current(found: Comparison | None, row: ApaleoObject, now: datetime) -> Comparison | None:
-    """A comparison is out of date once anything was sent since it began."""
-    if found is None or row.claim:
-        return None
-    if row.submitted_at and found.asked_at < row.submitted_at <= now:
-        return None
-    return found
-
-
-def has_stood(row: ApaleoObject, fetched: Fetched) -> bool:
-    """Whether an earlier read shows that the version's second is over, whatever the clocks say."""
-    if not (row.fresh_at and fetched.version and fetched.version.is_dated(row.fresh_version)):
+def may_miss_the_edit(row: ApaleoObject, fetched: Fetched) -> bool:
+    """Whether the read began so soon after a delivery that Apaleo may not show that edit yet."""
+    if row.announced_at is None:
         return False
-    return (fetched.asked.ours - row.fresh_at).total_seconds() >= SETTLED_AFTER
+    return fetched.asked.ours < row.announced_at + READABLE_AFTER
 
 
-def by_people(row: ApaleoObject, version: Version, found: Comparison | None) -> Decision:
+def decide_on_older_version(row: ApaleoObject, fetched: Fetched) -> Decision:
+    """Usually a page that was listed before a delivery. In a fresh read it is Apaleo's fault."""
+    if row.read_after is None or row.needs_read_after(fetched.asked.ours):
+        return Decision.IGNORE
+    if may_miss_the_edit(row, fetched):
+        return Decision.READ_AGAIN
+    return Decision.FAIL
+
+
+def was_read_long_enough_ago(row: ApaleoObject, fetched: Fetched) -> bool:
+    """If an earlier read had this version too, its second is over, whatever the clocks say."""
+    if not row.fresh_at or not fetched.version or not fetched.version.is_dated(row.fresh_version):
+        return False
+    since_first_read = fetched.asked.ours - row.fresh_at
+    return since_first_read.total_seconds() >= SECOND_IS_OVER_AFTER
+
+
+def expects_newer_version(row: ApaleoObject, decision: Decision) -> bool:
+    """Whether the last delivery is about another version than the one that is known."""
+    if row.state != ApaleoObject.State.DEFERRED:
+        return decision != Decision.SEND
+    # The known version is still waiting, so only a delivery since its first read is about another.
+    return bool(row.fresh_at and row.announced_at and row.fresh_at < row.announced_at)
+
+
+def decide_by_people(
+    row: ApaleoObject, version: Version, comparison: Comparison | None
+) -> Decision:
     if not version.people:
         return Decision.ERASED if version.everyone else Decision.NOBODY
-    if found and found.differences:
-        return Decision.SEND
-    if found and not (row.hash and found.is_of(row.submitted_version)):
-        return Decision.ADOPT
-    as_claimed = version.is_dated(row.claimed_version)
-    as_submitted = as_claimed and row.claim is None and row.submitted_at
+
+    if comparison:
+        if comparison.differences:
+            return Decision.SEND
+        row_agrees = row.hash and comparison.is_of(row.submitted_version)
+        if not row_agrees:
+            return Decision.ADOPT
+
+    was_claimed = version.is_dated(row.claimed_version)
+    was_stored = was_claimed and row.claim is None and row.submitted_at is not None
     if version.hash == row.hash:
-        return Decision.SUBMITTED if as_submitted else Decision.UNCHANGED
-    if not as_submitted:
-        return Decision.STAY_DISMISSED if as_claimed and row.dismissed_by else Decision.SEND
-    # The keys are taken, so the engine would drop every record.
+        return Decision.SUBMITTED if was_stored else Decision.UNCHANGED
+    if was_stored:
+        return decide_on_change_without_new_version(row, version)
+    if was_claimed and row.dismissed_by:
+        return Decision.STAY_DISMISSED
+    return Decision.SEND
+
+
+def decide_on_change_without_new_version(row: ApaleoObject, version: Version) -> Decision:
+    """Sending is useless: the records' keys have the version in them, and the first one stands."""
     if not version.instant:
         return Decision.SUBMITTED
-    same_people = row.hash and row.claimed_people in ("", version.people_hash)
-    return Decision.REDATED if same_people and version.key.type == BOOKING else Decision.CLASHED
+    has_same_people = row.hash and row.claimed_people in ("", version.people_hash)
+    if has_same_people and version.key.type == BOOKING:
+        return Decision.REDATED
+    return Decision.CLASHED
+
+
+def if_current(
+    comparison: Comparison | None, row: ApaleoObject, now: datetime
+) -> Comparison | None:
+    """A comparison is out of date once anything was sent since it began."""
+    if comparison is None or row.claim:
+        return None
+    if row.submitted_at and comparison.asked_at < row.submitted_at <= now:
+        return None
+    return comparison

@@ -36,7 +36,10 @@ def place(
     looked_up_at: datetime,
     own_claims: Collection[UUID],
 ) -> set[Key]:
-    """Marks what these plans send, and gives the versions that have to wait."""
+    """Marks what these plans send, and returns the versions that have to wait.
+
+    The plans have taken `own_claims` into account already, so those marks hold nothing up.
+    """
     if not plans:
         return set()
     tenant = tenant_of(config)

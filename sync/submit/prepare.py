@@ -1,4 +1,4 @@
-"""Before the claim: asks the engine who is who in the versions that are about to be sent."""
+"""All that has to be asked of the engine before the claim, which must not wait for a network."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from connections.access import Clients
 from connections.models import Connection
+from sync.erasure.leave_out import without_erased
 from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject
@@ -17,13 +18,17 @@ from sync.people.plan import Plan
 from sync.people.planner import Planner
 from sync.submit import marks
 from sync.submit.decide import Decision, decide, if_current
+from sync.tenant.adopt import compare_doubtful
 from sync.tenant.compare import Comparison
 
 
 @dataclass(frozen=True, repr=False)
 class Prepared:
     token: UUID
-    read: list[Fetched]
+    """Names this submission on its marks and on the objects that it claims."""
+    reads: list[Fetched]
+    comparisons: Mapping[Key, Comparison]
+    """With the engine, for the few objects whose row is not enough to go by."""
     plans: dict[Key, Plan]
     """In the order of sending. A version that has none cannot be sent this time."""
     directory: Directory
@@ -32,37 +37,43 @@ class Prepared:
 
 def prepare(
     clients: Clients,
-    read: Sequence[Fetched],
-    comparisons: Mapping[Key, Comparison],
-    earlier: Prepared | None = None,
+    reads: Sequence[Fetched],
+    comparisons: Mapping[Key, Comparison] | None,
+    previous: Prepared | None,
 ) -> Prepared:
-    """`earlier` is the caller's own last batch, which may still be on its way."""
-    versions = likely_to_be_sent(clients.connection, read, comparisons)
-    sent_before = in_the_engine(clients.connection, versions)
-    sent_before.update(version.key for version in versions if version.key in comparisons)
+    """A repair brings its own `comparisons`. `previous` is a run's page that is on its way."""
+    connection = clients.connection
+    last_read_by_key = {fetched.key: fetched for fetched in reads}
+    reads = without_erased(clients, list(last_read_by_key.values()))
+
+    rows = ApaleoObject.objects.named(connection, last_read_by_key).by_key()
+    if comparisons is None:
+        reads, comparisons = compare_doubtful(clients, reads, rows)
+    versions = likely_to_be_sent(reads, rows, comparisons)
 
     looked_up_at = timezone.now()
-    directory = Directory(clients.engine, earlier.directory if earlier else None)
+    directory = Directory(clients.engine, previous.directory if previous else None)
+    sent_before = sent_on_same_bookings(connection, versions, comparisons)
     plans, failures = Planner(directory).plan_all(versions, sent_before)
+    reads = with_engine_failures(reads, failures)
 
     token = uuid4()
     marked_at = timezone.now()
-    own_claims = [earlier.token] if earlier else []
-    for key in marks.place(clients.config, token, plans, looked_up_at, own_claims):
-        del plans[key]
-    return Prepared(token, with_engine_failures(read, failures), plans, directory, marked_at)
+    previous_tokens = [previous.token] if previous else []
+    for waiting_key in marks.place(clients.config, token, plans, looked_up_at, previous_tokens):
+        del plans[waiting_key]
+    return Prepared(token, reads, comparisons, plans, directory, marked_at)
 
 
 def likely_to_be_sent(
-    connection: Connection, read: Sequence[Fetched], comparisons: Mapping[Key, Comparison]
+    reads: Sequence[Fetched],
+    rows: Mapping[Key, ApaleoObject],
+    comparisons: Mapping[Key, Comparison],
 ) -> list[Version]:
-    """The claim decides again, under lock. It cannot call the engine while it has that lock."""
-    named = ApaleoObject.objects.named(connection, [fetched.key for fetched in read])
-    rows = {row.key: row for row in named}
+    """Only these need lookups. The claim decides again, under lock."""
     never_seen = ApaleoObject()
-
     versions = []
-    for fetched in read:
+    for fetched in reads:
         row = rows.get(fetched.key, never_seen)
         comparison = if_current(comparisons.get(fetched.key), row, timezone.now())
         if fetched.version and decide(row, fetched, comparison) == Decision.SEND:
@@ -70,13 +81,18 @@ def likely_to_be_sent(
     return versions
 
 
-def in_the_engine(connection: Connection, versions: Sequence[Version]) -> set[Key]:
-    """The objects of these versions' bookings that have been sent."""
-    if not versions:
-        return set()
+def sent_on_same_bookings(
+    connection: Connection, versions: Sequence[Version], comparisons: Mapping[Key, Comparison]
+) -> set[Key]:
+    """The objects whose rosters show who was on these versions' bookings before."""
     booking_ids = {version.booking for version in versions}
     rows = ApaleoObject.objects.of_bookings(connection, booking_ids)
-    keys = set(rows.exclude(claimed_version="").as_keys())
-    if connection.tenant.may_adopt:
-        keys.update(Key(BOOKING, version.booking_id) for version in versions if version.booking_id)
+    keys = set(rows.ever_sent().as_keys())
+
+    # Another connector's objects have no row here yet.
+    for version in versions:
+        if version.key in comparisons:
+            keys.add(version.key)
+        if version.booking_id and connection.tenant.may_adopt:
+            keys.add(Key(BOOKING, version.booking_id))
     return keys

@@ -1,142 +1,120 @@
-"""The last step of a submission: hash, held guest ids and counters are stored together."""
+"""Stores the engine's answers: the hash, the held guest ids and the counters, all at once."""
 
-import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from connections.batches import Among
-from connections.clients.errors import Side, Stopped
 from connections.models import Connection
 from sync.erasure import left
 from sync.guest_ids.hold import Stored
+from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Change, Run, TenantState
 from sync.models.objects import SETTLED
 from sync.signals import objects_settled
+from sync.submit import counters
 from sync.submit.claim import Claim
 from sync.submit.edit import editing
 from sync.submit.send import Sent
 from sync.submit.stored import note_stored
 
-log = logging.getLogger(__name__)
 State = ApaleoObject.State
-
-# A change that is older than this when a run first meets it had time to be delivered.
-ANNOUNCED_WITHIN = 120
-COUNTERS = {
-    "CREATED_GUEST": "guests_created",
-    "ATTACHED": "guests_attached",
-    "MERGED": "guests_merged",
-    "DUPLICATE_IGNORED": "duplicates",
-}
 
 
 @transaction.atomic
-def record(connection: Connection, made: Claim, batch: Sequence[Sent], run: Run | None) -> None:
-    """Skips each object that a later claim has taken."""
-    state = TenantState.lock(connection)
-    if state.dropped_through is not None:
-        raise Stopped
-    by_pk = {sent.claimed.row.pk: sent for sent in batch}
-    rows = ApaleoObject.objects.filter(connection=connection, claim=made.token)
-    current = list(
-        rows.filter(Among("pk", by_pk)).locked().values_list("pk", "read_after", "announced_at")
-    )
-    ours = [by_pk[pk] for pk, _, _ in current]
+def record(connection: Connection, claim: Claim, answered: Sequence[Sent], run: Run | None) -> None:
+    tenant = TenantState.lock(connection)
 
-    settled, overtaken, announced = [], [], []
-    for pk, read_after, announced_at in current:
-        if by_pk[pk].refusal:
+    # An object that a later claim has taken is left to that one.
+    pks = [sent.claimed.row.pk for sent in answered]
+    still_claimed = ApaleoObject.objects.filter(pk__in=pks, claim=claim.token)
+    rows = still_claimed.locked().by_key()
+    ours = [sent for sent in answered if sent.claimed.version.key in rows]
+    stored = [sent for sent in ours if not sent.refusal]
+    refused = [sent for sent in ours if sent.refusal]
+
+    merges = {}
+    for sent in answered:
+        merges.update(sent.merges)
+
+    mark_submitted(connection, stored, rows)
+    note_people(connection, stored, claim, merges)
+    note_largest_guest(tenant, stored)
+    counters.count_answers(connection, run, ours)
+    mark_refused(connection, refused)
+
+
+def mark_submitted(
+    connection: Connection, stored: Sequence[Sent], rows: dict[Key, ApaleoObject]
+) -> None:
+    settled_pks = []
+    announced_pks = []
+    due_again_pks = []
+    clashed_pks = []
+    for sent in stored:
+        row = rows[sent.claimed.version.key]
+        if sent.claimed.clashes:
+            clashed_pks.append(row.pk)
+        if row.needs_read_after(sent.claimed.fetched.asked.ours):
+            due_again_pks.append(row.pk)
             continue
-        if read_after and read_after > by_pk[pk].claimed.fetched.asked.ours:
-            overtaken.append(pk)
-        else:
-            settled.append(pk)
-            if announced_at:
-                announced.append(pk)
-    now = timezone.now()
-    stored = {"hash": F("claimed_hash"), "submitted_version": F("claimed_version")}
-    values = SETTLED | stored | {"claim": None, "submitted_at": now, "state": State.SUBMITTED}
-    rows.filter(Among("pk", settled)).update(**values)
-    if overtaken:
-        still_due = {
-            "due_at": now,
-            "read_after": F("read_after"),
-            "announced_at": F("announced_at"),
-        }
-        rows.filter(pk__in=overtaken).update(**values | still_due)
-    if clashed := [s.claimed.row.pk for s in ours if s.claimed.clashes and not s.refusal]:
-        ApaleoObject.objects.filter(pk__in=clashed).update(state=State.CLASHED)
-    if announced:
-        objects_settled.send(ApaleoObject, connection=connection, pks=announced)
+        settled_pks.append(row.pk)
+        if row.announced_at:
+            announced_pks.append(row.pk)
 
-    merges = {absorbed: survivor for sent in batch for absorbed, survivor in sent.merges.items()}
-    note_people(connection, state, [sent for sent in ours if not sent.refusal], made, merges)
-    count(connection, run, tally(ours))
-    if refused := {sent.claimed.version.key: sent for sent in ours if sent.refusal}:
-        with editing(connection, refused) as failed:
-            for key, sent in refused.items():
-                failed[key].fail(State.REFUSED, sent.reason, sent.claimed.fetched.asked.ours)
-        report(connection, Side.ENGINE, list(failed.values()))
+    now = timezone.now()
+    submitted = SETTLED | {
+        "state": State.SUBMITTED,
+        "claim": None,
+        "hash": F("claimed_hash"),
+        "submitted_version": F("claimed_version"),
+        "submitted_at": now,
+    }
+    # Another read was asked for while these were on their way.
+    due_again = {"due_at": now, "read_after": F("read_after"), "announced_at": F("announced_at")}
+
+    objects = ApaleoObject.objects
+    objects.filter(pk__in=settled_pks).update(**submitted)
+    objects.filter(pk__in=due_again_pks).update(**submitted | due_again)
+    objects.filter(pk__in=clashed_pks).update(state=State.CLASHED)
+    if announced_pks:
+        objects_settled.send(ApaleoObject, connection=connection, pks=announced_pks)
 
 
 def note_people(
-    connection: Connection,
-    state: TenantState,
-    batch: Sequence[Sent],
-    made: Claim,
-    merges: Mapping[str, str],
+    connection: Connection, stored: Sequence[Sent], claim: Claim, merges: dict[str, str]
 ) -> None:
     objects = []
     withheld = {}
-    returned = []
-    most_records = state.most_records
-    for sent in batch:
+    earlier_record_ids = []
+    for sent in stored:
         version = sent.claimed.version
         objects.append(Stored(sent.claimed.row, version, sent.answers))
         for slot, planned in sent.claimed.plan.items():
             withheld[version.key, slot] = planned.withheld
-            returned += planned.earlier_record_ids
+            earlier_record_ids += planned.earlier_record_ids
+
+    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, claim.at, merges)
+    left.note_returned(connection, earlier_record_ids)
+
+
+def note_largest_guest(tenant: TenantState, stored: Sequence[Sent]) -> None:
+    """Health warns before a regular guest passes the review threshold."""
+    most_records = 0
+    for sent in stored:
+        for planned in sent.claimed.plan.values():
             most_records = max(most_records, planned.guest.current.record_count)
-
-    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, made.at, merges)
-    left.note_returned(connection, returned)
-    state.store(most_records=most_records)
+    if most_records > tenant.most_records:
+        tenant.store(most_records=most_records)
 
 
-def report(connection: Connection, side: Side, failed: Sequence[ApaleoObject]) -> None:
-    for row in failed:
-        log.warning("%s: %s will be retried: %s", connection, row, row.reason)
-    if failed:
-        connection.note_error(side, f"{failed[-1]}: {failed[-1].reason}")
-
-
-def tally(batch: Sequence[Sent]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for sent in batch:
-        stored = {slot: result for slot, result in sent.answers.items() if not result.refusal}
-        counts["errors"] += len(sent.claimed.version.people) - len(stored)
-        counts["records_submitted"] += len(stored)
-        for slot, result in stored.items():
-            counts[COUNTERS.get(result.status, "guests_attached")] += 1
-            counts["flagged_for_review"] += result.needs_review
-            if result.status != "DUPLICATE_IGNORED":
-                counts["reviews_queued"] += len(result.pending_review_ids or [])
-                counts["contacts_withheld"] += len(sent.claimed.plan[slot].withheld)
-        if not sent.refusal:
-            counts["versions_submitted"] += 1
-            late = sent.claimed.fetched.age > ANNOUNCED_WITHIN and not sent.claimed.row.attempts
-            counts["unannounced"] += late
-    return counts
-
-
-def count(connection: Connection, run: Run | None, counts: Mapping[str, int]) -> None:
-    raised = {name: F(name) + number for name, number in counts.items() if number}
-    if raised and run:
-        run.row.update(**raised)
-    raised.pop("unannounced", None)
-    if raised:
-        Connection.objects.filter(name=connection.name).update(**raised)
+def mark_refused(connection: Connection, refused: Sequence[Sent]) -> None:
+    if not refused:
+        return
+    keys = [sent.claimed.version.key for sent in refused]
+    with editing(connection, keys) as rows:
+        for sent in refused:
+            row = rows[sent.claimed.version.key]
+            row.fail(State.REFUSED, sent.reason, sent.claimed.fetched.asked.ours)
+    counters.report_failed(connection, list(rows.values()))

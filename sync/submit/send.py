@@ -1,39 +1,37 @@
-"""The second step of a submission: claimed versions go to the engine, outside any transaction."""
+"""Posts claimed versions to the engine, outside any transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from django.conf import settings
 
 from connections.clients.engine import Engine, Result
-from connections.clients.errors import OutOfTime, RemoteError, Stopped, Throttled, TimedOut
+from connections.clients.errors import OutOfTime, RemoteError, TenantChanged, Throttled, TimedOut
 from sync.mapping.records import as_json, records
 from sync.mapping.versions import Slot
 from sync.submit.claim import Claimed
 
-BATCH_RECORDS = 100
+RECORDS_PER_REQUEST = 100
 # The engine takes 5 MiB.
-BATCH_BYTES = 2 * 1024 * 1024
+BYTES_PER_REQUEST = 2 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Sent:
+    """What came of posting one version."""
+
     claimed: Claimed
     results: list[Result]
     refusal: str
     """Empty if the engine stored every record."""
+    may_still_be_stored: bool = False
+    """The request ended at a timeout or a gateway, so the engine may be working on it yet."""
     merges: dict[str, str] = field(default_factory=dict)
-    """The survivor of each guest that its records merged away."""
+    """For each guest that its records merged away, the survivor."""
 
     @property
     def reason(self) -> str:
         return f"The engine refused it ({self.refusal})"
-
-    @property
-    def may_still_be_stored(self) -> bool:
-        """The request ended at a timeout or a gateway, so the engine may be working on it yet."""
-        return self.refusal in ("no answer", "status 502", "status 504")
 
     @property
     def answers(self) -> dict[Slot, Result]:
@@ -41,82 +39,121 @@ class Sent:
         return dict(zip(slots, self.results, strict=False))
 
 
-def batches(versions: Sequence[Claimed]) -> list[list[Claimed]]:
+def in_requests(versions: Sequence[Claimed]) -> list[list[Claimed]]:
     """A version's records travel in one request. A suspect goes alone, after the others."""
-    found: list[list[Claimed]] = []
-    count = 0
-    for claimed in (one for one in versions if not one.is_suspect):
-        count += len(claimed.version.people)
-        if not found or count > BATCH_RECORDS:
-            found.append([])
-            count = len(claimed.version.people)
-        found[-1].append(claimed)
-    # One that is known to fail may use up the task's time, so it goes last of all.
-    suspects = sorted((one for one in versions if one.is_suspect), key=lambda one: one.row.attempts)
-    return found + [[one] for one in suspects]
+    batches: list[list[Claimed]] = []
+    suspects = []
+    room = 0
+    for claimed in versions:
+        if claimed.is_suspect:
+            suspects.append(claimed)
+            continue
+        record_count = len(claimed.version.people)
+        if record_count > room:
+            batches.append([])
+            room = RECORDS_PER_REQUEST
+        batches[-1].append(claimed)
+        room -= record_count
+
+    # One that has failed often may use up the task's time, so it goes last of all.
+    for claimed in sorted(suspects, key=lambda suspect: suspect.row.attempts):
+        batches.append([claimed])
+    return batches
 
 
 def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
-    """Raises if the trouble is the engine's. A version's own comes back as its refusal."""
-    sent = post(engine, batch)
-    refusals = {one.refusal for one in sent}
+    """Raises if the engine is at fault. A version that is at fault comes back with a refusal."""
+    answered = post(engine, batch)
+
+    refusals = {sent.refusal for sent in answered}
     if "internal-error" in refusals:
-        # An engine without its database still answers 200.
+        # An engine without its database answers like this too.
         engine.probe()
     if "invalid-record" in refusals and engine.register_source_system():
         # A tenant that has lost the source system was emptied. The next attempt checks it first.
-        raise Stopped
-    return [replace(one, merges=merges(engine, one)) if survivors(one) else one for one in sent]
+        raise TenantChanged
+    return [with_merges(engine, sent) for sent in answered]
 
 
-def survivors(sent: Sent) -> set[str]:
-    """A duplicate may be the repeat of a merge whose answer was lost."""
-    merged = [one for one in sent.results if one.status in ("MERGED", "DUPLICATE_IGNORED")]
-    return {one.guest_id for one in merged if one.guest_id}
-
-
-def merges(engine: Engine, sent: Sent) -> dict[str, str]:
-    """A guest whose history cannot be read holds up nothing: the refresh finds those merges."""
-    histories, _ = engine.each_apart(engine.absorbed_by, survivors(sent))
-    return {absorbed: one for one, history in histories.items() for absorbed in history}
-
-
-def post(engine: Engine, batch: Sequence[Claimed], again: bool = True) -> list[Sent]:
-    system, comments = settings.ENGINE_SOURCE_SYSTEM, engine.config.send_comments
+def post(engine: Engine, batch: Sequence[Claimed], may_repeat: bool = True) -> list[Sent]:
     try:
-        posted = []
-        for claimed in batch:
-            carried = {slot: planned.carried for slot, planned in claimed.plan.items()}
-            posted += records(claimed.version, system, carried, comments)
-        body = as_json(posted)
+        body = body_of(engine, batch)
     except RecursionError:
-        return single_out(engine, batch, "nested too deeply")
-    if len(body) > BATCH_BYTES and len(batch) > 1:
-        return single_out(engine, batch, "too large")
-    once = replace(engine, retry=engine.retry.without_retries())
+        if len(batch) > 1:
+            return post_halves(engine, batch)
+        return [Sent(batch[0], [], "nested too deeply")]
+    if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
+        return post_halves(engine, batch)
+
+    record_count = sum(len(claimed.version.people) for claimed in batch)
+    engine_without_retries = replace(engine, retry=engine.retry.without_retries())
     try:
-        results = iter(once.ingest(body, len(posted)))
+        results = engine_without_retries.ingest(body, record_count)
     except (Throttled, OutOfTime):
         raise
     except RemoteError as error:
-        timed_out = isinstance(error, TimedOut)
-        if timed_out and len(batch) > 1:
-            # Halving would cost a timeout each time. At the next attempt these go alone.
-            raise
-        engine.probe()
-        if len(batch) == 1 and again and not timed_out:
-            return post(engine, batch, again=False)
-        return single_out(engine, batch, f"status {error.status}" if error.status else "no answer")
-    sent = []
+        return find_the_culprit(engine, batch, error, may_repeat)
+    return results_by_version(batch, results)
+
+
+def body_of(engine: Engine, batch: Sequence[Claimed]) -> bytes:
+    source_system = settings.ENGINE_SOURCE_SYSTEM
+    all_records = []
     for claimed in batch:
-        own = list(islice(results, len(claimed.version.people)))
-        sent.append(Sent(claimed, own, next((r.refusal for r in own if r.refusal), "")))
-    return sent
+        carried = {slot: planned.carried for slot, planned in claimed.plan.items()}
+        all_records += records(claimed.version, source_system, carried, engine.config.send_comments)
+    return as_json(all_records)
 
 
-def single_out(engine: Engine, batch: Sequence[Claimed], refusal: str) -> list[Sent]:
-    """One version can spoil a whole request. Halving finds it and lets the others through."""
-    if len(batch) == 1:
-        return [Sent(batch[0], [], refusal)]
+def results_by_version(batch: Sequence[Claimed], results: list[Result]) -> list[Sent]:
+    """The engine answers in the order of the records."""
+    answered = []
+    start = 0
+    for claimed in batch:
+        end = start + len(claimed.version.people)
+        own_results = results[start:end]
+        refusals = [result.refusal for result in own_results if result.refusal]
+        answered.append(Sent(claimed, own_results, refusals[0] if refusals else ""))
+        start = end
+    return answered
+
+
+def find_the_culprit(
+    engine: Engine, batch: Sequence[Claimed], error: RemoteError, may_repeat: bool
+) -> list[Sent]:
+    """A whole request has failed. Unless the engine is down, one version has spoilt it."""
+    has_timed_out = isinstance(error, TimedOut)
+    if has_timed_out and len(batch) > 1:
+        # Halving would cost a timeout each time. At the next attempt these go alone.
+        raise error
+
+    engine.probe()
+    if len(batch) > 1:
+        return post_halves(engine, batch)
+    if may_repeat and not has_timed_out:
+        return post(engine, batch, may_repeat=False)
+
+    refusal = f"status {error.status}" if error.status else "no answer"
+    return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
+
+
+def post_halves(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     half = len(batch) // 2
     return post(engine, batch[:half]) + post(engine, batch[half:])
+
+
+def with_merges(engine: Engine, sent: Sent) -> Sent:
+    """Asks which guests were merged away. What cannot be read now, the refresh finds later."""
+    survivors = set()
+    for result in sent.results:
+        # A duplicate may be the repeat of a merge whose answer was lost.
+        if result.guest_id and result.status in ("MERGED", "DUPLICATE_IGNORED"):
+            survivors.add(result.guest_id)
+    if not survivors:
+        return sent
+
+    absorbed_by_survivor, _ = engine.each_apart(engine.absorbed_by, survivors)
+    merges = {}
+    for survivor, absorbed_ids in absorbed_by_survivor.items():
+        merges.update(dict.fromkeys(absorbed_ids, survivor))
+    return replace(sent, merges=merges)

@@ -27,7 +27,7 @@ def note_stored(
     asked_at: datetime,
     merges: Mapping[str, str],
 ) -> None:
-    held_before = hold.hold(connection, objects, cause)
+    held_before = hold.replace_slots(connection, objects, cause)
 
     replaced = []
     held_now = set()
@@ -36,7 +36,7 @@ def note_stored(
             replaced.append((version, held_before[row.pk]))
         for answer in answers.values():
             held_now.add((row.pk, answer.guest_id or ""))
-    left.note_replaced(connection, replaced, held_now)
+    left.note_anonymised(connection, replaced, held_now)
 
     note_withheld(connection, objects, withheld)
     hold.follow_merges(connection, merges, {guest_id for _, guest_id in held_now}, asked_at)

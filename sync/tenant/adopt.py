@@ -1,10 +1,14 @@
-"""Finds the versions whose row cannot tell what the tenant holds, and asks the engine."""
+"""Finds the versions whose row cannot tell what the tenant holds, and asks the engine.
 
-from collections.abc import Sequence
+That happens in two ways. Before the first full sync, another connector may have sent an object that
+this one has not. And a restored database has forgotten versions that it sent after the backup.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from connections.access import Clients
 from sync.fetch import Fetched, with_engine_failures
-from sync.mapping.versions import Key, instant
+from sync.mapping.versions import Key, Version, instant
 from sync.models import ApaleoObject
 from sync.tenant.compare import Comparison, compare
 
@@ -13,35 +17,44 @@ State = ApaleoObject.State
 UNCHECKED = (State.DEFERRED, State.UNREADABLE, State.REFUSED)
 
 
-def survey(
-    clients: Clients, read: Sequence[Fetched]
+def compare_doubtful(
+    clients: Clients, reads: Sequence[Fetched], rows: Mapping[Key, ApaleoObject]
 ) -> tuple[list[Fetched], dict[Key, Comparison]]:
-    """Before the first full sync, another connector may have sent what this one has not. And a
-    database that was restored has forgotten versions, so a hash does not pass a new one unchecked.
+    """Also returns the reads, as failed where the engine would not tell about that one object."""
+    versions = {}
+    for fetched in reads:
+        if fetched.version and fetched.version.people:
+            versions[fetched.key] = fetched.version
 
-    Gives the reads back, as failed where the engine will not tell of that one object.
-    """
+    doubtful = []
+    seemingly_unchanged = []
+    for key, version in versions.items():
+        row = rows.get(key)
+        if may_be_sent_by_another(row, clients.connection.tenant.may_adopt):
+            doubtful.append(key)
+        elif row and is_new_with_old_people(version, row):
+            seemingly_unchanged.append(key)
+
     engine = clients.engine
-    versions = {one.key: one.version for one in read if one.version and one.version.people}
-    unsent = set(versions) if clients.connection.tenant.may_adopt else set()
-    unchanged = {}
-    for row in ApaleoObject.objects.named(clients.connection, versions):
-        version = versions[row.key]
-        if row.claim or row.submitted_at:
-            unsent.discard(row.key)
-        elif row.state == State.REFUSED:
-            # Without a claim, it was the comparison that failed.
-            unsent.add(row.key)
-        is_new = version.instant != row.newest_modified or row.state in UNCHECKED
-        if is_new and version.hash == row.hash:
-            unchanged[row.key] = instant(row.submitted_version)
-    rosters, failed = engine.rosters_apart(unchanged)
-    overtaken = {
-        key
-        for key, roster in rosters.items()
-        if roster and instant(roster.current_version) != unchanged[key]
-    }
-    doubtful = unsent | overtaken
-    compared, also_failed = engine.each_apart(lambda key: compare(engine, versions[key]), doubtful)
-    checked = with_engine_failures(read, failed | also_failed)
-    return checked, {key: found for key, found in compared.items() if found.roster}
+    rosters, roster_failures = engine.rosters_apart(seemingly_unchanged)
+    for key, roster in rosters.items():
+        if roster and instant(roster.current_version) != instant(rows[key].submitted_version):
+            doubtful.append(key)
+
+    compared, failures = engine.each_apart(lambda key: compare(engine, versions[key]), doubtful)
+    comparisons = {key: comparison for key, comparison in compared.items() if comparison.roster}
+    return with_engine_failures(reads, roster_failures | failures), comparisons
+
+
+def may_be_sent_by_another(row: ApaleoObject | None, may_adopt: bool) -> bool:
+    if row is None:
+        return may_adopt
+    if row.claim or row.submitted_at:
+        return False
+    # If it was refused without a claim, it was this very comparison that failed.
+    return may_adopt or row.state == State.REFUSED
+
+
+def is_new_with_old_people(version: Version, row: ApaleoObject) -> bool:
+    is_new = version.instant != row.newest_modified or row.state in UNCHECKED
+    return is_new and version.hash == row.hash

@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.errors import RemoteError, Stopped, WrongTenant
-from connections.config import Config
+from connections.clients.errors import Paused, RemoteError, WrongTenant
 from connections.models import Connection
 from sync import fetch
 from sync.models import ApaleoObject, Erasure, HeldGuestId, TenantState
@@ -23,93 +22,110 @@ BINDINGS_KEPT = 10
 
 
 class Evidence(NamedTuple):
-    """What the tenant says of some held slots."""
+    """What the tenant says about the records of some held slots."""
 
     has_any: bool
-    lost: list[HeldGuestId]
+    missing: list[HeldGuestId]
     errors: list[RemoteError]
-    """Of the objects that it will not tell of. Those prove nothing."""
+    """For the rosters that could not be read. Those prove nothing."""
+
+
+def require_may_work(connection: Connection) -> None:
+    """Raises if this process must leave the connection alone. It asks neither side."""
+    if connection.paused_at:
+        raise Paused
+    connection.tenant.require_workable()
+
+
+def make_ready(clients: Clients, thorough: bool = False) -> None:
+    """Comes before any submission."""
+    require_may_work(clients.connection)
+    check_tenant(clients, thorough)
+    if not clients.connection.tenant.is_bound_to(clients.config):
+        begin_with_tenant(clients)
 
 
 def check_tenant(clients: Clients, thorough: bool = False) -> None:
-    """Raises unless this process may work on the connection. It costs one read while all is well.
+    """Raises if the tenant has none of the records that were sent. It usually costs one read.
 
-    A thorough check also notes whether the tenant lacks some objects.
+    A thorough check also notes whether the tenant lacks some of them.
     """
-    connection, config = clients.connection, clients.config
-    state = connection.tenant = TenantState.objects.get(connection=connection)
-    state.require_current(config)
-    if state.dropped_through is not None:
-        raise Stopped
-    witnesses = sample(connection, SAMPLE if thorough else 1)
-    if not witnesses:
-        if not state.is_bound_to(config):
-            bind_unused(connection, config)
+    state = clients.connection.tenant
+    state.require_workable()
+    slots = sample(clients.connection, SAMPLE if thorough else 1)
+    if not slots:
         return
-    if cause := cause_to_stop(clients, state, evidence := ask(clients, witnesses)):
-        stop(connection, config, cause)
-    if state.reason_to_stop(config):
-        log.info("%s: the tenant holds its records again", connection)
-        state.store(stopped_binding="", stop_reason="")
-    if not state.is_bound_to(config):
-        bindings = [*state.bindings, binding_of(config)][-BINDINGS_KEPT:]
-        state.store(bindings=bindings, source_system=settings.ENGINE_SOURCE_SYSTEM)
+
+    evidence = look_for(clients, slots)
+    cause = cause_to_stop(clients, state, evidence)
+    if cause:
+        raise stop(clients.connection, cause)
+
+    if state.reason_to_stop:
+        log.info("%s: the tenant holds its records again", clients.connection)
+        state.store(stop_reason="")
+    if not state.is_bound_to(clients.config):
+        add_binding(clients, state.bindings)
     if thorough:
-        note_lost(clients, evidence.lost)
-
-
-def note_lost(clients: Clients, lost: Sequence[HeldGuestId]) -> None:
-    """What has left Apaleo cannot be sent again, nor can every slot of an erased person's stay."""
-    erasures = Erasure.objects.filter(connection=clients.connection)
-    keys = [slot.object.key for slot in lost]
-    keys = [key for key in keys if not erasures.filter(object_id=key.id).exists()]
-    read = fetch.fetch(clients.apaleo, keys)
-    # A later sample that finds nothing proves nothing, so only a repair takes this back.
-    if any(fetched.version and fetched.version.people for fetched in read):
-        clients.connection.tenant.store(lacks_objects=True)
+        note_missing(clients, evidence.missing)
 
 
 def sample(connection: Connection, size: int) -> list[HeldGuestId]:
-    """One slot each of the newest object and of others, evenly back to the oldest."""
+    """One slot each of the newest object and of others, spread evenly back to the oldest."""
     held = HeldGuestId.objects.filter(connection=connection).select_related("object")
-    newest = held.order_by("-object_id").first()
-    if newest is None or size == 1:
-        return [newest] if newest else []
-    in_order = held.order_by("object_id")
-    first = in_order.values_list("object_id", flat=True)[0]
-    marks = {first + (newest.object_id - first) * step // (size - 1) for step in range(size - 1)}
-    found = (in_order.filter(object_id__gte=mark).first() for mark in marks)
-    return list({slot.object_id: slot for slot in (*found, newest) if slot}.values())
+    oldest_first = held.order_by("object_id")
+    newest = oldest_first.last()
+    if newest is None:
+        return []
+    if size == 1:
+        return [newest]
+
+    oldest_pk = oldest_first.values_list("object_id", flat=True)[0]
+    span = newest.object_id - oldest_pk
+    slots_by_object = {newest.object_id: newest}
+    for step in range(size - 1):
+        start = oldest_pk + span * step // (size - 1)
+        if slot := oldest_first.filter(object_id__gte=start).first():
+            slots_by_object[slot.object_id] = slot
+    return list(slots_by_object.values())
 
 
-def ask(clients: Clients, slots: Sequence[HeldGuestId]) -> Evidence:
-    """By record id, since another tenant may know the same object."""
-    rosters, failed = clients.engine.rosters_apart([slot.object.key for slot in slots])
-    answered = [slot for slot in slots if slot.object.key in rosters]
-    lost = [
-        slot
-        for slot in answered
-        if not ((roster := rosters[slot.object.key]) and roster.entry(slot.source_record_id))
-    ]
-    return Evidence(lost != answered, lost, list(failed.values()))
+def look_for(clients: Clients, slots: Sequence[HeldGuestId]) -> Evidence:
+    """Goes by record id, since another tenant may know the same object."""
+    rosters, failures = clients.engine.rosters_apart([slot.object.key for slot in slots])
+    has_any = False
+    missing = []
+    for slot in slots:
+        if slot.object.key in failures:
+            continue
+        roster = rosters[slot.object.key]
+        if roster and roster.entry(slot.source_record_id):
+            has_any = True
+        else:
+            missing.append(slot)
+    return Evidence(has_any, missing, list(failures.values()))
 
 
 def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> str:
-    config, system = clients.config, settings.ENGINE_SOURCE_SYSTEM
-    if state.account.casefold() != config.apaleo_account.casefold():
-        return f"its records came from the account {state.account}, not {config.apaleo_account}"
+    """Empty if this is the right tenant and account."""
+    account = clients.config.apaleo_account
+    if state.account.casefold() != account.casefold():
+        return f"its records came from the account {state.account}, not {account}"
     if evidence.has_any:
         return ""
+
     # A proxy's 404 would look like an empty tenant.
     clients.engine.ping()
-    more = ask(clients, sample(clients.connection, WIDE_SAMPLE))
-    if more.has_any:
+    wider = look_for(clients, sample(clients.connection, WIDE_SAMPLE))
+    if wider.has_any:
         return ""
-    if more.errors:
-        raise more.errors[0]
+    if wider.errors:
+        raise wider.errors[0]
+
+    system = settings.ENGINE_SOURCE_SYSTEM
     if state.source_system not in ("", system):
         return f"ENGINE_SOURCE_SYSTEM is {system}, and its records went in as {state.source_system}"
-    if state.is_bound_to(config):
+    if state.is_bound_to(clients.config):
         return "the tenant no longer holds any of its records, so it was emptied"
     return (
         "the tenant holds none of its records, so engineApiKey, engineBaseUrl or "
@@ -117,24 +133,69 @@ def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> s
     )
 
 
-def stop(connection: Connection, config: Config, cause: str) -> NoReturn:
+def stop(connection: Connection, cause: str) -> WrongTenant:
     reason = (
         f"The connection has stopped: {cause}. Nothing is sent or dropped, and deliveries are "
         "stored. Correct the file and reload, or the variables and restart, or run "
         f"`refill {connection}` to drop its state and fill this tenant"
     )
-    connection.tenant.store(stopped_binding=binding_of(config), stop_reason=reason)
-    raise WrongTenant(reason)
+    connection.tenant.store(stop_reason=reason)
+    return WrongTenant(reason)
+
+
+def note_missing(clients: Clients, missing: Sequence[HeldGuestId]) -> None:
+    """Only what a repair could send again counts: not what was erased, or has left Apaleo."""
+    erasures = Erasure.objects.filter(connection=clients.connection)
+    keys = []
+    for slot in missing:
+        if not erasures.filter(object_id=slot.object.object_id).exists():
+            keys.append(slot.object.key)
+
+    # A later sample that misses nothing proves nothing, so only a repair takes this back.
+    for fetched in fetch.fetch(clients.apaleo, keys):
+        if fetched.version and fetched.version.people:
+            clients.connection.tenant.store(lacks_objects=True)
+            return
 
 
 @transaction.atomic
-def bind_unused(connection: Connection, config: Config) -> None:
-    """No guest id is held, so a first or a corrected configuration loses nothing."""
-    state = connection.tenant = TenantState.lock(connection)
-    state.require_current(config)
-    if state.is_bound_to(config) or HeldGuestId.objects.filter(connection=connection).exists():
+def add_binding(clients: Clients, bindings_when_checked: list[str]) -> None:
+    """A new key or address has turned out to lead to the same tenant."""
+    state = clients.connection.tenant = TenantState.lock(clients.connection)
+    # A refill may have come in between. The claim then refuses, and the check is repeated.
+    if state.bindings != bindings_when_checked:
         return
+    bindings = [*state.bindings, binding_of(clients.config)]
+    state.store(bindings=bindings[-BINDINGS_KEPT:], source_system=settings.ENGINE_SOURCE_SYSTEM)
+
+
+def begin_with_tenant(clients: Clients) -> None:
+    """While no guest id is held, a first or a corrected entry may name any tenant."""
+    connection = clients.connection
+    is_new_to_tenant = clients.engine.register_source_system()
+
+    with transaction.atomic():
+        state = TenantState.lock(connection)
+        state.require_workable()
+        is_holding_ids = HeldGuestId.objects.filter(connection=connection).exists()
+        if not state.is_bound_to(clients.config) and not is_holding_ids:
+            bind(state, clients, may_adopt=not is_new_to_tenant)
+    connection.tenant = state
+
+
+def bind(state: TenantState, clients: Clients, may_adopt: bool) -> None:
+    connection = clients.connection
+    # An answer that the earlier tenant still owes must not be recorded.
     ApaleoObject.objects.filter(connection=connection).exclude(claim=None).update(claim=None)
     if state.bindings:
         connection.sync_state.request_full_sync("the tenant or the account changed")
-    state.bind(config)
+
+    state.store(
+        bindings=[binding_of(clients.config)],
+        account=clients.config.apaleo_account,
+        source_system=settings.ENGINE_SOURCE_SYSTEM,
+        stop_reason="",
+        lacks_objects=False,
+        may_adopt=may_adopt,
+        most_records=0,
+    )

@@ -1,6 +1,6 @@
 """Compares a version with the roster that the engine holds, slot by slot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -30,17 +30,16 @@ class Comparison:
 
     @property
     def engine_version(self) -> str:
-        return (self.roster and self.roster.current_version) or ""
+        if self.roster is None:
+            return ""
+        return self.roster.current_version or ""
 
     @property
     def as_stored(self) -> Version:
         """With the dates that the engine has, which a booking's hash covers."""
-        roster = self.roster
-        return (
-            replace(self.version, start=roster.business_start, end=roster.business_end)
-            if roster
-            else self.version
-        )
+        if self.roster is None:
+            return self.version
+        return replace(self.version, start=self.roster.business_start, end=self.roster.business_end)
 
     def is_of(self, version: str) -> bool:
         return instant(self.engine_version) == instant(version)
@@ -48,10 +47,14 @@ class Comparison:
     @property
     def clashes(self) -> bool:
         """Whether the engine holds other people under this version or a later one."""
-        theirs, ours = instant(self.engine_version), self.version.instant
-        if not (theirs and ours and self.differences):
+        stored_at = instant(self.engine_version)
+        edited_at = self.version.instant
+        if not stored_at or not edited_at or not self.differences:
             return False
-        return theirs > ours or (theirs == ours and {*self.differences.values()} != {NOT_IN_ENGINE})
+        # Records that are only missing from this very version can still be sent.
+        if stored_at == edited_at:
+            return set(self.differences.values()) != {NOT_IN_ENGINE}
+        return stored_at > edited_at
 
 
 def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
@@ -61,44 +64,58 @@ def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Compar
 
 def compare(engine: Engine, version: Version) -> Comparison:
     """Looks at what the hash rule looks at in people, so a difference it allows is none."""
+    # A merge may move a record between the reads of the roster and of its guest. Then read again.
     for _ in range(3):
-        asked_at, roster = timezone.now(), engine.roster(*version.key)
-        if roster and version.erased_records:
-            kept = [e for e in roster.roster if e.source_record_id not in version.erased_records]
-            roster = roster.model_copy(update={"roster": kept})
-        held = entries(roster)
-        records: dict[str, StoredRecord] = {}
-        for guest_id in {entry.guest_id for entry in held.values() if entry.guest_id}:
-            records |= engine.records(guest_id)
-        payloads = payloads_by_slot(roster, records)
-        # Otherwise a merge moved a record between the two reads.
-        if len(payloads) == len(held):
+        asked_at = timezone.now()
+        roster = read_roster(engine, version)
+        payloads = read_payloads(engine, roster)
+        if len(payloads) == len(entries(roster)):
             break
-    ours = {person.slot: person.identity for person in version.people}
-    theirs = {slot: stored_identity(payload) for slot, payload in payloads.items()}
-    found = {slot: difference(ours.get(slot), theirs.get(slot)) for slot in [*ours, *held]}
-    differences = {slot: text for slot, text in found.items() if text}
+
+    in_apaleo = {person.slot: person.identity for person in version.people}
+    in_engine = {slot: stored_identity(payload) for slot, payload in payloads.items()}
+    differences = {}
+    for slot in [*in_apaleo, *entries(roster)]:
+        if text := difference(in_apaleo.get(slot), in_engine.get(slot)):
+            differences[slot] = text
     comparison = Comparison(version, asked_at, roster, payloads, differences)
-    stored_at, edited_at = instant(comparison.engine_version), version.instant
-    # Dates that moved under the engine's own version cannot be sent until the next.
-    is_newer = stored_at and edited_at and stored_at < edited_at
+
+    # A booking's dates count too, but they can be sent only under a newer version.
+    stored_at = instant(comparison.engine_version)
+    is_newer = stored_at and version.instant and stored_at < version.instant
     if is_newer and not differences and comparison.as_stored.hash != version.hash:
-        differences.update(dict.fromkeys(ours, "differs in dates"))
+        differences.update(dict.fromkeys(in_apaleo, "differs in dates"))
     return comparison
 
 
-def payloads_by_slot(
-    roster: Roster | None, records: Mapping[str, StoredRecord]
-) -> dict[Slot, dict[str, Any]]:
-    return {
-        slot: records[entry.source_record_id].payload
-        for slot, entry in entries(roster).items()
-        if entry.source_record_id in records
-    }
+def read_roster(engine: Engine, version: Version) -> Roster | None:
+    """Without the records of erased people, which the version leaves out too."""
+    roster = engine.roster(*version.key)
+    if roster is None or not version.erased_records:
+        return roster
+    erased = version.erased_records
+    kept = [entry for entry in roster.roster if entry.source_record_id not in erased]
+    return roster.model_copy(update={"roster": kept})
+
+
+def read_payloads(engine: Engine, roster: Roster | None) -> dict[Slot, dict[str, Any]]:
+    """A roster has no exact copy of a record. Only the record's guest does."""
+    guest_ids = {entry.guest_id for entry in entries(roster).values() if entry.guest_id}
+    records: dict[str, StoredRecord] = {}
+    for guest_id in guest_ids:
+        records.update(engine.records(guest_id))
+
+    payloads = {}
+    for slot, entry in entries(roster).items():
+        if entry.source_record_id in records:
+            payloads[slot] = records[entry.source_record_id].payload
+    return payloads
 
 
 def entries(roster: Roster | None) -> dict[Slot, Entry]:
-    return {Slot(entry.role, entry.position): entry for entry in roster.roster} if roster else {}
+    if roster is None:
+        return {}
+    return {Slot(entry.role, entry.position): entry for entry in roster.roster}
 
 
 def difference(ours: Identity | None, theirs: Identity | None) -> str:
@@ -106,5 +123,8 @@ def difference(ours: Identity | None, theirs: Identity | None) -> str:
         return NOT_IN_APALEO
     if theirs is None:
         return NOT_IN_ENGINE
-    fields = [name for name, a, b in zip(Identity._fields, ours, theirs, strict=True) if a != b]
-    return f"differs in {', '.join(fields).replace('_', ' ')}" if fields else ""
+
+    fields = [name for name in Identity._fields if getattr(ours, name) != getattr(theirs, name)]
+    if not fields:
+        return ""
+    return "differs in " + ", ".join(fields).replace("_", " ")

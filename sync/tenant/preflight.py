@@ -11,9 +11,11 @@ from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.models import TenantState
-from sync.tenant.check import WIDE_SAMPLE, ask, cause_to_stop, sample
+from sync.tenant.check import WIDE_SAMPLE, cause_to_stop, look_for, sample
 
-OK, WARNING, FAILED = "ok", "warning", "FAILED"
+OK = "ok"
+WARNING = "warning"
+FAILED = "FAILED"
 
 
 class Check(NamedTuple):
@@ -47,23 +49,24 @@ def checks(clients: Clients) -> Iterator[Check]:
 
 
 def account(clients: Clients) -> Iterator[Check]:
-    found = clients.check_account()
+    outcome = clients.check_account()
     yield Check(OK, "token", "Apaleo accepts the credentials")
-    if found == Connection.AccountCheck.FORBIDDEN:
+    if outcome == Connection.AccountCheck.FORBIDDEN:
         yield Check(WARNING, "account", "the client may not read it, so it cannot be checked")
     else:
         yield Check(OK, "account", f"the credentials belong to {clients.config.apaleo_account}")
 
 
 def properties(clients: Clients) -> Iterator[Check]:
-    in_account, listed = clients.apaleo.properties(), clients.config.apaleo_property_ids
+    in_account = clients.apaleo.properties()
+    listed = clients.config.apaleo_property_ids
     if in_account is None:
         detail = "they cannot be listed; a sync works without, but cannot tell Test from Live"
         yield Check(WARNING, "properties", detail)
-    elif unknown := [one for one in listed if one not in in_account]:
+    elif unknown := [property_id for property_id in listed if property_id not in in_account]:
         yield Check(FAILED, "properties", f"the account has no {', '.join(unknown)}")
     else:
-        taken = [one for one, is_taken in in_account.items() if is_taken]
+        taken = [property_id for property_id, is_taken in in_account.items() if is_taken]
         detail = ", ".join(listed or taken) or "the account has none"
         if left_out := clients.apaleo.left_out():
             detail += f"; left out while in Test: {', '.join(left_out)}"
@@ -73,15 +76,17 @@ def properties(clients: Clients) -> Iterator[Check]:
 def people(clients: Clients) -> Iterator[Check]:
     apaleo = clients.apaleo
     # The last full page, since old stays may have been anonymised.
-    page = apaleo.reservations(number=max(apaleo.first_reservation().count // PAGE_SIZE, 1))
-    yield Check(
-        OK, "reading", f"{page.count:,} reservations, {apaleo.bookings(size=1).count:,} bookings"
-    )
-    read = fetch.of_documents(RESERVATION, page.items, page.asked, apaleo)
-    versions = [one.version for one in read if one.version]
+    full_pages = apaleo.first_reservation().count // PAGE_SIZE
+    page = apaleo.reservations(number=max(full_pages, 1))
+    booking_count = apaleo.bookings(size=1).count
+    yield Check(OK, "reading", f"{page.count:,} reservations, {booking_count:,} bookings")
+
+    reads = fetch.of_documents(RESERVATION, page.items, page.asked, apaleo)
+    versions = [fetched.version for fetched in reads if fetched.version]
+    guests = [person for version in versions for person in version.people]
     if not versions:
         yield Check(WARNING, "personal data", "there is no reservation to tell from")
-    elif any(any(person.identity) for version in versions for person in version.people):
+    elif any(any(person.identity) for person in guests):
         yield Check(OK, "personal data", "it comes through; `preview` tells what would be sent")
     else:
         yield Check(FAILED, "personal data", "none comes through; set the client to Retrieve")
@@ -103,28 +108,31 @@ def subscriptions(clients: Clients) -> Iterator[Check]:
 def key(clients: Clients) -> Iterator[Check]:
     clients.engine.ping()
     yield Check(OK, "engine", "it accepts the key")
-    if others := [
-        name
-        for name, config in configs().items()
-        if name != clients.connection.name
-        and config.engine_api_key == clients.config.engine_api_key
-    ]:
+
+    others = []
+    for name, config in configs().items():
+        has_same_key = config.engine_api_key == clients.config.engine_api_key
+        if has_same_key and name != clients.connection.name:
+            others.append(name)
+    if others:
         detail = f"{', '.join(others)} has the same, so their guests go into one tenant"
         yield Check(WARNING, "engine key", detail)
 
 
 def objects(clients: Clients) -> Iterator[Check]:
     connection = clients.connection
-    witnesses = sample(connection, WIDE_SAMPLE)
-    if not witnesses:
+    slots = sample(connection, WIDE_SAMPLE)
+    if not slots:
         yield objects_from_elsewhere(clients)
         return
-    state, found = TenantState.objects.get(connection=connection), ask(clients, witnesses)
-    if cause := cause_to_stop(clients, state, found):
+
+    state = TenantState.objects.get(connection=connection)
+    evidence = look_for(clients, slots)
+    if cause := cause_to_stop(clients, state, evidence):
         advice = f"correct the file or the variables, or run `refill {connection}`"
         yield Check(FAILED, "tenant", f"{cause}; {advice}")
-    elif found.lost:
-        detail = f"it lacks {len(found.lost)} of {len(witnesses)} sampled objects; run `verify`"
+    elif evidence.missing:
+        detail = f"it lacks {len(evidence.missing)} of {len(slots)} sampled objects; run `verify`"
         yield Check(WARNING, "tenant", detail)
     else:
         yield Check(OK, "tenant", "it holds this connection's objects")
@@ -133,7 +141,8 @@ def objects(clients: Clients) -> Iterator[Check]:
 def objects_from_elsewhere(clients: Clients) -> Check:
     """Nothing was sent from here, but the Java connector or a lost database may have."""
     listed = clients.apaleo.reservations().items
-    keys = [Key(RESERVATION, one["id"]) for one in listed[:: len(listed) // WIDE_SAMPLE + 1]]
+    step = len(listed) // WIDE_SAMPLE + 1
+    keys = [Key(RESERVATION, document["id"]) for document in listed[::step]]
     if any(clients.engine.rosters(keys).values()):
         return Check(OK, "tenant", "it holds objects of this account, which a full sync adopts")
     return Check(

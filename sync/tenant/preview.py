@@ -59,9 +59,9 @@ class Preview:
         self.in_tenant: dict[Identifier, int] = {}
         """For each contact that the tenant has already, the records of its guests."""
 
-    def add(self, read: Sequence[Fetched]) -> None:
+    def add(self, reads: Sequence[Fetched]) -> None:
         versions = []
-        for fetched in read:
+        for fetched in reads:
             if fetched.version and fetched.version.people and fetched.key not in self.seen:
                 self.seen.add(fetched.key)
                 self.counts[fetched.key.type] += 1
@@ -72,7 +72,9 @@ class Preview:
         for plan in plans.values():
             for record in plan.values():
                 contacts = self.joining_contacts(record)
-                new_contacts.update(one for one in contacts if one not in self.records_by_contact)
+                for contact in contacts:
+                    if contact not in self.records_by_contact:
+                        new_contacts.add(contact)
                 self.add_record(record, contacts)
         self.look_up(new_contacts)
 
@@ -87,8 +89,11 @@ class Preview:
             self.counts["alias" if has_alias else "none"] += 1
 
     def joining_contacts(self, record: PlannedRecord) -> list[Identifier]:
-        carried = [one for one in record.identifiers if one.kind in tuple(Kind)]
-        return [one for one in carried if not is_silenced(self.rules, one)]
+        contacts = []
+        for identifier in record.identifiers:
+            if identifier.kind in tuple(Kind) and not is_silenced(self.rules, identifier):
+                contacts.append(identifier)
+        return contacts
 
     def look_up(self, contacts: set[Identifier]) -> None:
         engine = self.clients.engine

@@ -1,42 +1,75 @@
 """An operator's way out of a stop: forget what was sent, and fill the configured tenant."""
 
-import time
-
 from django.db import transaction
+from django.db.models import QuerySet
 
 from connections import activity
 from connections.access import Clients
-from connections.clients.errors import Paused
+from connections.batches import in_batches
+from connections.clients.errors import Outdated, Paused
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from sync.models import Run, SyncPoint, TenantState
+from sync.guest_ids import hold
+from sync.models import (
+    ApaleoObject,
+    Change,
+    HeldGuestId,
+    Run,
+    SyncPoint,
+    TenantState,
+    WithheldContact,
+)
 from sync.runs import lifecycle
-from sync.submit import drop
+from sync.submit.edit import CHANGEABLE_FIELDS
 
 WHY = "the connection was refilled"
-# Seconds. The full sync drops what is left by then.
-DROP_FOR = 3
 
 
 def refill(connection: Connection, by: str) -> Run:
-    """Gives the full sync. Deliveries stay, and nothing changes in the engine until it runs."""
+    """Returns the full sync that will fill the tenant. If it breaks off, it can be run again."""
     if connection.paused_at:
         raise Paused
+    if not connection.has_current_entry:
+        raise Outdated
     # A mistyped key or account must not cost the state.
-    clients = Clients.open(connection, BRIEFLY)
-    clients.engine.ping()
-    with transaction.atomic():
-        state = connection.tenant = TenantState.lock(connection)
-        state.require_current(clients.config)
-        for run in Run.objects.filter(connection=connection).open():
-            lifecycle.cancel(run, by)
-        SyncPoint.objects.filter(connection=connection).delete()
-        state.store(dropped_through="")
-        state.bind(clients.config)
-        connection.sync_state.request_full_sync(WHY)
-        connection.sync_state.store(last_refresh_error="")
-        activity.record(connection.name, by, "dropped the state, to refill the tenant")
-        full_sync = lifecycle.start(connection, Run.Kind.FULL, by, WHY)
-    ends = time.monotonic() + DROP_FOR
-    drop.go_on(connection, should_end=lambda: time.monotonic() > ends)
-    return full_sync
+    Clients.open(connection, BRIEFLY).engine.ping()
+
+    # From here on no claim succeeds, so nothing new is sent or noted.
+    connection.tenant.store(is_refilling=True)
+    objects = ApaleoObject.objects.filter(connection=connection)
+    for batch in in_batches(objects.exclude(state=ApaleoObject.State.UNREAD)):
+        drop_objects(connection, batch)
+    objects.take_back()
+    return start_afresh(connection, by)
+
+
+@transaction.atomic
+def drop_objects(connection: Connection, objects: QuerySet[ApaleoObject]) -> None:
+    TenantState.lock(connection)
+    slots = HeldGuestId.objects.filter(connection=connection, object__in=objects)
+    hold.release(connection, slots, Change.Cause.REFILLED)
+    WithheldContact.objects.filter(connection=connection, object__in=objects).delete()
+    objects.filter(announced_at=None, left=None).delete()
+
+    # The others are only reset, since a delivery or a guest left in the engine refers to them.
+    blank_rows = []
+    for row in objects:
+        blank_row = ApaleoObject(pk=row.pk, announced_at=row.announced_at)
+        blank_row.request_read()
+        blank_rows.append(blank_row)
+    ApaleoObject.objects.bulk_update(blank_rows, CHANGEABLE_FIELDS)
+
+
+@transaction.atomic
+def start_afresh(connection: Connection, by: str) -> Run:
+    state = connection.tenant = TenantState.lock(connection)
+    state.store(is_refilling=False, bindings=[], stop_reason="", lacks_objects=False)
+
+    for run in Run.objects.filter(connection=connection).open():
+        lifecycle.cancel(run, by)
+    SyncPoint.objects.filter(connection=connection).delete()
+    connection.sync_state.request_full_sync(WHY)
+    connection.sync_state.store(last_refresh_error="")
+
+    activity.record(connection.name, by, "dropped the state, to refill the tenant")
+    return lifecycle.start(connection, Run.Kind.FULL, by, WHY)

@@ -10,7 +10,7 @@ from django.db import transaction
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine, Entry
-from connections.clients.errors import Side, Stopped, Unavailable
+from connections.clients.errors import Side, Unavailable
 from connections.clients.threads import OneAhead
 from sync import fetch
 from sync.erasure.leave_out import without_erased
@@ -21,7 +21,7 @@ from sync.models import ApaleoObject, Change, HeldGuestId, TenantState
 from sync.runs import listing
 from sync.runs.refresh import choice_stands, refresh_guests
 from sync.submit.path import Submission
-from sync.submit.ready import make_ready
+from sync.tenant.check import make_ready
 from sync.tenant.compare import Comparison, compare_all
 
 NOT_HELD = "no guest id is held for the engine's record"
@@ -37,8 +37,8 @@ class Finding:
     differences: dict[Slot, str]
 
     def __str__(self) -> str:
-        said = "; ".join(f"{slot} {text}" for slot, text in self.differences.items())
-        return f"{self.fetched.key}: {said}"
+        differences = "; ".join(f"{slot} {text}" for slot, text in self.differences.items())
+        return f"{self.fetched.key}: {differences}"
 
 
 def everything(apaleo: Apaleo) -> Iterator[list[Fetched]]:
@@ -58,117 +58,150 @@ def sample(apaleo: Apaleo, size: int) -> Iterator[list[Fetched]]:
     random.shuffle(places)
     # Another property's booking, or an object with nobody on it, takes another draw.
     while size and places:
-        drawn, places = places[:size], places[size:]
-        for read in read_places(apaleo, drawn, lengths[BOOKING]):
-            size -= len(comparable(read))
-            yield read
+        drawn = places[:size]
+        places = places[size:]
+        for reads in read_places(apaleo, drawn, lengths[BOOKING]):
+            size -= len(comparable(reads))
+            yield reads
 
 
-def read_places(apaleo: Apaleo, places: list[int], bookings: int) -> Iterator[list[Fetched]]:
+def read_places(apaleo: Apaleo, places: list[int], booking_count: int) -> Iterator[list[Fetched]]:
     """Places count through the bookings, and then through the reservations."""
-    wanted = defaultdict(list)
+    indexes_by_page = defaultdict(list)
     for place in places:
-        object_type, place = (
-            (BOOKING, place) if place < bookings else (RESERVATION, place - bookings)
-        )
-        wanted[object_type, place // PAGE_SIZE + 1].append(place % PAGE_SIZE)
-    for (object_type, number), indexes in wanted.items():
-        page = (apaleo.bookings if object_type == BOOKING else apaleo.reservations)(number=number)
+        object_type = BOOKING
+        if place >= booking_count:
+            object_type = RESERVATION
+            place -= booking_count
+        pages_before, index = divmod(place, PAGE_SIZE)
+        indexes_by_page[object_type, pages_before + 1].append(index)
+
+    for (object_type, number), indexes in indexes_by_page.items():
+        read_page = apaleo.bookings if object_type == BOOKING else apaleo.reservations
+        page = read_page(number=number)
         drawn = [page.items[index] for index in indexes if index < len(page.items)]
         yield fetch.of_documents(object_type, drawn, page.asked, apaleo)
 
 
-def comparable(read: Sequence[Fetched]) -> list[Version]:
-    return [r.version for r in read if r.version and r.version.people and r.version.instant]
+def comparable(reads: Sequence[Fetched]) -> list[Version]:
+    """Only a version with people and a date can have a roster."""
+    versions = [fetched.version for fetched in reads if fetched.version]
+    return [version for version in versions if version.people and version.instant]
 
 
-def examine(clients: Clients, read: Sequence[Fetched]) -> list[Finding]:
-    """One finding for each version that can have a roster, whether or not it differs."""
-    read = without_erased(clients, read)
-    for fetched in read:
+def examine(clients: Clients, reads: Sequence[Fetched]) -> list[Finding]:
+    """One finding for each comparable version, whether or not it differs."""
+    reads = without_erased(clients, reads)
+    for fetched in reads:
         if fetched.failure and fetched.failed_at == Side.ENGINE:
             raise Unavailable(Side.ENGINE, f"cannot give the roster of {fetched.key}")
-    comparisons = compare_all(clients.engine, comparable(read))
-    held: dict[Key, dict[Slot, HeldGuestId]] = defaultdict(dict)
-    rows = ApaleoObject.objects.named(clients.connection, comparisons)
-    keys = {pk: Key(*key) for pk, *key in rows.values_list("pk", "object_type", "object_id")}
-    for slot in HeldGuestId.objects.filter(connection=clients.connection, object__in=list(keys)):
-        held[keys[slot.object_id]][slot.slot] = slot
-    return [
-        Finding(
-            fetched,
-            found,
-            held[fetched.key],
-            found.differences or held_differences(clients.engine, found, held[fetched.key]),
-        )
-        for fetched in read
-        if (found := comparisons.get(fetched.key))
-    ]
+    comparisons = compare_all(clients.engine, comparable(reads))
+
+    rows = ApaleoObject.objects.named(clients.connection, comparisons).by_key()
+    slots = HeldGuestId.objects.filter(connection=clients.connection, object__in=rows.values())
+    slots_by_object = hold.by_object(slots)
+
+    findings = []
+    for fetched in reads:
+        if fetched.key not in comparisons:
+            continue
+        comparison = comparisons[fetched.key]
+        row = rows.get(fetched.key)
+        held = slots_by_object[row.pk] if row else {}
+        differences = comparison.differences or held_differences(clients.engine, comparison, held)
+        findings.append(Finding(fetched, comparison, held, differences))
+    return findings
 
 
-def differing(clients: Clients, read: Sequence[Fetched]) -> tuple[int, list[Finding]]:
+def differing(clients: Clients, reads: Sequence[Fetched]) -> tuple[int, list[Finding]]:
     """How many were compared, and those that differ. An edit on its way is no difference."""
-    findings = examine(clients, [fetched for fetched in read if not fetched.wait])
-    faulty = [finding for finding in findings if finding.differences]
-    overtaken = [f.fetched.key for f in faulty if f.comparison.clashes]
-    again = [r for r in fetch.fetch(clients.apaleo, overtaken) if not r.wait]
-    faulty = [finding for finding in faulty if not finding.comparison.clashes]
-    return len(findings), faulty + [f for f in examine(clients, again) if f.differences]
+    findings = examine(clients, without_fresh_edits(reads))
+
+    different = []
+    clashing_keys = []
+    for finding in findings:
+        if finding.comparison.clashes:
+            clashing_keys.append(finding.fetched.key)
+        elif finding.differences:
+            different.append(finding)
+
+    # The engine may only be ahead because of an edit since the page was read.
+    reads_again = fetch.fetch(clients.apaleo, clashing_keys)
+    for finding in examine(clients, without_fresh_edits(reads_again)):
+        if finding.differences:
+            different.append(finding)
+    return len(findings), different
+
+
+def without_fresh_edits(reads: Sequence[Fetched]) -> list[Fetched]:
+    return [fetched for fetched in reads if not fetched.wait]
 
 
 def held_differences(
-    engine: Engine, found: Comparison, held: dict[Slot, HeldGuestId]
+    engine: Engine, comparison: Comparison, held: dict[Slot, HeldGuestId]
 ) -> dict[Slot, str]:
-    entries = found.entries
-    said = {slot: held_difference(engine, held.get(slot), entry) for slot, entry in entries.items()}
-    said |= {slot: HELD_NEEDLESSLY for slot in held if slot not in entries}
-    return {slot: text for slot, text in said.items() if text}
+    differences = {}
+    for slot, entry in comparison.entries.items():
+        if text := held_difference(engine, held.get(slot), entry):
+            differences[slot] = text
+    for slot in held:
+        if slot not in comparison.entries:
+            differences[slot] = HELD_NEEDLESSLY
+    return differences
 
 
 def held_difference(engine: Engine, slot: HeldGuestId | None, entry: Entry) -> str:
     if slot is None or slot.source_record_id != entry.source_record_id:
         return NOT_HELD
-    # A split that is known is in an operator's hands.
-    is_known = slot.guest_id == entry.guest_id or slot.status != slot.Status.ACTIVE
-    if is_known or choice_stands(engine, slot, entry.guest_id):
+    if slot.guest_id == entry.guest_id:
         return ""
+    # A split that is known is in an operator's hands.
+    if slot.status != slot.Status.ACTIVE or choice_stands(engine, slot, entry.guest_id):
+        return ""
+    # The next refresh follows a merge.
     guest = engine.guest(slot.guest_id)
-    merged = guest and guest.status == "MERGED" and guest.current_guest_ids == [entry.guest_id]
-    return "" if merged else OTHER_OWNER
+    if guest and guest.is_merged_into(entry.guest_id):
+        return ""
+    return OTHER_OWNER
 
 
 def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
-    """Submit where the people differ. Where only held ids do, no record is sent."""
+    """Submits where the people differ. Where only held ids do, no record is sent."""
     comparisons = {finding.fetched.key: finding.comparison for finding in findings}
     ApaleoObject.objects.named(clients.connection, comparisons).take_back()
-    read = [finding.fetched for finding in findings]
-    submission = Submission(clients, read, comparisons=comparisons).complete()
-    moved = [
-        (finding.held[slot], finding.comparison.entries[slot])
-        for finding in findings
-        for slot, text in finding.differences.items()
-        if text == OTHER_OWNER
-    ]
-    known = set()
-    for slot, entry in moved:
-        if clients.engine.guest(slot.guest_id):
-            known.add(slot.guest_id)
-        elif entry.guest_id:
-            row = HeldGuestId.objects.filter(connection=clients.connection, pk=slot.pk)
-            with transaction.atomic():
-                TenantState.lock(clients.connection)
-                owner = {"guest_id": entry.guest_id, "guest_updated_at": ""}
-                hold.change(clients.connection, row, Change.Cause.ADOPTED, **owner)
-    # A split is marked for a person, not decided here.
-    refresh_guests(clients, sorted(known))
+    reads = [finding.fetched for finding in findings]
+    submission = Submission(clients, reads, comparisons=comparisons).complete()
+
+    split_ids = set()
+    for finding in findings:
+        for slot, text in finding.differences.items():
+            if text != OTHER_OWNER:
+                continue
+            held = finding.held[slot]
+            owner = finding.comparison.entries[slot].guest_id
+            if clients.engine.guest(held.guest_id):
+                split_ids.add(held.guest_id)
+            elif owner:
+                replace_unknown_id(clients, held, owner)
+
+    # A refresh marks a split for a person to decide.
+    refresh_guests(clients, sorted(split_ids))
     return submission
 
 
+@transaction.atomic
+def replace_unknown_id(clients: Clients, held: HeldGuestId, owner: str) -> None:
+    TenantState.lock(clients.connection)
+    row = HeldGuestId.objects.filter(pk=held.pk)
+    hold.change(clients.connection, row, Change.Cause.ADOPTED, guest_id=owner, guest_updated_at="")
+
+
 def fetch_again(clients: Clients, key: Key) -> Submission:
-    """Process one object now, going by what the engine holds as well as by the hash."""
-    if not make_ready(clients, should_end=lambda: True):
-        raise Stopped("A refill is still dropping the old state. Fetch it after that")
+    """Processes one object now, going by what the engine holds as well as by the hash."""
+    make_ready(clients)
     ApaleoObject.objects.named(clients.connection, [key]).take_back()
-    read = fetch.fetch(clients.apaleo, [key])
-    findings = examine(clients, read)
-    return repair(clients, findings) if findings else Submission(clients, read).complete()
+    reads = fetch.fetch(clients.apaleo, [key])
+    findings = examine(clients, reads)
+    if findings:
+        return repair(clients, findings)
+    return Submission(clients, reads).complete()

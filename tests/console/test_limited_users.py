@@ -6,9 +6,10 @@ from django.urls import URLResolver, resolve
 from django.utils import timezone
 
 from connections import activity
+from connections.models import Instance
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin import fleet
-from guestgraph_apaleo.models import Action, ConnectionLimit, Instance
+from guestgraph_apaleo.models import Action, ConnectionLimit
 from sync.models import ApaleoObject, HeldGuestId, Run
 from tests.console.conftest import (
     DELIVERIES,

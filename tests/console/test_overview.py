@@ -5,11 +5,10 @@ from django.db.models import F
 from django.utils import timezone
 
 from connections import config
-from connections.models import Connection, Subscription
+from connections.models import Connection, Instance, Subscription
 from connections.pause import pause
 from deliveries.models import Delivery, HourlyCount, Inbox
 from guestgraph_apaleo.admin.chart import charts
-from guestgraph_apaleo.models import Instance
 from sync.models import Run, SyncState, TenantState
 from tests.console.conftest import (
     DELIVERIES,

@@ -6,9 +6,8 @@ import signal
 import requests
 from django.contrib.admin.models import LogEntry
 
-from connections.models import Connection
+from connections.models import Connection, Instance
 from deliveries.models import Delivery
-from guestgraph_apaleo.models import Instance
 from sync.models import Run
 from tests.harness.processes import eventually, free_port, kill
 from tests.harness.site import Site

@@ -22,7 +22,10 @@ class Command(BaseCommand):
             path_segment(name)
         except ValueError as rule:
             raise CommandError(f"A connection's name must be {rule}.") from None
-        new = "" if name in configs() else " It is not in the file; once added, it starts paused."
+
+        message = f"{name}: paused."
+        if name not in configs():
+            message += " It is not in the file; once added, it starts paused."
         startup.migrate()
         pause(name, BY_COMMAND)
-        self.stdout.write(f"{name}: paused.{new}")
+        self.stdout.write(message)

@@ -17,7 +17,7 @@ class Command(BaseCommand):
         parser.add_argument("name", metavar="NAME")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
-        [connection] = chosen([name])
+        connection = chosen(name)
         try:
             if action == "restore":
                 subscriptions.restore(connection)

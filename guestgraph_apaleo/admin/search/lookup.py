@@ -76,7 +76,7 @@ def object_types(clients: Clients, object_id: str) -> list[str]:
     """The type under which the connection has the id, if it has."""
     failure = ""
     for object_type in (RESERVATION, BOOKING):
-        fetched = fetch.attempt(clients.apaleo, Key(object_type, object_id))
+        fetched = fetch.read_once(clients.apaleo, Key(object_type, object_id))
         if fetched.version:
             return [object_type]
         if not (fetched.gone or fetched.failure):

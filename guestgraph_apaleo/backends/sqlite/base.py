@@ -1,4 +1,4 @@
-"""SQLite, which would go on writing to a file that was deleted."""
+"""SQLite that does not go on writing to a file that was deleted."""
 
 import fcntl
 from collections.abc import Iterator
@@ -20,25 +20,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return None
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        # Only `migrating` makes the file, so that nothing opens an empty one in its place.
+        # The settings have made the file. Never open an empty one in its place.
         existing = {"database": f"{self.path.as_uri()}?mode=rw"}
         connection = super().get_new_connection(conn_params | existing)
-        self.opened = self.inode()
+        self.opened_inode = self.inode()
         return connection
 
     def is_usable(self) -> bool:
-        return self.inode() == self.opened
+        return self.inode() == self.opened_inode
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
         """Processes that start together queue here, so that only the first one migrates."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.inode():
-            self.close()
-            # The log of the deleted file must not be applied to the new one.
-            for suffix in ("-wal", "-shm"):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-            self.path.touch(mode=0o600)
         with Path(f"{self.path}.lock").open("w") as lock, self.cursor() as cursor:
             fcntl.flock(lock, fcntl.LOCK_EX)
             cursor.execute("pragma journal_mode = wal").fetchone()

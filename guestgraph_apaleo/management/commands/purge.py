@@ -5,8 +5,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from connections.commands import confirm, stored
 from connections.config import configs, loaded
-from connections.models import Connection
-from guestgraph_apaleo.models import Instance
+from connections.models import Connection, Instance
 from guestgraph_apaleo.tasks import purge
 
 

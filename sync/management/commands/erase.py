@@ -24,7 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="do not ask first")
 
     def handle(self, *args: Any, name: str, guest_id: str, yes: bool, **options: Any) -> None:
-        [connection] = chosen([name])
+        connection = chosen(name)
         clients = Clients.unchecked(connection, BRIEFLY)
         try:
             guest = find_erasable(clients, guest_id)
@@ -40,8 +40,12 @@ class Command(BaseCommand):
                 confirm(self.stdout, name, effect)
 
             erased, released = erase(clients, guest.guest_id, BY_COMMAND)
-            listed = {found.source_record_id for found in guest.records}
-            if sent_meanwhile := [r for r in erased.records if r.source_record_id not in listed]:
+            listed_ids = {record.source_record_id for record in guest.records}
+            sent_meanwhile = []
+            for record in erased.records:
+                if record.source_record_id not in listed_ids:
+                    sent_meanwhile.append(record)
+            if sent_meanwhile:
                 self.stdout.write(f"{name}: and these of the guest's, which were sent meanwhile:")
                 self.show(connection, sent_meanwhile)
         except (RemoteError, Stopped) as error:
@@ -52,7 +56,10 @@ class Command(BaseCommand):
         )
 
     def show(self, connection: Connection, records: list[Found]) -> None:
-        own = ApaleoObject.objects.named(connection, {one.key for one in records}).as_keys()
-        for one in records:
-            whose = "" if one.key in own else "  (another connection's; erase it there too)"
-            self.stdout.write(f"  {one.source_record_id}  {one.key}  {one.slot}{whose}")
+        keys = {record.key for record in records}
+        own_keys = ApaleoObject.objects.named(connection, keys).as_keys()
+        for record in records:
+            line = f"  {record.source_record_id}  {record.key}  {record.slot}"
+            if record.key not in own_keys:
+                line += "  (another connection's; erase it there too)"
+            self.stdout.write(line)

@@ -20,11 +20,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, name: str, output: Path | None, **options: Any) -> None:
         export = Export(stored(name), options["format"], BY_COMMAND)
-        said = f"{name}: follow the changes from the cursor {export.cursor}"
+        cursor_note = f"{name}: follow the changes from the cursor {export.cursor}"
         if output is None:
             for text in export:
                 self.stdout.write(text, ending="")
-            self.stderr.write(said, style_func=str)
+            self.stderr.write(cursor_note, style_func=str)
             return
         # Under another name until it is whole, so that no reader takes half an export.
         draft = output.with_name(f"{output.name}.part")
@@ -36,4 +36,4 @@ class Command(BaseCommand):
             raise CommandError(f'Cannot write "{output}": {fault.strerror}.') from None
         finally:
             draft.unlink(missing_ok=True)
-        self.stdout.write(said)
+        self.stdout.write(cursor_note)

@@ -16,9 +16,8 @@ class Command(ConnectionsCommand):
         startup.migrate(only_if_new=True)
         self.stdout.write(f"{connection}:")
         verdicts = set()
-        for check in preflight.checks(
-            Clients.unchecked(connection, RetryPolicy(2, for_throttling=20))
-        ):
+        clients = Clients.unchecked(connection, RetryPolicy(for_faults=2, for_throttling=20))
+        for check in preflight.checks(clients):
             self.stdout.write(f"  {check.verdict:<8} {check.subject}: {check.detail}")
             verdicts.add(check.verdict)
         return preflight.FAILED not in verdicts

@@ -54,12 +54,14 @@ class Command(ConnectionsCommand):
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         clients = Clients.unchecked(connection, PATIENTLY)
         clients.check_account()
-        preview, began, done = Preview(clients), time.monotonic(), 0
+        preview = Preview(clients)
+        began = time.monotonic()
+        done = 0
         total = sum(verify.counts(clients.apaleo).values())
         with progress(f"{connection}: preview") as show:
-            for read in verify.everything(clients.apaleo):
-                preview.add(read)
-                done += len(read)
+            for reads in verify.everything(clients.apaleo):
+                preview.add(reads)
+                done += len(reads)
                 show(done, total, done / (time.monotonic() - began))
         report = preview.report() | {"thresholdSet": None}
         if options["set_threshold"]:

@@ -19,9 +19,10 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="do not ask first")
 
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
-        [connection] = chosen([name])
+        connection = chosen(name)
         if not yes:
-            config, held = connection.config, HeldGuestId.objects.filter(connection=connection)
+            config = connection.config
+            held = HeldGuestId.objects.filter(connection=connection)
             confirm(
                 self.stdout,
                 name,

@@ -1,5 +1,6 @@
 import time
 from argparse import ArgumentParser
+from collections import Counter
 from typing import Any
 
 from django.core.management.base import CommandError
@@ -9,9 +10,10 @@ from connections.access import Clients
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
+from sync.fetch import Fetched
 from sync.management.progress import progress
-from sync.submit.ready import make_ready
 from sync.tenant import verify
+from sync.tenant.check import make_ready
 
 CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
 
@@ -29,41 +31,64 @@ class Command(ConnectionsCommand):
         super().handle(*args, **options)
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
-        size = options["sample"]
-        if size is not None and size < 1:
+        sample_size = options["sample"]
+        should_repair = options["repair"]
+        if sample_size is not None and sample_size < 1:
             raise CommandError("--sample must be at least 1.")
-        if options["repair"]:
-            clients = Clients.open(connection, PATIENTLY)
-            make_ready(clients)
+
+        clients = open_clients(connection, should_repair)
+        if sample_size:
+            total = sample_size
+            pages = verify.sample(clients.apaleo, sample_size)
         else:
-            startup.migrate(only_if_new=True)
-            clients = Clients.unchecked(connection, PATIENTLY)
-            clients.check_account()
-        clients.engine.ping()
-        total = size or sum(verify.counts(clients.apaleo).values())
-        pages = verify.sample(clients.apaleo, size) if size else verify.everything(clients.apaleo)
-        began, done, compared, differ, remain = time.monotonic(), 0, 0, 0, 0
+            total = sum(verify.counts(clients.apaleo).values())
+            pages = verify.everything(clients.apaleo)
+
+        counts: Counter[str] = Counter()
+        began = time.monotonic()
         with progress(f"{connection}: verify") as show:
-            for read in pages:
-                number, findings = verify.differing(clients, read)
-                done, compared, differ = done + len(read), compared + number, differ + len(findings)
-                for finding in findings:
-                    self.stdout.write(
-                        f"{connection}: {finding}{CLASH * finding.comparison.clashes}"
-                    )
-                if findings and options["repair"]:
-                    verify.repair(clients, findings)
-                    findings = verify.differing(clients, [f.fetched for f in findings])[1]
-                    for finding in findings:
-                        self.stdout.write(f"{connection}: {finding.fetched.key}: not repaired")
-                remain += len(findings)
-                show(done, total, done / (time.monotonic() - began))
-        if options["repair"] and not remain and not size:
+            for reads in pages:
+                counts.update(self.verify_page(clients, reads, should_repair))
+                show(counts["read"], total, counts["read"] / (time.monotonic() - began))
+
+        is_clean = counts["repaired"] == counts["differ"]
+        if should_repair and is_clean and not sample_size:
             connection.tenant.store(lacks_objects=False)
-        summary = f"{connection}: compared {compared:,} objects; {differ:,} differ"
-        if options["repair"]:
-            summary += f"; {differ - remain:,} repaired"
-        elif differ:
+
+        summary = f"compared {counts['compared']:,} objects; {counts['differ']:,} differ"
+        if should_repair:
+            summary += f"; {counts['repaired']:,} repaired"
+        elif not is_clean:
             summary += ". Run it with --repair to mend what can be"
-        self.stdout.write(f"{summary}.")
-        return not remain
+        self.stdout.write(f"{connection}: {summary}.")
+        return is_clean
+
+    def verify_page(
+        self, clients: Clients, reads: list[Fetched], should_repair: bool
+    ) -> Counter[str]:
+        compared, findings = verify.differing(clients, reads)
+        counts = Counter(read=len(reads), compared=compared, differ=len(findings))
+        for finding in findings:
+            advice = CLASH if finding.comparison.clashes else ""
+            self.stdout.write(f"{clients.connection}: {finding}{advice}")
+        if not findings or not should_repair:
+            return counts
+
+        verify.repair(clients, findings)
+        _, remaining = verify.differing(clients, [finding.fetched for finding in findings])
+        for finding in remaining:
+            self.stdout.write(f"{clients.connection}: {finding.fetched.key}: not repaired")
+        counts["repaired"] = len(findings) - len(remaining)
+        return counts
+
+
+def open_clients(connection: Connection, should_repair: bool) -> Clients:
+    if should_repair:
+        clients = Clients.open(connection, PATIENTLY)
+        make_ready(clients)
+    else:
+        startup.migrate(only_if_new=True)
+        clients = Clients.unchecked(connection, PATIENTLY)
+        clients.check_account()
+    clients.engine.ping()
+    return clients

@@ -1,4 +1,4 @@
-"""A connection's row, and the state of its subscription."""
+"""A connection's row: what the file last said of it, its counters and its last error."""
 
 import logging
 from typing import Any, Self
@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from connections.clients.errors import Failure, RemoteError, Side
 from connections.config import Config, configs, digest
-from connections.jobs import Job, JobQuerySet
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +52,8 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
 
     def left_subscribed(self) -> Self:
         """Those that have left the file while Apaleo may still post to them."""
-        return self.exclude(name__in=list(configs())).exclude(
-            subscription__hook_ids=[], subscription__left_in_accounts=[]
-        )
+        departed = self.exclude(name__in=list(configs()))
+        return departed.exclude(subscription__hook_ids=[], subscription__left_in_accounts=[])
 
 
 class Connection(SharedRow, Counters):
@@ -67,9 +65,10 @@ class Connection(SharedRow, Counters):
 
     name = models.CharField(primary_key=True, max_length=200)
     tenant_label = models.TextField()
-    account = models.TextField()
     property_ids = models.JSONField(default=list)
     webhook_secret_hash = models.CharField(max_length=64)
+    # Of the entry that `serve` read last. That one is the current entry.
+    entry_hash = models.CharField(max_length=64, default="")
 
     paused_at = models.DateTimeField(null=True)
     paused_by = models.TextField(default="")
@@ -102,9 +101,22 @@ class Connection(SharedRow, Counters):
         return configs()[self.name]
 
     @property
+    def has_current_entry(self) -> bool:
+        """False in a process whose file says something else than the one that `serve` read last."""
+        return self.entry_hash == self.config.entry_hash
+
+    @property
+    def account(self) -> str:
+        if self.name in configs():
+            return self.config.apaleo_account
+        return self.subscription.account
+
+    @property
     def left_out_property_ids(self) -> list[str]:
-        taken = {} if self.property_ids else self.properties_taken or {}
-        return [one for one, is_taken in taken.items() if not is_taken]
+        """Properties in Test are left out, unless the file names the properties."""
+        if self.property_ids or not self.properties_taken:
+            return []
+        return [name for name, is_taken in self.properties_taken.items() if not is_taken]
 
     def is_paused_now(self) -> bool:
         return Connection.objects.filter(name=self.name, paused_at__isnull=False).exists()
@@ -113,7 +125,7 @@ class Connection(SharedRow, Counters):
         config = self.config
         return {
             "tenant_label": config.tenant_label,
-            "account": config.apaleo_account,
+            "entry_hash": config.entry_hash,
             "property_ids": list(config.apaleo_property_ids),
             "webhook_secret_hash": digest(config.webhook_secret),
         }
@@ -122,57 +134,9 @@ class Connection(SharedRow, Counters):
         self.store(last_error_at=timezone.now(), last_error_where=side, last_error_reason=reason)
 
     def report(self, what: str, error: Exception) -> Failure:
-        """Log a failure and make it the last error."""
+        """Logs a failure and makes it the last error."""
         failure = Failure.of(error)
         trace = None if isinstance(error, RemoteError) else error
         log.error("%s: %s: %s", self, what, failure.reason, exc_info=trace)
         self.note_error(*failure)
         return failure
-
-
-class SubscriptionQuerySet(JobQuerySet):
-    def due(self) -> Self:
-        return self.filter(due_at__lte=timezone.now())
-
-
-class Subscription(Job):
-    task = "connections.tasks.confirm_subscription"
-
-    class State(models.TextChoices):
-        ACTIVE = "ACTIVE"
-        MISSING = "MISSING"
-        REMOVED = "REMOVED"
-        UNKNOWN = "UNKNOWN"
-
-    connection = models.OneToOneField(Connection, models.CASCADE, primary_key=True)
-    state = models.CharField(max_length=16, choices=State, default=State.UNKNOWN)
-    reason = models.TextField(default="")
-    # Apaleo's ids, by which the subscription is found again after its endpoint has changed.
-    hook_ids = models.JSONField(default=list)
-    # The account that has those, and earlier ones where the connection has left some behind.
-    account = models.TextField(default="")
-    left_in_accounts = models.JSONField(default=list)
-    event_types = models.JSONField(default=list)
-    # What Apaleo would not store, or was not allowed to subscribe to.
-    missing_event_types = models.JSONField(default=list)
-    checked_at = models.DateTimeField(null=True)
-    # Set when it should be confirmed: at start, by a reconciliation, and after a failure.
-    due_at = models.DateTimeField(null=True)
-    attempts = models.IntegerField(default=0)
-
-    objects = SubscriptionQuerySet.as_manager()
-
-    def __str__(self) -> str:
-        return f"Subscription of {self.connection_id}"
-
-    @property
-    def active(self) -> bool:
-        return self.state == self.State.ACTIVE
-
-    @property
-    def lacks_booking_events(self) -> bool:
-        return any(event.startswith("booking/") for event in self.missing_event_types)
-
-    @property
-    def hook_id(self) -> str:
-        return str(self.hook_ids[0]) if self.hook_ids and self.state != self.State.MISSING else ""

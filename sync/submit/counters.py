@@ -1,0 +1,72 @@
+"""What a submission adds to the counters and the last error of its connection and its run."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from django.db.models import F
+
+from connections.clients.errors import Side
+from connections.models import Connection
+from sync.models import ApaleoObject, Run
+from sync.submit.send import Sent
+
+log = logging.getLogger(__name__)
+
+# Seconds. A change that is older when a run first meets it should have come as a delivery.
+DELIVERED_WITHIN = 120
+COUNTER_BY_STATUS = {
+    "CREATED_GUEST": "guests_created",
+    "ATTACHED": "guests_attached",
+    "MERGED": "guests_merged",
+    "DUPLICATE_IGNORED": "duplicates",
+}
+
+
+def count_answers(connection: Connection, run: Run | None, answered: Sequence[Sent]) -> None:
+    counts: Counter[str] = Counter()
+    for sent in answered:
+        counts.update(counts_of(sent))
+    add(connection, run, counts)
+
+
+def counts_of(sent: Sent) -> Counter[str]:
+    claimed = sent.claimed
+    counts: Counter[str] = Counter()
+    for slot, result in sent.answers.items():
+        if result.refusal:
+            continue
+        counts["records_submitted"] += 1
+        counts[COUNTER_BY_STATUS.get(result.status, "guests_attached")] += 1
+        if result.needs_review:
+            counts["flagged_for_review"] += 1
+        if result.status != "DUPLICATE_IGNORED":
+            counts["reviews_queued"] += len(result.pending_review_ids or [])
+            counts["contacts_withheld"] += len(claimed.plan[slot].withheld)
+    counts["errors"] = len(claimed.version.people) - counts["records_submitted"]
+
+    if not sent.refusal:
+        counts["versions_submitted"] = 1
+        if claimed.fetched.age > DELIVERED_WITHIN and not claimed.row.attempts:
+            counts["unannounced"] = 1
+    return counts
+
+
+def add(connection: Connection, run: Run | None, counts: Mapping[str, int]) -> None:
+    increases = {name: F(name) + count for name, count in counts.items() if count}
+    if increases and run:
+        run.row.update(**increases)
+
+    # Only a run has this counter.
+    increases.pop("unannounced", None)
+    if increases:
+        Connection.objects.filter(name=connection.name).update(**increases)
+
+
+def report_failed(connection: Connection, rows: Sequence[ApaleoObject]) -> None:
+    for row in rows:
+        log.warning("%s: %s will be retried: %s", connection, row, row.reason)
+    if rows:
+        last = rows[-1]
+        side = Side.ENGINE if last.state == ApaleoObject.State.REFUSED else Side.APALEO
+        connection.note_error(side, f"{last}: {last.reason}")

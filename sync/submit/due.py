@@ -1,0 +1,50 @@
+"""Reads and submits the objects that are due, because of a delivery, a retry or a wait."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from connections.access import Clients
+from connections.clients.errors import RemoteError, Stopped
+from sync.fetch import fetch
+from sync.mapping.versions import Key
+from sync.models import ApaleoObject, Run
+from sync.submit.path import Submission
+
+# How long others leave a due object to the process that took it.
+TAKEN_FOR = timedelta(seconds=15)
+# A 429 loses all the reads of a round, so rounds are small while Apaleo throttles.
+MOST_WHEN_THROTTLED = 8
+
+
+@transaction.atomic
+def take_due(clients: Clients, most: int, due_by: datetime) -> list[Key]:
+    """Takes new deliveries first and retries last. They fall due again if the caller dies."""
+    if clients.apaleo.pace.is_slow:
+        most = MOST_WHEN_THROTTLED
+    objects = ApaleoObject.objects.filter(connection=clients.connection)
+    due = objects.unsettled().filter(due_at__lte=due_by)
+    most_urgent = due.order_by("attempts", F("announced_at").asc(nulls_last=True), "due_at")[:most]
+
+    keys = due.filter(pk__in=most_urgent.values("pk")).locked().as_keys()
+    due.named(clients.connection, keys).update(due_at=timezone.now() + TAKEN_FOR)
+    return keys
+
+
+def submit_taken(clients: Clients, keys: Sequence[Key], run: Run | None = None) -> Submission:
+    submission = None
+    try:
+        reads = fetch(clients.apaleo, keys)
+        submission = Submission(clients, reads, run)
+        return submission.complete()
+    except (RemoteError, Stopped):
+        # These objects are not at fault, so they are due as soon as the connection works again.
+        interrupted = set(keys)
+        if submission:
+            interrupted -= submission.failed.keys()
+        rows = ApaleoObject.objects.named(clients.connection, interrupted)
+        rows.exclude(due_at=None).update(due_at=timezone.now())
+        raise
