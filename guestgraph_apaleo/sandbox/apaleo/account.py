@@ -81,8 +81,10 @@ class Account(Webhooks):
 
     def readable(self, shelf: Shelf, id: str) -> Document | None:
         now = self.clock.time()
-        earlier = (document for until, document in self._lagging.get(id, []) if now < until)
-        return next(earlier, shelf.documents.get(id))
+        for until, earlier_document in self._lagging.get(id, []):
+            if now < until:
+                return earlier_document
+        return shelf.documents.get(id)
 
     def generate(
         self,
@@ -100,8 +102,12 @@ class Account(Webhooks):
             bookings = (reservations * 4 + 4) // 5
         if reservations and not bookings:
             raise ValueError("Reservations need at least one booking")
+
         total = reservations + bookings
-        step = 0 if same_second else max(1, HISTORY_SECONDS // (total + 1))
+        step = 0
+        if not same_second:
+            step = max(1, HISTORY_SECONDS // (total + 1))
+
         with self.lock:
             self._generated_back_to -= step * total + 1
             moments = itertools.count(self._generated_back_to, step)
@@ -172,10 +178,12 @@ class Account(Webhooks):
             if booking_id is None:
                 booking_id = self._new_booking_id()
                 booking = documents.booking(booking_id, self.person(), moment)
-                booker = {"booker": fields.pop("booker")} if "booker" in fields else {}
+                booker = {}
+                if "booker" in fields:
+                    booker["booker"] = fields.pop("booker")
                 self._put(self.booking_shelf, patched(booking, booker), moment)
-            ids = (f"{booking_id}-{number}" for number in itertools.count(1))
-            id = next(id for id in ids if id not in self.reservations)
+
+            id = self._new_reservation_id(booking_id)
             stay = documents.reservation(id, booking_id, property_id, moment)
             stay = patched(stay, {"primaryGuest": self.person(), **fields})
             self._put(self.reservation_shelf, stay, moment)
@@ -212,6 +220,12 @@ class Account(Webhooks):
     def _new_booking_id(self) -> str:
         return documents.booking_id(self.code, next(self._serials))
 
+    def _new_reservation_id(self, booking_id: str) -> str:
+        number = 1
+        while f"{booking_id}-{number}" in self.reservations:
+            number += 1
+        return f"{booking_id}-{number}"
+
     def _shelf(self, kind: str) -> Shelf:
         return {"reservation": self.reservation_shelf, "booking": self.booking_shelf}[kind]
 
@@ -229,7 +243,7 @@ class Account(Webhooks):
             for version in versions:
                 self._note_truth(version)
 
-            # A booker's edit was written with the summaries of the booking's first day.
+            # An edited booking still has the summaries from when it was made, so refresh them.
             for booking in bookings:
                 stays += [self.reservations[summary["id"]] for summary in booking["reservations"]]
             for stay in stays:
@@ -265,10 +279,15 @@ class Account(Webhooks):
 
     def _mirror(self, stay: Document, present: bool) -> None:
         """Updates the booking's summary of a reservation; the booking's `modified` stays."""
-        if booking := self.bookings.get(stay.get("bookingId", "")):
-            summaries = {entry["id"]: entry for entry in booking.get("reservations", [])}
+        booking = self.bookings.get(stay.get("bookingId", ""))
+        if not booking:
+            return
+
+        summaries = {entry["id"]: entry for entry in booking.get("reservations", [])}
+        if present:
             summaries[stay["id"]] = documents.summary(stay)
-            if not present:
-                del summaries[stay["id"]]
-            updated = booking | {"reservations": list(summaries.values())}
-            self.booking_shelf.put(updated, self.clock.time())
+        else:
+            summaries.pop(stay["id"], None)
+
+        updated = booking | {"reservations": list(summaries.values())}
+        self.booking_shelf.put(updated, self.clock.time())

@@ -66,9 +66,11 @@ class Apaleo(Server):
         if (request.method, request.path) == ("POST", "/connect/token"):
             return self._issue_token(request)
         client = self._admit(request)
+
         size = request.query.get("pageSize", "")
         if size.isdecimal() and self.largest_timely_page < int(size) <= LARGEST_PAGE:
             raise Refusal(504, b"<html>Gateway Timeout</html>")
+
         account = self.accounts[client.account_code]
         reads = Reads(account, client, request.query, self.page_cap)
         match request.method, *map(unquote, request.path.split("/")[1:]):
@@ -99,6 +101,7 @@ class Apaleo(Server):
             raise Refusal(400, {"error": "unsupported_grant_type"})
         if "scope" in form:
             raise Refusal(400, {"error": "invalid_scope"})
+
         token = f"token-{secrets.token_hex(24)}"
         self.secrets.add(token)
         self._tokens[token] = client, self.clock.time() + self.token_lifetime
@@ -110,7 +113,8 @@ class Apaleo(Server):
             pair = base64.b64decode(authorization.removeprefix("Basic "), validate=True).decode()
         except ValueError:
             pair = ""
-        # OAuth has both form-encoded, so a bare + reads as a space.
+
+        # OAuth form-encodes the id and the secret, so a bare + reads as a space.
         id, _, secret = map(unquote_plus, pair.partition(":"))
         for account in list(self.accounts.values()):
             client = account.clients.get(id)

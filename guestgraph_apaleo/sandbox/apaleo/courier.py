@@ -15,7 +15,9 @@ def loopback_address(url: str) -> tuple[str, int] | None:
     """No name is resolved, so none can lead off this machine."""
     try:
         parts = urlsplit(url)
-        host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""
+        host = parts.hostname or ""
+        if host == "localhost":
+            host = "127.0.0.1"
         if parts.scheme == "http" and ipaddress.ip_address(host).is_loopback:
             return host, parts.port or 80
     except ValueError:

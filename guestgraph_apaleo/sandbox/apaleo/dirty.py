@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..messages import Document
 from ..oracle import Place
 from . import documents
 from .entries import Truth
@@ -31,7 +32,11 @@ class DirtyHistory(History):
         party = self.parties.next(size)
         booking = documents.booking(id, party.booker.document, next(self.moments))
         self.truth["booking", id, ("BOOKER", None)] = party.booker.truth
-        cards = self.population.cards() if len(self.bookings) % 4 == 0 else {}
+
+        cards: Document = {}
+        if len(self.bookings) % 4 == 0:
+            cards = self.population.cards()
+
         stays = []
         for number, (primary, *companions) in enumerate(party.rooms, 1):
             stay = self._plain_stay(f"{id}-{number}", id, primary.document)
@@ -44,8 +49,10 @@ class DirtyHistory(History):
                 self.truth["reservation", stay["id"], ("ADDITIONAL_GUEST", position)] = guest.truth
             stays.append(stay)
             self.reservations.append(stay)
+
         booking |= cards | self._comment("comment", "bookerComment")
-        self.bookings.append(booking | {"reservations": list(map(documents.summary, stays))})
+        booking["reservations"] = [documents.summary(stay) for stay in stays]
+        self.bookings.append(booking)
 
     def _comment(self, *members: str) -> dict[str, str]:
         if not self._chance(0.15):

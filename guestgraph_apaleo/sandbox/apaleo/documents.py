@@ -13,10 +13,27 @@ NOTHING = {"amount": 0.0, "currency": "CHF"}
 PRICE = {"amount": 380.0, "currency": "CHF"}
 # What a booking repeats of each of its reservations: no guests and no `modified`.
 SUMMARY = (
-    *("id", "status", "externalCode", "channelCode", "source", "paymentAccount", "registeredCard"),
-    *("arrival", "departure", "adults", "childrenAges", "totalGrossAmount", "property"),
-    *("ratePlan", "unitGroup", "guestComment", "cancellationFee", "noShowFee", "company"),
-    *("isOpenForCharges", "externalReferences"),
+    "id",
+    "status",
+    "externalCode",
+    "channelCode",
+    "source",
+    "paymentAccount",
+    "registeredCard",
+    "arrival",
+    "departure",
+    "adults",
+    "childrenAges",
+    "totalGrossAmount",
+    "property",
+    "ratePlan",
+    "unitGroup",
+    "guestComment",
+    "cancellationFee",
+    "noShowFee",
+    "company",
+    "isOpenForCharges",
+    "externalReferences",
 )
 
 
@@ -28,7 +45,11 @@ def local(seconds: float) -> str:
 def booking_id(account_code: str, serial: int) -> str:
     """Eight letters, unique within the account and unrelated to the order of creation."""
     number = zlib.crc32(account_code.encode()) + serial * 129_061_877_357
-    return "".join([chr(65 + number // 26**place % 26) for place in range(8)])
+    letters = ""
+    for _ in range(8):
+        number, letter = divmod(number, 26)
+        letters += chr(ord("A") + letter)
+    return letters
 
 
 def hotel(property_id: str, archived: bool, status: str) -> Document:

@@ -50,27 +50,35 @@ class Entry(NamedTuple):
 
 class Clerk:
     def __init__(self, population: Population, dice: Random) -> None:
-        self.population, self.dice = population, dice
-        # Apart, so that how often a title is filled does not change who a seed's people are.
+        self.population = population
+        self.dice = dice
+        # Separate dice, so that how often a title is filled does not change a seed's people.
         self.dice_for_traits = Random(0)
 
     def enter(self, someone: Someone, contact: float = 1.0, registered: float = 0.4) -> Entry:
-        """The chances are that the person gave their contact data, and filled in the form."""
-        name, dirt = someone.name, set()
-        if varied := self._chance(0.14):
+        """`contact` is the chance of an email or phone, and `registered` of a check-in form."""
+        name = someone.name
+        dirt = set()
+        varied = self._chance(0.14)
+        if varied:
             kind, name = names.vary(name, self.dice)
             dirt.add(kind)
+
         document: Document = {"firstName": name[0], "lastName": name[1]}
         self._add_traits(someone, document, dirt)
-        own: set[str] = set()
+
+        own_contacts: set[str] = set()
         if self._chance(registered):
-            self._register(someone, document, own, dirt)
+            self._register(someone, document, own_contacts, dirt)
         if someone.has_namesake:
             document["birthDate"] = someone.particulars["birthDate"]
             dirt.add("namesake")
         if self._chance(contact):
-            self._add_contact(someone, document, own, dirt)
-        entry = Entry(document, Truth(someone.number, frozenset(own), varied, frozenset(dirt)))
+            self._add_contact(someone, document, own_contacts, dirt)
+
+        entry = Entry(
+            document, Truth(someone.number, frozenset(own_contacts), varied, frozenset(dirt))
+        )
         return self._fill_gaps(entry)
 
     def placeholder(self) -> Entry:
@@ -92,7 +100,7 @@ class Clerk:
             document.pop("secondLastName", None)
 
     def _register(
-        self, someone: Someone, document: Document, own: set[str], dirt: set[str]
+        self, someone: Someone, document: Document, own_contacts: set[str], dirt: set[str]
     ) -> None:
         document |= someone.particulars
         number = document["identificationNumber"]
@@ -102,7 +110,7 @@ class Clerk:
             del document["identificationType"]
             dirt.add("untyped document")
         else:
-            own.add("document")
+            own_contacts.add("document")
         if self._chance(0.12):
             document["personalTaxId"] = f"TX{someone.number * 7_919 % 10**9:09}"
             dirt.add("tax id")
@@ -111,24 +119,27 @@ class Clerk:
             dirt.add("additional number")
 
     def _add_contact(
-        self, someone: Someone, document: Document, own: set[str], dirt: set[str]
+        self, someone: Someone, document: Document, own_contacts: set[str], dirt: set[str]
     ) -> None:
         if self._chance(0.92):
             email = someone.email
-            retyped = (email.upper(), email.capitalize(), f"{email} ")
-            document["email"] = self.dice.choice(retyped) if self._chance(0.08) else email
-            own.add("email")
+            if self._chance(0.08):
+                email = self.dice.choice((email.upper(), email.capitalize(), f"{email} "))
+            document["email"] = email
+            own_contacts.add("email")
+
         if not self._chance(0.7):
             return
         if self._chance(0.75):
             phone = someone.phone
             spaced = f"{phone[:3]} {phone[3:-7]} {phone[-7:-4]} {phone[-4:]}"
             document["phone"] = self.dice.choice([phone, spaced])
-            own.add("phone")
+            own_contacts.add("phone")
             return
+
         document["phone"] = someone.national_phone
         if document.get("address", {}).get("countryCode") == someone.phone_country:
-            own.add("phone")
+            own_contacts.add("phone")
             dirt.add("national phone")
         else:
             dirt.add("national phone of no known country")
@@ -143,7 +154,10 @@ class Clerk:
         if "identificationNumber" not in entry.document and self._chance(0.04):
             fillers["identificationType"] = "PassportNumber"
             fillers["identificationNumber"] = self.dice.choice(stopgaps.FILLER_DOCUMENTS)
-        return entry.overwritten("filler", fillers) if fillers else entry
+
+        if not fillers:
+            return entry
+        return entry.overwritten("filler", fillers)
 
     def _chance(self, probability: float) -> bool:
         return self.dice.random() < probability

@@ -27,6 +27,7 @@ class History:
         self.bookings: list[Document] = []
 
     def write(self, reservations: int, bookings: int, new_id: Callable[[], str]) -> None:
+        """Each booking gets one reservation while they last. Any left over go to random ones."""
         sizes = [1] * min(bookings, reservations) + [0] * (bookings - reservations)
         for _ in range(reservations - bookings):
             sizes[self.random.randrange(bookings)] += 1
@@ -41,14 +42,17 @@ class History:
             booking |= self.population.cards()
         if self._chance(0.1):
             booking["bookerComment"] = "Arriving late, please hold the room"
+
         stays = []
         for number in range(1, size + 1):
-            guest = booker if number == 1 and self._chance(0.85) else self._guest()
+            is_booker = number == 1 and self._chance(0.85)
+            guest = booker if is_booker else self._guest()
             stay = self._stay(f"{id}-{number}", id, guest)
             if with_cards:
                 stay |= self.population.cards() | {"guaranteeType": "CreditCard"}
             stays.append(stay)
             self.reservations.append(stay)
+
         booking["reservations"] = [documents.summary(stay) for stay in stays]
         self.bookings.append(booking)
 
@@ -58,8 +62,10 @@ class History:
         property_id = self.properties[serial % len(self.properties)]
         status = STATUSES[serial % len(STATUSES)]
         nights = self.random.randint(1, 6)
-        lead = {"CheckedOut": -nights, "InHouse": 0, "NoShow": -1}.get(status, 21)
-        stay = documents.reservation(id, booking_id, property_id, next(self.moments), lead, nights)
+        lead_days = {"CheckedOut": -nights, "InHouse": 0, "NoShow": -1}.get(status, 21)
+
+        modified = next(self.moments)
+        stay = documents.reservation(id, booking_id, property_id, modified, lead_days, nights)
         return stay | {"status": status, "primaryGuest": guest}
 
     def _stay(self, id: str, booking_id: str, guest: Document) -> Document:
@@ -94,18 +100,18 @@ class History:
 
     def _guest(self) -> Document:
         guest = self.population.person()
-        kind = self.random.random()
-        if kind < 0.06:
+        roll = self.random.random()
+        if roll < 0.06:
             return {"lastName": guest["lastName"]}
-        if kind < 0.14:
+        if roll < 0.14:
             guest["phone"] = "0" + guest["phone"].removeprefix("+41")
-        elif kind < 0.20:
+        elif roll < 0.20:
             guest["identificationNumber"] = self.population.particulars()["identificationNumber"]
-        elif kind < 0.30:
+        elif roll < 0.30:
             del guest["phone"]
-        elif kind < 0.36:
+        elif roll < 0.36:
             guest["company"] = {"name": COMPANY["name"]}
-        elif kind < 0.65:
+        elif roll < 0.65:
             guest |= self.population.particulars()
             dice = random.Random(guest["email"])
             traits = Traits.of((guest["firstName"], guest["lastName"]), dice.getrandbits(32))

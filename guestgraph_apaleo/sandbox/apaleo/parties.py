@@ -23,24 +23,35 @@ class Party:
 
 
 class Returning(Generic[T]):
-    """Customers who come several times. Only a few are current, however long the history."""
+    """Customers who come several times.
+
+    Each is drawn from a pool that holds one ticket for every visit still to come. The pool is
+    topped up to `pool_size`, so visits stay close together however long the history is.
+    """
 
     def __init__(
-        self, dice: Random, new: Callable[[], T], current: int, visits: tuple[int, ...]
+        self, dice: Random, new_customer: Callable[[], T], pool_size: int, visits: tuple[int, ...]
     ) -> None:
-        self.dice, self.new, self.current, self.visits = dice, new, current, visits
+        self.dice = dice
+        self.new_customer = new_customer
+        self.pool_size = pool_size
+        self.visits = visits
         self.tickets: list[T] = []
 
     def next(self) -> T:
-        while len(self.tickets) < self.current:
-            self.tickets += [self.new()] * self.dice.choice(self.visits)
+        while len(self.tickets) < self.pool_size:
+            customer = self.new_customer()
+            visits = self.dice.choice(self.visits)
+            self.tickets += [customer] * visits
         return self.tickets.pop(self.dice.randrange(len(self.tickets)))
 
 
 class Parties:
     def __init__(self, population: Population, dice: Random) -> None:
-        self.population, self.dice = population, dice
-        self.people, self.clerk = People(population, dice), Clerk(population, dice)
+        self.population = population
+        self.dice = dice
+        self.people = People(population, dice)
+        self.clerk = Clerk(population, dice)
         self.desk = self.people.office("reception")
         self.regulars = Returning(dice, self.people.stranger, 90, (2, 2, 3, 3, 4, 6, 9, 14, 24))
         self.families = Returning(dice, self.people.family, 20, (1, 1, 1, 2, 3))
@@ -73,27 +84,37 @@ class Parties:
     def _led_by(self, someone: Someone, rooms: int) -> Party:
         """Books for themselves and for friends, who often get the booker's contact data."""
         booker = self._booker(someone)
-        stays = [[self.clerk.enter(someone)]] + [[self._friend(booker)] for _ in range(rooms - 1)]
+        stays = [[self.clerk.enter(someone)]]
+        for _ in range(rooms - 1):
+            stays.append([self._friend(booker)])
+
         if self._chance(0.1):
-            unnamed = self._chance(0.3)
-            stays[0].append(self._unnamed(booker) if unnamed else self._friend(booker))
+            if self._chance(0.3):
+                stays[0].append(self._unnamed(booker))
+            else:
+                stays[0].append(self._friend(booker))
         return Party(booker, stays)
 
     def _family(self, rooms: int) -> Party:
         head, *relatives = self.families.next()
         booker = self._booker(head)
         guests = [self.clerk.enter(head)]
-        guests += [self._relative(relative, head, guests[0]) for relative in relatives]
+        for relative in relatives:
+            guests.append(self._relative(relative, head, guests[0]))
+
         if not head.has_namesake and self._chance(0.06):
             booker = booker.overwritten("bare surname", _surname_only(head))
+
         guests += [self._unnamed(booker) for _ in range(rooms - len(guests))]
         stays = [guests[room::rooms] for room in range(rooms)]
         return Party(booker, stays, {"travelPurpose": "Leisure"})
 
     def _relative(self, relative: Someone, head: Someone, heads_entry: Entry) -> Entry:
         entry = self.clerk.enter(relative, contact=0.2, registered=0.25)
-        email, phone = {"email": head.email}, {"phone": head.phone}
-        if shared := self.dice.choice([email, email, phone, email | phone, email | phone, {}]):
+        email = {"email": head.email}
+        phone = {"phone": head.phone}
+        shared = self.dice.choice([email, email, phone, email | phone, email | phone, {}])
+        if shared:
             entry = entry.overwritten("family", shared)
         if "document" in heads_entry.truth.own and self._chance(0.1):
             fields = ("identificationType", "identificationNumber")
@@ -104,10 +125,12 @@ class Parties:
 
     def _portal(self, rooms: int) -> Party:
         """A booking site passes on an alias of its own, which is new for each booking."""
-        someone = self.regulars.next() if self._chance(0.15) else self.people.stranger()
-        party = self._led_by(someone, rooms)
-        alias = {"email": f"relay.{self.population.serial()}@{self.dice.choice(RELAY_DOMAINS)}"}
-        stays = [[entry.overwritten("alias", alias) for entry in room] for room in party.rooms]
+        party = self._led_by(self._regular_or_stranger(0.15), rooms)
+
+        serial = self.population.serial()
+        domain = self.dice.choice(RELAY_DOMAINS)
+        alias = {"email": f"relay.{serial}@{domain}"}
+        stays = _overwritten(party.rooms, "alias", alias)
         booker = party.booker.overwritten("alias", alias)
         return Party(booker, stays, {"channelCode": "BookingCom"})
 
@@ -116,33 +139,42 @@ class Parties:
         travellers = self.dice.sample(staff, min(rooms, len(staff)))
         travellers += [self.people.stranger() for _ in range(rooms - len(travellers))]
         entries = [self.clerk.enter(traveller, contact=0.5) for traveller in travellers]
-        email = {"email": assistant.email}
-        stays = [[e.overwritten("assistant", email) if self._chance(0.75) else e] for e in entries]
-        return Party(
-            self.clerk.enter(assistant, registered=0), stays, {"travelPurpose": "Business"}
-        )
+
+        stays = []
+        for entry in entries:
+            if self._chance(0.75):
+                entry = entry.overwritten("assistant", {"email": assistant.email})
+            stays.append([entry])
+
+        booker = self.clerk.enter(assistant, registered=0)
+        return Party(booker, stays, {"travelPurpose": "Business"})
 
     def _agency(self, rooms: int) -> Party:
         office, agents = self.agencies.next()
         clients = [self.people.stranger() for _ in range(max(rooms, 1))]
         booker = self.dice.choice([*agents, clients[0]])
         shared = self.dice.choice([office, office, {"email": office["email"]}])
-        stays = [[self.clerk.enter(c, contact=0.3).overwritten("agency", shared)] for c in clients]
+
+        stays = []
+        for client in clients:
+            entry = self.clerk.enter(client, contact=0.3)
+            stays.append([entry.overwritten("agency", shared)])
+
         terms = {"channelCode": "ChannelManager", "source": "Wanderlust Travel"}
         return Party(self._booker(booker).overwritten("agency", office), stays, terms)
 
     def _walk_in(self, rooms: int) -> Party:
         """The desk enters its own email or phone for a guest who gives none."""
-        someone = self.regulars.next() if self._chance(0.15) else self.people.stranger()
-        party = self._led_by(someone, rooms)
+        party = self._led_by(self._regular_or_stranger(0.15), rooms)
+
         fields = self.dice.choice([["email"], ["phone"], ["email", "phone"]])
         desk = {name: self.desk[name] for name in fields}
-        stays = [[entry.overwritten("desk", desk) for entry in room] for room in party.rooms]
+        stays = _overwritten(party.rooms, "desk", desk)
         return Party(party.booker.overwritten("desk", desk), stays)
 
     def _handed_on(self, rooms: int) -> Party:
         """Someone else takes the room. The name is changed, and the email stays."""
-        someone = self.regulars.next() if self._chance(0.4) else self.people.stranger()
+        someone = self._regular_or_stranger(0.4)
         party = self._led_by(someone, rooms)
         successor = self.clerk.enter(self.people.stranger(), contact=0.4)
         party.rooms[0][0] = successor.overwritten("handed on", {"email": someone.email})
@@ -151,21 +183,35 @@ class Parties:
     def _group(self, rooms: int) -> Party:
         """The names are still to come."""
         booker = self._booker(self.people.stranger())
-        return Party(booker, [[self._unnamed(booker), self._unnamed(booker)] for _ in range(rooms)])
+        stays = []
+        for _ in range(rooms):
+            stays.append([self._unnamed(booker), self._unnamed(booker)])
+        return Party(booker, stays)
 
     def _anonymised(self, rooms: int) -> Party:
-        return Party(self.clerk.anonymised(), [[self.clerk.anonymised()] for _ in range(rooms)])
+        booker = self.clerk.anonymised()
+        stays = [[self.clerk.anonymised()] for _ in range(rooms)]
+        return Party(booker, stays)
+
+    def _regular_or_stranger(self, chance_of_regular: float) -> Someone:
+        if self._chance(chance_of_regular):
+            return self.regulars.next()
+        return self.people.stranger()
 
     def _booker(self, someone: Someone) -> Entry:
         return self.clerk.enter(someone, registered=0.15)
 
     def _friend(self, booker: Entry) -> Entry:
         entry = self.clerk.enter(self.people.stranger(), contact=0.5)
-        return self._with_contact_of(booker, entry) if self._chance(0.45) else entry
+        if self._chance(0.45):
+            return self._with_contact_of(booker, entry)
+        return entry
 
     def _unnamed(self, booker: Entry) -> Entry:
         entry = self.clerk.placeholder()
-        return self._with_contact_of(booker, entry) if self._chance(0.6) else entry
+        if self._chance(0.6):
+            return self._with_contact_of(booker, entry)
+        return entry
 
     def _with_contact_of(self, booker: Entry, entry: Entry) -> Entry:
         copied = {name: booker.document.get(name) for name in ("email", "phone")}
@@ -179,6 +225,13 @@ class Parties:
 
     def _chance(self, probability: float) -> bool:
         return self.dice.random() < probability
+
+
+def _overwritten(rooms: list[list[Entry]], dirt: str, fields: Document) -> list[list[Entry]]:
+    stays = []
+    for room in rooms:
+        stays.append([entry.overwritten(dirt, fields) for entry in room])
+    return stays
 
 
 def _surname_only(someone: Someone) -> Document:

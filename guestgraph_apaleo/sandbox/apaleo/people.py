@@ -40,25 +40,31 @@ class Someone:
 
 class People:
     def __init__(self, population: Population, dice: Random) -> None:
-        self.population, self.dice = population, dice
+        self.population = population
+        self.dice = dice
 
     def stranger(self, first: str = "", last: str = "") -> Someone:
-        invented, particulars = self.population.person(), self.population.particulars()
-        first, last = first or self._first_name(invented), last or self._surname(invented)
-        number, country = self.population.serial(), particulars["address"]["countryCode"]
+        invented = self.population.person()
+        particulars = self.population.particulars()
+        first = first or self._first_name(invented)
+        last = last or self._surname(invented)
+        number = self.population.serial()
+        country = particulars["address"]["countryCode"]
         if self.dice.random() < 0.04:
             # Someone who moved abroad and kept the phone.
             country = self.dice.choice(list(MOBILES))
-        (code, start), digits = MOBILES[country], invented["phone"][-7:]
+
+        code, start = MOBILES[country]
+        digits = invented["phone"][-7:]
         mailbox = "".join(filter(str.isalpha, anyascii(first[0] + last))).lower()
         someone = Someone(
-            number,
-            (first, last),
-            f"{mailbox}{number}@guests.example",
-            code + start.removeprefix("0") + digits,
-            f"{start} {digits[:3]} {digits[3:5]} {digits[5:]}",
-            country,
-            particulars,
+            number=number,
+            name=(first, last),
+            email=f"{mailbox}{number}@guests.example",
+            phone=code + start.removeprefix("0") + digits,
+            national_phone=f"{start} {digits[:3]} {digits[3:5]} {digits[5:]}",
+            phone_country=country,
+            particulars=particulars,
         )
         # The forms that a value is normalised to would be leaks too.
         self.population.person_values.update((someone.email, someone.phone))
@@ -70,9 +76,14 @@ class People:
         head_first, surname = members[0].name
         others = [name for name in names.FIRST_NAMES if name != head_first]
         for first in self.dice.sample(others, self.dice.choice([1, 1, 1, 2, 2, 3])):
-            members.append(self.stranger(first, surname if self.dice.random() < 0.8 else ""))
+            if self.dice.random() < 0.8:
+                members.append(self.stranger(first, surname))
+            else:
+                members.append(self.stranger(first))
+
         if self.dice.random() < 0.08:
-            head, junior = members[0], self.stranger(head_first, surname)
+            head = members[0]
+            junior = self.stranger(head_first, surname)
             born = date.fromisoformat(head.particulars["birthDate"])
             later = born + timedelta(self.dice.randint(8_000, 10_000))
             particulars = junior.particulars | {"birthDate": later.isoformat()}
@@ -86,9 +97,11 @@ class People:
         return {"email": f"{mailbox}@office{self.population.serial()}.example", "phone": phone}
 
     def _first_name(self, invented: Document) -> str:
-        everyday = self.dice.random() < 0.6
-        return self.dice.choice(names.FIRST_NAMES) if everyday else str(invented["firstName"])
+        if self.dice.random() < 0.6:
+            return self.dice.choice(names.FIRST_NAMES)
+        return str(invented["firstName"])
 
     def _surname(self, invented: Document) -> str:
-        everyday = self.dice.random() < 0.25
-        return self.dice.choice(names.SURNAMES) if everyday else str(invented["lastName"])
+        if self.dice.random() < 0.25:
+            return self.dice.choice(names.SURNAMES)
+        return str(invented["lastName"])

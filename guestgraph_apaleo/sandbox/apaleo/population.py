@@ -7,23 +7,33 @@ from typing import Any
 
 from ..messages import Document
 from .stopgaps import COMMON
+from .words import word_list
 
-FIRST_NAMES = (
-    *("Annelies", "Bastien", "Cosmina", "Dragomir", "Eilidh", "Fiorenza", "Gaudenz", "Håvard"),
-    *("Ildikó", "Joaquín", "Katrijn", "Ludovic", "Małgorzata", "Noémie", "Oluwaseun", "Priyanka"),
-    *("Quirin", "Rosalía", "Seraina", "Thibault", "Ursina", "Vincenzo", "Wojciech", "Yasemin"),
-)
-SYLLABLES = [first + rest for first in "gkmnprtvz" for rest in ("al", "en", "ir", "ol", "ur")]
+FIRST_NAMES = word_list("population", "first_names")
+SYLLABLES = [
+    consonant + rest
+    for consonant, rest in itertools.product("gkmnprtvz", ("al", "en", "ir", "ol", "ur"))
+]
 ENDINGS = ("ovic", "etti", "bühl", "skij", "quez", "ström", "oglu", "ière", "haus", "inen", "escu")
 HOMES = (("Basel", "CH"), ("Lyon", "FR"), ("Graz", "AT"), ("Bremen", "DE"), ("Torino", "IT"))
 
 PERSON_FIELDS = (
-    *("firstName", "lastName", "email", "phone", "birthDate", "identificationNumber"),
-    *("identificationAdditionalNumber", "personalTaxId"),
+    "firstName",
+    "lastName",
+    "email",
+    "phone",
+    "birthDate",
+    "identificationNumber",
+    "identificationAdditionalNumber",
+    "personalTaxId",
 )
 CARD_FIELDS = (
-    *("accountNumber", "accountHolder", "cardNumber", "cardHolder"),
-    *("payerEmail", "payerReference"),
+    "accountNumber",
+    "accountHolder",
+    "cardNumber",
+    "cardHolder",
+    "payerEmail",
+    "payerReference",
 )
 CARD_SCHEMES = (("411111", (4, 4, 4, 4)), ("555555", (4, 4, 4, 4)), ("37828", (4, 6, 5)))
 # Anything shorter turns up in ids and ordinary text by chance.
@@ -43,7 +53,8 @@ class Population:
 
     def person(self) -> Document:
         serial = next(self._serials)
-        first, last = FIRST_NAMES[serial * 7 % len(FIRST_NAMES)], _surname(serial)
+        first = FIRST_NAMES[serial * 7 % len(FIRST_NAMES)]
+        last = _surname(serial)
         mailbox = unicodedata.normalize("NFKD", f"{first}.{last}{serial}".lower())
         return {
             "firstName": first,
@@ -94,8 +105,14 @@ class Population:
         length = sum(groups) - len(start) - 1
         digits = f"{start}{serial * 104_729 % 10**length:0{length}}"
         digits += _check_digit(digits)
-        ends = itertools.pairwise(itertools.accumulate(groups, initial=0))
-        typed = separator.join(digits[begin:end] for begin, end in ends)
+
+        blocks = []
+        position = 0
+        for size in groups:
+            blocks.append(digits[position : position + size])
+            position += size
+        typed = separator.join(blocks)
+
         self.card_values.update((digits, typed))
         self.person_values.update((digits, typed))
         return typed
@@ -107,6 +124,7 @@ class Population:
             if isinstance(person, dict):
                 self.person_values.update(_distinctive(person, PERSON_FIELDS))
                 self.person_values.update(_distinctive(person.get("address"), ("addressLine1",)))
+
         for owner in [document, *_listed(document.get("reservations"))]:
             for member in ("paymentAccount", "registeredCard"):
                 if isinstance(owner, dict) and member in owner:
@@ -118,13 +136,21 @@ class Population:
 def _surname(serial: int) -> str:
     rest, ending = divmod(serial * 611_953, len(ENDINGS))
     size = len(SYLLABLES)
-    stem = SYLLABLES[rest % size] + SYLLABLES[rest // size % size]
-    return (stem + SYLLABLES[rest // size**2 % size] + ENDINGS[ending]).capitalize()
+    stem = ""
+    for _ in range(3):
+        rest, syllable = divmod(rest, size)
+        stem += SYLLABLES[syllable]
+    return (stem + ENDINGS[ending]).capitalize()
 
 
 def _check_digit(digits: str) -> str:
-    weighted = (int(digit) * (2 - place % 2) for place, digit in enumerate(reversed(digits)))
-    return str(-sum(value // 10 + value % 10 for value in weighted) % 10)
+    total = 0
+    for place, digit in enumerate(reversed(digits)):
+        value = int(digit)
+        if place % 2 == 0:
+            value *= 2
+        total += value // 10 + value % 10
+    return str(-total % 10)
 
 
 def _listed(value: object) -> list[Any]:
@@ -134,5 +160,13 @@ def _listed(value: object) -> list[Any]:
 def _distinctive(entry: object, fields: tuple[str, ...]) -> list[str]:
     if not isinstance(entry, dict):
         return []
-    values = [value.strip() for field in fields if isinstance(value := entry.get(field), str)]
-    return [v for v in values if len(v) >= DISTINCTIVE_LENGTH and v.casefold() not in COMMON]
+
+    values = []
+    for field in fields:
+        value = entry.get(field)
+        if not isinstance(value, str):
+            continue
+        value = value.strip()
+        if len(value) >= DISTINCTIVE_LENGTH and value.casefold() not in COMMON:
+            values.append(value)
+    return values

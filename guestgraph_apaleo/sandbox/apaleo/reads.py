@@ -41,12 +41,12 @@ class Reads:
         self.client.require("properties")
         offset, size = self._paging()
         archived_too = self.query.get("includeArchived", "").lower() == "true"
-        found = [
-            hotel
-            for id, hotel in self.account.properties.copy().items()
-            if self.client.sees(id) and (archived_too or not hotel["isArchived"])
-        ]
-        return _page("properties", found[offset : offset + size], len(found))
+
+        hotels = []
+        for id, hotel in self.account.properties.copy().items():
+            if self.client.sees(id) and (archived_too or not hotel["isArchived"]):
+                hotels.append(hotel)
+        return _page("properties", hotels[offset : offset + size], len(hotels))
 
     def reservations(self) -> Response:
         self.client.require("reservations")
@@ -55,6 +55,7 @@ class Reads:
             raise Refusal(403)
         if properties is None and self.client.properties is not None:
             properties = frozenset(self.client.properties)
+
         sort = self.query.get("sort", "").split(",")[0]
         order = SORTS.get(sort, "arbitrary")
         selection = Selection(order, properties, self._values("status"), *self._window())
@@ -115,7 +116,7 @@ class Reads:
             shown.pop("reservations", None)
         elif self.client.properties is not None:
             stays = shown.get("reservations", [])
-            shown["reservations"] = [s for s in stays if self.client.sees(property_of(s))]
+            shown["reservations"] = [stay for stay in stays if self.client.sees(property_of(stay))]
         return self._censor(shown)
 
     def _censor(self, shown: Document) -> Document:
@@ -130,11 +131,16 @@ class Reads:
         return member in self.query.get("expand", "").split(",")
 
     def _values(self, name: str) -> frozenset[str] | None:
-        return frozenset(self.query[name].split(",")) if self.query.get(name) else None
+        text = self.query.get(name)
+        if not text:
+            return None
+        return frozenset(text.split(","))
 
     def _paging(self) -> tuple[int, int]:
         size = min(self._number("pageSize", DEFAULT_PAGE, LARGEST_PAGE), self.page_cap)
-        return (self._number("pageNumber", 1, 2**31 - 1) - 1) * size, size
+        page_number = self._number("pageNumber", 1, 2**31 - 1)
+        offset = (page_number - 1) * size
+        return offset, size
 
     def _number(self, name: str, default: int, largest: int) -> int:
         text = self.query.get(name, str(default))
@@ -143,12 +149,15 @@ class Reads:
         return int(text)
 
     def _window(self) -> tuple[float, float]:
-        start, end = self._time("from", -inf), self._time("to", inf)
+        start = self._time("from", -inf)
+        end = self._time("to", inf)
         if start >= end:
             raise invalid(f"to: '{self.query['to']}' is not later than '{self.query['from']}'.")
-        bounded = (start, end) != (-inf, inf)
+
+        is_bounded = (start, end) != (-inf, inf)
+        expected_filter = "Modification" if is_bounded else None
         date_filter = self.query.get("dateFilter")
-        if date_filter != ("Modification" if bounded else None):
+        if date_filter != expected_filter:
             raise invalid(f"dateFilter: '{date_filter}' is not Modification with from or to.")
         return start, end
 
@@ -163,4 +172,6 @@ class Reads:
 
 
 def _page(name: str, items: list[Document], count: int) -> Response:
-    return Response(200, {name: items, "count": count}) if items else Response(204)
+    if not items:
+        return Response(204)
+    return Response(200, {name: items, "count": count})

@@ -18,7 +18,8 @@ MOST_INDEXES = 16
 class Entry(NamedTuple):
     id: str
     modified: float
-    luck: int
+    # Stands in for the order that Apaleo does not document.
+    tiebreak: int
     property_id: str | None
     status: object
 
@@ -39,8 +40,11 @@ class Selection:
         )
 
     def key(self, entry: Entry) -> Key:
-        modified = entry.modified if self.order == "updated" else 0
-        return modified, 0 if self.order == "id" else entry.luck, entry.id
+        if self.order == "updated":
+            return entry.modified, entry.tiebreak, entry.id
+        if self.order == "id":
+            return 0, 0, entry.id
+        return 0, entry.tiebreak, entry.id
 
 
 class Shelf:
@@ -56,14 +60,19 @@ class Shelf:
         id = document["id"]
         self._unfile(id)
         modified = read_instant(document.get("modified"))
-        entry = self._entries[id] = Entry(
+        if modified is None:
+            modified = written
+
+        entry = Entry(
             id,
-            written if modified is None else modified,
+            modified,
             zlib.crc32(id.encode()),
             property_of(document),
             document.get("status"),
         )
+        self._entries[id] = entry
         self.documents[id] = document
+
         for selection, index in self._indexes.items():
             if selection.admits(entry):
                 insort(index, selection.key(entry))
@@ -80,7 +89,8 @@ class Shelf:
     def reshuffle(self) -> None:
         self._indexes.clear()
         for id, entry in self._entries.items():
-            self._entries[id] = entry._replace(luck=entry.luck * 2_654_435_761 % 4_294_967_291)
+            tiebreak = entry.tiebreak * 2_654_435_761 % 4_294_967_291
+            self._entries[id] = entry._replace(tiebreak=tiebreak)
 
     def page(
         self, selection: Selection, offset: int, size: int, descending: bool = False
@@ -90,13 +100,24 @@ class Shelf:
             index, first, last = self._window(selection)
         else:
             index = self._index(selection)
-            first, last = 0, len(index)
-        places = range(first, last)[:: -1 if descending else 1][offset : offset + size]
-        return [self.documents[index[place][2]] for place in places], last - first
+            first = 0
+            last = len(index)
+
+        places = range(first, last)
+        if descending:
+            places = places[::-1]
+
+        documents = []
+        for place in places[offset : offset + size]:
+            _, _, id = index[place]
+            documents.append(self.documents[id])
+        return documents, last - first
 
     def _window(self, selection: Selection) -> tuple[list[Key], int, int]:
         index = self._index(Selection("updated", selection.properties, selection.statuses))
-        return index, bisect_left(index, (selection.start,)), bisect_left(index, (selection.end,))
+        first = bisect_left(index, (selection.start,))
+        last = bisect_left(index, (selection.end,))
+        return index, first, last
 
     def _index(self, selection: Selection) -> list[Key]:
         index = self._indexes.pop(selection, None)
@@ -107,6 +128,8 @@ class Shelf:
                 by_time, first, last = self._window(selection)
                 entries = [self._entries[key[2]] for key in by_time[first:last]]
             index = sorted(map(selection.key, entries))
+
+        # Put back last, so that the first index is always the one that was used longest ago.
         self._indexes[selection] = index
         if len(self._indexes) > MOST_INDEXES:
             del self._indexes[next(iter(self._indexes))]

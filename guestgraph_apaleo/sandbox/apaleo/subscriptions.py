@@ -12,8 +12,10 @@ EVENT = re.compile(r"[a-z-]+/([a-z-]+|\*)")
 
 def answer_collection(account: Account, request: Request) -> Response:
     if request.method == "GET":
-        found = list(account.subscriptions.values())
-        return Response(200, found) if found else Response(204)
+        subscriptions = list(account.subscriptions.values())
+        if not subscriptions:
+            return Response(204)
+        return Response(200, subscriptions)
     if request.method == "POST":
         return Response(201, {"id": account.add_subscription(_vetted(account, request))})
     raise Refusal(405)
@@ -24,7 +26,9 @@ def answer_single(account: Account, request: Request, id: str) -> Response:
     if request.method == "GET":
         return Response(200, subscription)
     if request.method == "DELETE":
-        return Response(404 if account.subscriptions.pop(id, None) is None else 204)
+        if account.subscriptions.pop(id, None) is None:
+            return Response(404)
+        return Response(204)
     if request.method == "PUT":
         wanted = _vetted(account, request)
         with account.lock:
@@ -42,6 +46,10 @@ def _find(account: Account, id: str) -> Document:
     return subscription
 
 
+def _is_event(name: object) -> bool:
+    return EVENT.fullmatch(str(name)) is not None
+
+
 def _vetted(account: Account, request: Request) -> Document:
     """Holds no lock: the endpoint may call Apaleo while it answers the health check."""
     try:
@@ -50,17 +58,24 @@ def _vetted(account: Account, request: Request) -> Document:
         body = None
     if not isinstance(body, dict):
         raise Refusal(400)
-    url, events, properties = body.get("endpointUrl"), body.get("events"), body.get("propertyIds")
+
+    url = body.get("endpointUrl")
     if not isinstance(url, str) or not (url.startswith("https://") or loopback_address(url)):
         raise invalid(f"endpointUrl: '{url}' is not an HTTPS address.")
-    if not (isinstance(events, list) and events and all(EVENT.fullmatch(str(e)) for e in events)):
+
+    events = body.get("events")
+    if not (isinstance(events, list) and events and all(map(_is_event, events))):
         raise invalid(f"events: '{events}' is not a list of topic/type.")
     if account.forbidden_topics & {event.partition("/")[0] for event in events}:
         raise Refusal(403)
+
+    properties = body.get("propertyIds")
     if not isinstance(properties, list | None):
         raise invalid(f"propertyIds: '{properties}' is not a list.")
-    if unknown := [id for id in properties or [] if str(id) not in account.properties]:
+    unknown = [id for id in properties or [] if str(id) not in account.properties]
+    if unknown:
         raise Refusal(422, {"type": "InvalidPropertyId", "message": f"Unknown: {unknown}."})
+
     if not account.health_check(url):
         raise Refusal(422, {"type": "HealthcheckFailed", "message": f"No 2xx from {url}."})
     stored = [event for event in events if event not in account.dropped_events]

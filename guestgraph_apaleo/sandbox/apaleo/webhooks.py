@@ -86,6 +86,9 @@ def _wants(subscription: Document, body: Document) -> bool:
     properties = subscription.get("propertyIds")
     if properties and body.get("propertyId") not in properties:
         return False
+
     topic = body["topic"].lower()
-    wanted = [*(subscription.get("events") or []), *(subscription.get("topics") or [])]
-    return any(name.lower() in (f"{topic}/{body['type']}", f"{topic}/*", topic) for name in wanted)
+    matching_names = (f"{topic}/{body['type']}", f"{topic}/*", topic)
+    events = subscription.get("events") or []
+    topics = subscription.get("topics") or []
+    return any(name.lower() in matching_names for name in [*events, *topics])

@@ -13,8 +13,12 @@ from .travellers import Traveller, Travellers
 MASKED_DOMAINS = ("guest.booking.com",) * 8 + ("guest.agoda.com", "guest.trip.com")
 # The engine's built-in rules miss these.
 UNMASKED_DOMAINS = (
-    *("m.expediapartnercentral.com", "m.expediapartnercentral.com", "reply.expedia.com"),
-    *("agoda-messaging.com", "guest.airbnb.com", "guest.ctrip.com"),
+    "m.expediapartnercentral.com",
+    "m.expediapartnercentral.com",
+    "reply.expedia.com",
+    "agoda-messaging.com",
+    "guest.airbnb.com",
+    "guest.ctrip.com",
 )
 
 
@@ -69,9 +73,11 @@ class Bookings:
             booker = self.desk.add_phone(booker)
 
         if self.desk.chance(0.7):
-            dirt, domain = "alias", self.dice.choice(MASKED_DOMAINS)
+            dirt = "alias"
+            domain = self.dice.choice(MASKED_DOMAINS)
         else:
-            dirt, domain = "unmasked alias", self.dice.choice(UNMASKED_DOMAINS)
+            dirt = "unmasked alias"
+            domain = self.dice.choice(UNMASKED_DOMAINS)
         mailbox = f"relay.{self.travellers.people.population.serial()}"
         booker = booker.changed({"email": f"{mailbox}@{domain}"}, dirt)
         return Booking(booker, self._rooms(party, booker), {"channelCode": "ChannelManager"})

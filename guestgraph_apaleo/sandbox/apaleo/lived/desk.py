@@ -11,8 +11,18 @@ from .spellings import Spelling
 from .travellers import Traveller, Travellers
 
 NAME_DIRT = (
-    *("nickname", "typo", "case", "accents", "spelling", "swapped", "initial", "middle name"),
-    *("second surname", "all in lastName", "glued title", "cut short"),
+    "nickname",
+    "typo",
+    "case",
+    "accents",
+    "spelling",
+    "swapped",
+    "initial",
+    "middle name",
+    "second surname",
+    "all in lastName",
+    "glued title",
+    "cut short",
 )
 
 

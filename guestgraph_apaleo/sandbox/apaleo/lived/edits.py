@@ -22,7 +22,8 @@ class Edits:
         primary = self._booked_seat(room, lead)
         if primary is None:
             primary = self._in_place_of(room.booked[0], lead)
-        primary = self.desk.fill_gaps(self.desk.register(primary, gives_contacts=0.75))
+        primary = self.desk.register(primary, gives_contacts=0.75)
+        primary = self.desk.fill_gaps(primary)
 
         seats = [primary]
         for companion in companions:
@@ -88,8 +89,8 @@ class Edits:
 
     def _complete_for_the_invoice(self, seats: list[Seat]) -> list[Seat]:
         primary = seats[0].changed({"address": seats[0].traveller.address})
-        own = primary.truth().own
-        if "email" not in own and self.desk.chance(0.5):
+        has_own_email = "email" in primary.truth().own
+        if not has_own_email and self.desk.chance(0.5):
             primary = self.desk.add_email(primary)
         elif "phone" not in primary.entry:
             primary = self.desk.add_phone(primary)
@@ -102,7 +103,8 @@ class Edits:
         return [self.desk.add_phone(seats[0]).changed({}, "changed phone"), *seats[1:]]
 
     def _add_companion(self, seats: list[Seat]) -> list[Seat]:
-        seat = self._complete_companion(self.desk.name_alone(self.travellers.adult()), seats[0])
+        companion = self.desk.name_alone(self.travellers.adult())
+        seat = self._complete_companion(companion, seats[0])
         position = self.dice.randint(1, len(seats))
         return [*seats[:position], seat, *seats[position:]]
 

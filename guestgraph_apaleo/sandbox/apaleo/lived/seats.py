@@ -40,16 +40,16 @@ class Seat:
         return Truth(traveller.number, self._own_contacts(), is_varied, dirt)
 
     def _own_contacts(self) -> frozenset[str]:
-        own = set()
+        contacts = set()
         if self._has_email_of(self.traveller):
-            own.add("email")
+            contacts.add("email")
         for count, phone in enumerate(self.traveller.phones, 1):
             if phone.is_on(self.entry):
-                own.add(f"phone {count}")
+                contacts.add(f"phone {count}")
         for count, paper in enumerate(self.traveller.papers, 1):
             if paper.items() <= self.entry.items():
-                own.add(f"document {count}")
-        return frozenset(own)
+                contacts.add(f"document {count}")
+        return frozenset(contacts)
 
     def _has_email_of(self, traveller: Traveller) -> bool:
         typed: str = self.entry.get("email", "")

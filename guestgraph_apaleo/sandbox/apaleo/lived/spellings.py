@@ -27,7 +27,8 @@ def as_given(traveller: Traveller, dice: Random) -> Spelling:
 
 
 def as_in_passport(traveller: Traveller, dice: Random) -> Spelling:
-    first, last = traveller.first_name, traveller.surname
+    first = traveller.first_name
+    last = traveller.surname
     traits = traveller.traits
     if traits.middle_name and dice.random() < 0.3:
         return "middle name", (f"{first} {traits.middle_name}", last)
@@ -44,11 +45,12 @@ def as_from_a_channel(traveller: Traveller, dice: Random) -> Spelling:
     last = anyascii(traveller.surname).upper()
     title = traveller.traits.titles[0].upper()
 
-    luck = dice.random()
-    if luck < 0.3:
+    roll = dice.random()
+    if roll < 0.3:
         return "all in lastName", ("", f"{last}/{first} {title}")
-    if luck < 0.45:
+    if roll < 0.45:
         return "glued title", (first + title, last)
-    if luck < 0.55 and len(first) > SHORTEST_CUT + 2:
-        return "cut short", (first[: dice.randint(SHORTEST_CUT, SHORTEST_CUT + 2)].strip(), last)
+    if roll < 0.55 and len(first) > SHORTEST_CUT + 2:
+        length = dice.randint(SHORTEST_CUT, SHORTEST_CUT + 2)
+        return "cut short", (first[:length].strip(), last)
     return "case", (first, last)

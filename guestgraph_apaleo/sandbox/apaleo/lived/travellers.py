@@ -39,7 +39,7 @@ class Traveller:
     born: date
     address: Document
     email: str
-    # Those that they have had so far, the present one last.
+    # Every phone and document that they have had, the current one last.
     phones: list[Phone]
     papers: list[Document]
     nickname: str = ""
@@ -74,9 +74,9 @@ class Travellers:
         return traveller
 
     def relative(self, head: Traveller) -> Traveller:
-        taken = {member.first_name for member in [head, *head.household]}
-        free = [name for name in names.WOMEN + names.MEN if name not in taken]
-        relative = self.adult(self.dice.choice(free), head.surname)
+        taken_names = {member.first_name for member in [head, *head.household]}
+        free_names = [name for name in names.WOMEN + names.MEN if name not in taken_names]
+        relative = self.adult(self.dice.choice(free_names), head.surname)
         relative.address = head.address
         relative.reached_through = head
         return relative
