@@ -5,7 +5,7 @@ from .apaleo.api import Apaleo
 from .apaleo.clients import Client
 from .apaleo.entries import Truth
 from .engine.api import Engine
-from .engine.graph import Record
+from .engine.entities import Record
 from .engine.tenant import Tenant
 from .messages import Request, Response
 

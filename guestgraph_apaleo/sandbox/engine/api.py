@@ -10,7 +10,8 @@ from ..clock import spell
 from ..messages import Document, Request, Response
 from ..server import Server
 from . import config, lookup, reviews, views
-from .graph import Graph, Guest, new_id
+from .entities import Guest, new_id
+from .graph import Graph
 from .refusals import fields, parsed, refusal
 from .tenant import Tenant
 
@@ -44,6 +45,7 @@ class Engine(Server):
         tenant = self.tenants.get(request.headers.get("X-API-Key", ""))
         if tenant is None:
             raise refusal(401, "No tenant has this key")
+
         route = [request.method, *map(unquote, request.path.removeprefix(PREFIX).split("/"))]
         if route == ["POST", "records"]:
             return self._ingest(tenant, parsed(request))
@@ -75,14 +77,18 @@ class Engine(Server):
             case "GET", "guests", id:
                 if self.retired_ids and id in graph.retired:
                     return Response(200, views.retired_guest(graph, id))
-                status = {"status": "ACTIVE"} if self.retired_ids else {}
-                return Response(200, views.active_guest(self._active(graph, id)) | status)
+                guest = views.active_guest(self._active(graph, id))
+                if self.retired_ids:
+                    guest["status"] = "ACTIVE"
+                return Response(200, guest)
             case "GET", "guests", id, "records":
                 records = sorted(self._active(graph, id).records, key=attrgetter("stored_at"))
-                return Response(200, {"records": [views.source_record(r) for r in records]})
+                documents = [views.source_record(record) for record in records]
+                return Response(200, {"records": documents})
             case "GET", "guests", id, "explain":
                 events = graph.explain(self._active(graph, id).id)
-                return Response(200, {"guestId": id, "events": [views.event(e) for e in events]})
+                documents = [views.event(event) for event in events]
+                return Response(200, {"guestId": id, "events": documents})
             case "POST", "guests", id, "unmerge":
                 return _unmerge(graph, self._active(graph, id), fields(request))
             case "GET", "match-reviews":
@@ -100,8 +106,10 @@ class Engine(Server):
             if self._stopped.is_set():
                 return Response(None)
             results.append(tenant.ingest(record, self.record_latency, self.store))
+
         # A record that is not sent in an array fails the request.
-        if records is not body and (problem := results[0]["problem"]):
+        problem = results[0]["problem"]
+        if problem and not isinstance(body, list):
             raise refusal(problem["status"], problem["detail"])
         return Response(200, {"results": results})
 
@@ -123,7 +131,8 @@ class Engine(Server):
 
 
 def _register(graph: Graph, body: Document) -> Response:
-    code, name = body.get("code"), body.get("name")
+    code = body.get("code")
+    name = body.get("name")
     if not (isinstance(code, str) and SOURCE_CODE.fullmatch(code) and name):
         raise refusal(400, "A source system needs a lower-case code and a name")
     if code in graph.source_systems:
@@ -140,10 +149,13 @@ def _unmerge(graph: Graph, guest: Guest, body: Document) -> Response:
         raise refusal(400, "Name one or more of this guest's records", "invalid-unmerge")
     if len(owned) == 1:
         raise refusal(400, "A guest with one record cannot be unmerged", "invalid-unmerge")
-    detached = graph.unmerge(guest.id, ids, rematch=True)
+
+    detached = []
+    for record in graph.unmerge(guest.id, ids, rematch=True):
+        detached.append({"sourceRecordId": record.id, "guestId": record.guest_id})
     outcome = {
         "unmergeEventId": new_id(),
         "remainingGuestId": guest.id if guest.id in graph.guests else None,
-        "detachedRecords": [{"sourceRecordId": r.id, "guestId": r.guest_id} for r in detached],
+        "detachedRecords": detached,
     }
     return Response(200, outcome)

@@ -4,7 +4,8 @@ import time
 
 from ..messages import Document, Response
 from . import views
-from .graph import Graph, new_id
+from .entities import new_id
+from .graph import Graph
 from .refusals import refusal
 from .rules import Rule
 
@@ -23,7 +24,8 @@ def set_matching(graph: Graph, body: Document) -> Response:
             "reviewFloor": int(floor) | float(floor),
             "reviewThreshold": int(threshold),
         } if 0 <= floor <= merge <= 1 and threshold >= 1:
-            graph.auto_merge_threshold, graph.review_floor = merge, floor
+            graph.auto_merge_threshold = merge
+            graph.review_floor = floor
             graph.review_threshold = threshold
             return matching(graph)
     raise refusal(400, "Send the whole document, with each threshold in its range")
@@ -49,9 +51,14 @@ def add_rule(graph: Graph, body: Document) -> Response:
     value = body.get("value")
     if not (isinstance(value, str) and value.strip()):
         raise refusal(400, "A rule needs a value")
-    subject = body["identifierType"], body["matchKind"], value.strip().lower()
-    if subject in [(r.identifier_type, r.match_kind, r.value) for r in graph.rules if r.id]:
-        raise refusal(409, "The tenant has a rule for this value already")
+
+    subject = (body["identifierType"], body["matchKind"], value.strip().lower())
+    for existing in graph.rules:
+        is_built_in = existing.id is None
+        existing_subject = (existing.identifier_type, existing.match_kind, existing.value)
+        if not is_built_in and existing_subject == subject:
+            raise refusal(409, "The tenant has a rule for this value already")
+
     rule = Rule(*subject, body["rule"], body.get("note"), new_id(), time.time())
     graph.rules.append(rule)
     return Response(201, views.identifier_rule(rule))

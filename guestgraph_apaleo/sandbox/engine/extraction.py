@@ -45,59 +45,89 @@ class Extraction:
 
 
 def extract(body: Document, rules: Sequence[Rule]) -> Extraction:
-    found = Extraction()
-    _read_person(found, body["payload"], rules)
-    _read_keys(found, body)
-    if not found.identifiers:
-        found.flaws.append("nothing identifies this person")
+    extraction = Extraction()
+    payload = body["payload"]
+    _read_email(extraction, payload, rules)
+    _read_phone(extraction, payload)
+    _read_document(extraction, payload)
+    _read_birthdate(extraction, payload)
+    _read_keys(extraction, body)
+
+    if not extraction.identifiers:
+        extraction.flaws.append("nothing identifies this person")
     if isinstance(body.get("sourceObject"), dict):
-        _read_object(found, body)
-    return found
+        _read_object(extraction, body)
+    return extraction
 
 
 def unstorable(payload: Document) -> bool:
     return not isinstance(payload.get("email"), str | None) or _has_nul(payload)
 
 
-def _read_person(found: Extraction, payload: Document, rules: Sequence[Rule]) -> None:
-    if email := plain_email(payload.get("email")):
-        found.normalised["email"] = email
-        masks = (rule for rule in rules if rule.effect == "MASKED_ALIAS")
-        if effect_on(("EMAIL", email), masks):
-            found.normalised["emailMasked"] = True
-            if names := _names(payload):
-                found.likenesses.append(Likeness("EMAIL_MASKED", email, names))
-        else:
-            found.identifiers.append(("EMAIL", email))
-    elif _text(payload.get("email")):
-        found.flaws.append("email is unusable")
-    if typed := _text(payload.get("phone")):
-        if phone := e164(typed):
-            found.normalised["phone"] = phone
-            found.identifiers.append(("PHONE", phone))
-        else:
-            found.flaws.append("phone is unusable")
-    if (paper := payload.get("idDocument")) is not None:
-        if digest := document_digest(paper):
-            found.identifiers.append(("ID_DOCUMENT", digest))
-        else:
-            found.flaws.append("idDocument is incomplete")
-    if typed := _text(payload.get("birthdate")):
-        try:
-            born = found.normalised["birthdate"] = date.fromisoformat(typed).isoformat()
-        except ValueError:
-            found.flaws.append("birthdate is unusable")
-        else:
-            if names := _names(payload):
-                key = f"{''.join(name[0] for name in names)}:{born}"
-                found.likenesses.insert(0, Likeness("NAME_INITIALS_BIRTHDATE", key, names))
+def _read_email(extraction: Extraction, payload: Document, rules: Sequence[Rule]) -> None:
+    email = plain_email(payload.get("email"))
+    if not email:
+        if _text(payload.get("email")):
+            extraction.flaws.append("email is unusable")
+        return
+
+    extraction.normalised["email"] = email
+    masks = [rule for rule in rules if rule.effect == "MASKED_ALIAS"]
+    if not effect_on(("EMAIL", email), masks):
+        extraction.identifiers.append(("EMAIL", email))
+        return
+
+    extraction.normalised["emailMasked"] = True
+    if names := _names(payload):
+        extraction.likenesses.append(Likeness("EMAIL_MASKED", email, names))
 
 
-def _read_keys(found: Extraction, body: Document) -> None:
+def _read_phone(extraction: Extraction, payload: Document) -> None:
+    typed = _text(payload.get("phone"))
+    if not typed:
+        return
+
+    if phone := e164(typed):
+        extraction.normalised["phone"] = phone
+        extraction.identifiers.append(("PHONE", phone))
+    else:
+        extraction.flaws.append("phone is unusable")
+
+
+def _read_document(extraction: Extraction, payload: Document) -> None:
+    paper = payload.get("idDocument")
+    if paper is None:
+        return
+
+    if digest := document_digest(paper):
+        extraction.identifiers.append(("ID_DOCUMENT", digest))
+    else:
+        extraction.flaws.append("idDocument is incomplete")
+
+
+def _read_birthdate(extraction: Extraction, payload: Document) -> None:
+    typed = _text(payload.get("birthdate"))
+    if not typed:
+        return
+
+    try:
+        born = date.fromisoformat(typed).isoformat()
+    except ValueError:
+        extraction.flaws.append("birthdate is unusable")
+        return
+
+    extraction.normalised["birthdate"] = born
+    if names := _names(payload):
+        initials = "".join(name[0] for name in names)
+        likeness = Likeness("NAME_INITIALS_BIRTHDATE", f"{initials}:{born}", names)
+        extraction.likenesses.insert(0, likeness)
+
+
+def _read_keys(extraction: Extraction, body: Document) -> None:
     if loyalty_id := trimmed(body["payload"].get("loyaltyId")):
-        found.identifiers.append(("LOYALTY_ID", loyalty_id))
+        extraction.identifiers.append(("LOYALTY_ID", loyalty_id))
     if guest_key := trimmed(body["payload"].get("externalGuestId")):
-        found.identifiers.append(("EXTERNAL_KEY", f"{body['sourceSystem']}:{guest_key}"))
+        extraction.identifiers.append(("EXTERNAL_KEY", f"{body['sourceSystem']}:{guest_key}"))
 
 
 def trimmed(value: object) -> str:
@@ -126,7 +156,8 @@ def e164(typed: str) -> str | None:
 def document_digest(paper: object) -> str | None:
     if not isinstance(paper, dict):
         return None
-    kind, number = _text(paper.get("type")), WHITESPACE.sub("", _text(paper.get("number")))
+    kind = _text(paper.get("type"))
+    number = WHITESPACE.sub("", _text(paper.get("number")))
     if not (kind and number):
         return None
     return hashlib.sha256(f"{kind}:{number}".upper().encode(errors="replace")).hexdigest()
@@ -134,25 +165,30 @@ def document_digest(paper: object) -> str | None:
 
 def _names(payload: Document) -> tuple[str, ...]:
     """Without case, accents or order."""
-    typed = (_text(payload.get(name)).lower() for name in ("firstName", "lastName"))
-    letters = (unicodedata.normalize("NFD", name) for name in typed)
-    folded = ("".join(c for c in name if not unicodedata.combining(c)) for name in letters)
-    return tuple(sorted(filter(None, folded)))
+    names = []
+    for member in ("firstName", "lastName"):
+        letters = unicodedata.normalize("NFD", _text(payload.get(member)).lower())
+        name = "".join(letter for letter in letters if not unicodedata.combining(letter))
+        if name:
+            names.append(name)
+    return tuple(sorted(names))
 
 
-def _read_object(found: Extraction, body: Document) -> None:
+def _read_object(extraction: Extraction, body: Document) -> None:
     place = body["sourceObject"]
-    kind, id = _text(place.get("type")), _text(place.get("id"))
+    kind = _text(place.get("type"))
+    id = _text(place.get("id"))
     version = read_instant(place.get("version"))
     if kind and id and place.get("role") in ROLES and version is not None:
-        found.object, found.version = (body["sourceSystem"], kind, id), version
+        extraction.object = (body["sourceSystem"], kind, id)
+        extraction.version = version
         if read_instant(body.get("recordTimestamp")) not in (None, version):
-            found.flaws.append("recordTimestamp differs from the version")
+            extraction.flaws.append("recordTimestamp differs from the version")
     else:
-        found.flaws.append("sourceObject is unusable")
+        extraction.flaws.append("sourceObject is unusable")
     for name in ("businessStart", "businessEnd"):
         if place.get(name) is not None and read_instant(place[name]) is None:
-            found.flaws.append(f"{name} is unusable")
+            extraction.flaws.append(f"{name} is unusable")
 
 
 def _text(value: object) -> str:

@@ -1,96 +1,20 @@
 """A tenant's records and guests, and how they join and part. The caller holds the lock."""
 
 import time
-import uuid
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 
-from ..clock import read_instant
 from ..messages import Document
+from .entities import FUZZY_MATCHER, Doubt, Event, Guest, Hop, Record, Review, new_id
 from .extraction import Extraction, Likeness, ObjectKey
-from .profile import Age, Profile
+from .profile import Profile
 from .rules import BUILT_IN, Identifier, effect_on
 
-EXACT_MATCHER, FUZZY_MATCHER = "deterministic-identifier-v1", "fuzzy-rules-v1"
 # The engine's score and its account of it, when the name and one other thing agree in full.
 LIKENESS_SCORES = {
     "NAME_INITIALS_BIRTHDATE": (0.955, "name 1.0\u00d70.45, birthdate 1.0\u00d70.25"),
     "EMAIL_MASKED": (0.918, "name 1.0\u00d70.45, maskedAlias 1.0\u00d70.0"),
 }
-
-
-def new_id() -> str:
-    return str(uuid.uuid4())
-
-
-@dataclass(slots=True)
-class Record:
-    id: str
-    guest_id: str
-    body: Document
-    stored_at: float
-    found: Extraction = field(repr=False)
-
-    def extracted(self) -> Document:
-        members = self.body["payload"] | self.found.normalised
-        return {name: value for name, value in members.items() if name != "idDocument"}
-
-    def age(self) -> Age:
-        stated = read_instant(self.body.get("recordTimestamp"))
-        if stated is None:
-            return self.stored_at, self.stored_at
-        return stated, self.stored_at
-
-
-@dataclass(slots=True)
-class Guest:
-    id: str
-    created: float
-    updated: float
-    records: list[Record] = field(default_factory=list)
-    profile: Profile = field(default_factory=Profile)
-    identifiers: set[Identifier] = field(default_factory=set)
-    # After a deletion, the profile and identifiers are as before until a record is linked.
-    is_stale: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Hop:
-    guest_id: str
-    kind: str
-    successors: list[str]
-    at: float = field(default_factory=time.time)
-    event_id: str = field(default_factory=new_id)
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    kind: str
-    guest_id: str
-    record_ids: Collection[str] = ()
-    absorbed_ids: Collection[str] = ()
-    at: float = field(default_factory=time.time)
-    id: str = field(default_factory=new_id)
-
-
-@dataclass(frozen=True, slots=True)
-class Doubt:
-    """Why a guest that might be a record's was not joined."""
-
-    identifier: Identifier
-    reason: str
-    matcher: str = EXACT_MATCHER
-    confidence: float = 1.0
-
-
-@dataclass(slots=True)
-class Review:
-    record: Record
-    candidate_id: str
-    doubt: Doubt
-    status: str = "PENDING"
-    id: str = field(default_factory=new_id)
 
 
 class Graph:
@@ -113,20 +37,26 @@ class Graph:
         self._lookalikes: dict[Likeness, list[Record]] = {}
         self._events: dict[str, list[Event]] = {}
 
-    def add(self, body: Document, found: Extraction) -> tuple[Record, str, list[str]]:
+    def add(self, body: Document, extraction: Extraction) -> tuple[Record, str, list[str]]:
         """The stored record, the outcome, and the ids of the reviews that it queued."""
-        record = Record(new_id(), "", body, time.time(), found)
-        self._uses.update(found.identifiers)
+        record = Record(new_id(), "", body, time.time(), extraction)
+        self._uses.update(extraction.identifiers)
         status, doubted = self._resolve(record)
         for id, doubt in self._lookalikes_of(record).items():
             doubted.setdefault(id, doubt)
-        reviews = [Review(record, id, why) for id, why in doubted.items() if id != record.guest_id]
-        self.reviews.update({review.id: review for review in reviews})
+
+        review_ids = []
+        for id, doubt in doubted.items():
+            if id != record.guest_id:
+                review = Review(record, id, doubt)
+                self.reviews[review.id] = review
+                review_ids.append(review.id)
+
         self.by_source_key[body["sourceSystem"], body["externalKey"]] = record
-        if found.object:
-            self.objects.setdefault(found.object, []).append(record)
+        if extraction.object:
+            self.objects.setdefault(extraction.object, []).append(record)
         self.records.setdefault(body["externalKey"], record)
-        return record, status, [review.id for review in reviews]
+        return record, status, review_ids
 
     def roster(self, key: ObjectKey) -> list[Record]:
         records = self.objects.get(key, [])
@@ -153,6 +83,7 @@ class Graph:
     def unmerge(self, guest_id: str, record_ids: Collection[str], rematch: bool) -> list[Record]:
         owned = {record.id: record for record in self.guests[guest_id].records}
         detached = [owned.pop(id) for id in dict.fromkeys(record_ids)]
+
         guest = self.remove(guest_id)
         self._note(Event("UNMERGE", guest_id, [record.id for record in detached]))
         for record in detached:
@@ -162,6 +93,7 @@ class Graph:
             else:
                 self._link(self._new_guest(), [record])
                 self._note(Event("CREATE", record.guest_id, [record.id]))
+
         if owned:
             self.guests[guest_id] = guest
             guest.records = []
@@ -179,16 +111,20 @@ class Graph:
 
     def follow(self, guest_id: str) -> tuple[list[str], list[Hop]]:
         """The active guests at the ends of a retired id's chains, and the hops on the way."""
-        reached, hops = [guest_id], []
+        reached = [guest_id]
+        hops = []
         for id in reached:
             if hop := self.retired.get(id):
                 hops.append(hop)
-                reached += [successor for successor in hop.successors if successor not in reached]
+                for successor in hop.successors:
+                    if successor not in reached:
+                        reached.append(successor)
         return [id for id in reached if id in self.guests], hops
 
     def explain(self, guest_id: str) -> list[Event]:
         """Its events, and those of every guest that it absorbed, however indirectly."""
-        reached, events = [guest_id], []
+        reached = [guest_id]
+        events = []
         for id in reached:
             for event in self._events.get(id, []):
                 events.append(event)
@@ -196,17 +132,49 @@ class Graph:
         return sorted(events, key=lambda event: event.at)
 
     def _resolve(self, record: Record) -> tuple[str, dict[str, Doubt]]:
+        """Links the record to a guest. Returns the outcome, and the guests that were not joined."""
+        matched, doubted = self._match(record)
+        guests = self._joinable(record, matched, doubted)
+
+        survivor = guests[0] if guests else self._new_guest()
+        absorbed_ids = tuple(guest.id for guest in guests[1:])
+        for id in absorbed_ids:
+            self._absorb(survivor, id)
+        self._link(survivor, [record])
+
+        if not guests:
+            event_kind = "CREATE"
+            status = "CREATED_GUEST"
+        elif len(guests) == 1:
+            event_kind = "ATTACH"
+            status = "ATTACHED"
+        else:
+            event_kind = "MERGE"
+            status = "MERGED"
+        self._note(Event(event_kind, survivor.id, (record.id,), absorbed_ids))
+        return status, doubted
+
+    def _match(self, record: Record) -> tuple[dict[str, Identifier], dict[str, Doubt]]:
+        """The guests who share an identifier, and those whose identifier is used too widely."""
         matched: dict[str, Identifier] = {}
         doubted: dict[str, Doubt] = {}
         for identifier in record.found.identifiers:
-            owners, uses = self._owners.get(identifier), self._uses[identifier]
+            owners = self._owners.get(identifier)
+            uses = self._uses[identifier]
             if not owners or effect_on(identifier, self.rules):
                 continue
             if uses > self.review_threshold:
                 reason = f"identifier shared by {uses} records (threshold {self.review_threshold})"
                 doubted = dict.fromkeys(owners, Doubt(identifier, reason)) | doubted
             else:
-                matched |= {id: identifier for id in owners if id not in matched}
+                for id in owners:
+                    matched.setdefault(id, identifier)
+        return matched, doubted
+
+    def _joinable(
+        self, record: Record, matched: dict[str, Identifier], doubted: dict[str, Doubt]
+    ) -> list[Guest]:
+        """The matched guests that no unmerge keeps apart. The others are added to `doubted`."""
         guests: list[Guest] = []
         joining = [record]
         for id, identifier in matched.items():
@@ -218,15 +186,7 @@ class Graph:
                 doubted.pop(id, None)
                 guests.append(guest)
                 joining += guest.records
-        survivor = guests[0] if guests else self._new_guest()
-        absorbed = tuple(guest.id for guest in guests[1:])
-        for id in absorbed:
-            self._absorb(survivor, id)
-        self._link(survivor, [record])
-        outcome = min(len(guests), 2)
-        kind = ("CREATE", "ATTACH", "MERGE")[outcome]
-        self._note(Event(kind, survivor.id, (record.id,), absorbed))
-        return ("CREATED_GUEST", "ATTACHED", "MERGED")[outcome], doubted
+        return guests
 
     def _lookalikes_of(self, record: Record) -> dict[str, Doubt]:
         doubted: dict[str, Doubt] = {}
@@ -276,8 +236,12 @@ class Graph:
         """Whether an unmerge took one of these from one of those; matching never undoes that."""
         if not self._kept_apart:
             return False
-        rules = [self._kept_apart[record.id] for record in these if record.id in self._kept_apart]
-        return any(record.id in rule for rule in rules for record in those)
+
+        for record in these:
+            apart_ids = self._kept_apart.get(record.id)
+            if apart_ids and any(other.id in apart_ids for other in those):
+                return True
+        return False
 
     def _new_guest(self) -> Guest:
         now = time.time()

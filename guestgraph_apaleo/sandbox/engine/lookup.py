@@ -2,8 +2,9 @@
 
 from ..messages import Response
 from . import views
+from .entities import Guest
 from .extraction import document_digest, e164, plain_email, trimmed
-from .graph import Graph, Guest
+from .graph import Graph
 from .refusals import refusal
 from .rules import Identifier
 

@@ -9,12 +9,15 @@ LARGEST_PAGE = 200
 
 
 def page(graph: Graph, query: dict[str, str]) -> Response:
-    status, limit = query.get("status", "PENDING"), query.get("limit", "50")
+    status = query.get("status", "PENDING")
+    limit = query.get("limit", "50")
     if status not in ("PENDING", "CONFIRMED", "REJECTED"):
         raise refusal(400, "No review has this status")
     if not (limit.isdecimal() and 1 <= int(limit) <= LARGEST_PAGE):
         raise refusal(400, f"The limit is 1 to {LARGEST_PAGE}")
-    queue = later = list(graph.reviews.values())
+
+    queue = list(graph.reviews.values())
+    later = queue
     if cursor := query.get("cursor"):
         if cursor not in graph.reviews:
             raise refusal(400, "The cursor is not one that a page gave")
@@ -37,7 +40,12 @@ def decide(graph: Graph, id: str, body: Document) -> Response:
         raise refusal(400, "The decision is CONFIRM or REJECT")
     if review.status != "PENDING":
         raise refusal(409, "This review is decided already", "review-already-decided")
-    review.status = f"{body['decision']}ED"
+
+    if body["decision"] == "CONFIRM":
+        review.status = "CONFIRMED"
+    else:
+        review.status = "REJECTED"
+
     candidates, _ = graph.follow(review.candidate_id)
     if review.status == "CONFIRMED" and candidates and review.record.guest_id in graph.guests:
         graph.merge(candidates[0], review.record.guest_id, "REVIEW_CONFIRM")

@@ -6,8 +6,14 @@ from dataclasses import dataclass
 Identifier = tuple[str, str]
 
 RELAY_DOMAINS = (
-    *("guest.booking.com", "mchat.booking.com", "guest.airbnbmail.com", "reply.airbnb.com"),
-    *("expediapartnercentral.com", "guest.expediamail.com", "guest.agoda.com", "mail.agoda.com"),
+    "guest.booking.com",
+    "mchat.booking.com",
+    "guest.airbnbmail.com",
+    "reply.airbnb.com",
+    "expediapartnercentral.com",
+    "guest.expediamail.com",
+    "guest.agoda.com",
+    "mail.agoda.com",
     "guest.trip.com",
 )
 
@@ -19,7 +25,7 @@ class Rule:
     value: str
     effect: str
     note: str | None = None
-    # A built-in rule has neither.
+    # A built-in rule has no id and no time of creation.
     id: str | None = None
     created: float | None = None
 
@@ -38,4 +44,7 @@ BUILT_IN = tuple(
 
 def effect_on(identifier: Identifier, rules: Iterable[Rule]) -> str | None:
     """The first rule that covers it decides."""
-    return next((rule.effect for rule in rules if rule.covers(identifier)), None)
+    for rule in rules:
+        if rule.covers(identifier):
+            return rule.effect
+    return None

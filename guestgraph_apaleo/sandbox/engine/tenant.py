@@ -9,8 +9,9 @@ from .. import oracle
 from ..clock import read_instant
 from ..messages import Document
 from . import views
+from .entities import Hop, Record, new_id
 from .extraction import extract, unstorable
-from .graph import Graph, Hop, Record, new_id
+from .graph import Graph
 
 
 class Tenant:
@@ -95,7 +96,8 @@ class Tenant:
             self.graph = deepcopy(snapshot)
 
     def _take(self, body: Document, store: bool) -> Document:
-        key, source = body.get("externalKey"), body.get("sourceSystem")
+        key = body.get("externalKey")
+        source = body.get("sourceSystem")
         if not (isinstance(key, str) and key.strip() and isinstance(body.get("payload"), dict)):
             return views.refused(key, 400, "A record needs an externalKey and a payload")
         timestamp = body.get("recordTimestamp")
@@ -103,6 +105,7 @@ class Tenant:
             return views.refused(key, 400, f"recordTimestamp {timestamp!r} is no instant")
         if not isinstance(body.get("sourceObject"), dict | None):
             return views.refused(key, 400, "sourceObject is not an object")
+
         if not self.has_database:
             return views.refused(key, 500, "The record could not be stored")
         if not isinstance(source, str) or source not in self.graph.source_systems:
@@ -113,11 +116,13 @@ class Tenant:
             return views.result(key, "CREATED_GUEST", new_id(), new_id())
         with self.lock:
             reviews: list[str] = []
-            if record := self.graph.by_source_key.get((source, key)):
+            record = self.graph.by_source_key.get((source, key))
+            if record:
                 status = "DUPLICATE_IGNORED"
             elif "\0" in key or unstorable(body["payload"]):
                 return views.refused(key, 500, "The record could not be stored")
             else:
-                record, status, reviews = self.graph.add(body, extract(body, self.graph.rules))
+                extraction = extract(body, self.graph.rules)
+                record, status, reviews = self.graph.add(body, extraction)
             flagged = bool(record.found.flaws)
             return views.result(key, status, record.id, record.guest_id, flagged, reviews)

@@ -6,8 +6,9 @@ from http import HTTPStatus
 from ..clock import read_instant, spell
 from ..messages import Document
 from ..oracle import Slot
+from .entities import EXACT_MATCHER, Event, Guest, Hop, Record, Review
 from .extraction import ObjectKey
-from .graph import EXACT_MATCHER, Event, Graph, Guest, Record, Review
+from .graph import Graph
 from .rules import Identifier, Rule
 
 
@@ -53,7 +54,7 @@ def active_guest(guest: Guest) -> Document:
     return {
         "id": guest.id,
         "profile": guest.profile.document(),
-        "identifiers": [_identifier(each) for each in sorted(guest.identifiers)],
+        "identifiers": [_identifier(identifier) for identifier in sorted(guest.identifiers)],
         "recordCount": len(guest.records),
         "createdAt": spell(guest.created),
         "updatedAt": spell(guest.updated),
@@ -61,22 +62,20 @@ def active_guest(guest: Guest) -> Document:
 
 
 def retired_guest(graph: Graph, id: str) -> Document:
-    current, hops = graph.follow(id)
+    current_ids, hops = graph.follow(id)
+    if not current_ids:
+        status = "RETIRED"
+    elif len(current_ids) == 1:
+        status = "MERGED"
+    else:
+        status = "SPLIT"
+
     return {
         "id": id,
-        "status": ("RETIRED", "MERGED", "SPLIT")[min(len(current), 2)],
-        "currentGuestIds": current,
+        "status": status,
+        "currentGuestIds": current_ids,
         "retiredAt": spell(hops[0].at),
-        "hops": [
-            {
-                "retiredGuestId": hop.guest_id,
-                "kind": hop.kind,
-                "eventId": hop.event_id,
-                "at": spell(hop.at),
-                "successorGuestIds": hop.successors,
-            }
-            for hop in hops
-        ],
+        "hops": [_hop(hop) for hop in hops],
     }
 
 
@@ -86,7 +85,7 @@ def source_record(record: Record) -> Document:
         "sourceSystem": record.body["sourceSystem"],
         "externalKey": record.body["externalKey"],
         "payload": record.body["payload"],
-        "identifiers": [_identifier(each) for each in record.found.identifiers],
+        "identifiers": [_identifier(identifier) for identifier in record.found.identifiers],
         "recordTimestamp": _in_utc(record.body.get("recordTimestamp")),
         "needsReview": bool(record.found.flaws),
         "needsReviewReasons": record.found.flaws,
@@ -96,6 +95,7 @@ def source_record(record: Record) -> Document:
 
 def source_object(graph: Graph, key: ObjectKey) -> Document:
     roster = graph.roster(key)
+    records = sorted(graph.objects[key], key=lambda record: record.found.version)
     place = roster[0].body["sourceObject"]
     return {
         "sourceSystem": key[0],
@@ -105,24 +105,18 @@ def source_object(graph: Graph, key: ObjectKey) -> Document:
         "businessStart": _in_utc(place.get("businessStart")),
         "businessEnd": _in_utc(place.get("businessEnd")),
         "roster": [_roster_entry(record) for record in roster],
-        "observations": [
-            {
-                **_roster_entry(record),
-                "objectVersion": spell(record.found.version),
-                "extracted": record.extracted(),
-                "recordTimestamp": _in_utc(record.body.get("recordTimestamp"))
-                or spell(record.stored_at),
-                "needsReview": bool(record.found.flaws),
-            }
-            for record in sorted(graph.objects[key], key=lambda record: record.found.version)
-        ],
+        "observations": [_observation(record) for record in records],
     }
 
 
 def match_review(graph: Graph, review: Review) -> Document:
     candidate_id = review.candidate_id
-    while (hop := graph.retired.get(candidate_id)) and hop.kind == "MERGE":
+    while candidate_id in graph.retired:
+        hop = graph.retired[candidate_id]
+        if hop.kind != "MERGE":
+            break
         (candidate_id,) = hop.successors
+
     return {
         "id": review.id,
         "status": review.status,
@@ -165,6 +159,27 @@ def identifier_rule(rule: Rule) -> Document:
         "note": rule.note,
         "builtin": rule.id is None,
         "createdAt": None if rule.created is None else spell(rule.created),
+    }
+
+
+def _hop(hop: Hop) -> Document:
+    return {
+        "retiredGuestId": hop.guest_id,
+        "kind": hop.kind,
+        "eventId": hop.event_id,
+        "at": spell(hop.at),
+        "successorGuestIds": hop.successors,
+    }
+
+
+def _observation(record: Record) -> Document:
+    timestamp = _in_utc(record.body.get("recordTimestamp")) or spell(record.stored_at)
+    return {
+        **_roster_entry(record),
+        "objectVersion": spell(record.found.version),
+        "extracted": record.extracted(),
+        "recordTimestamp": timestamp,
+        "needsReview": bool(record.found.flaws),
     }
 
 
