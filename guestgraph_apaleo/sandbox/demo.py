@@ -36,14 +36,17 @@ class Demo(ExitStack):
     def __enter__(self) -> Self:
         say(f"Making up two hotel groups with {RESERVATIONS:,} reservations each.")
         self.apaleo = self.enter_context(Apaleo())
-        engine, slow_engine = self.enter_context(Engine()), self.enter_context(Engine())
+        engine = self.enter_context(Engine())
+        slow_engine = self.enter_context(Engine())
         slow_engine.record_latency = 0.04
         self.lake = self.apaleo.add_account("LAKE", properties=["ZRH", "GVA"])
         self.alpine = self.apaleo.add_account("ALPS", properties=["ZMT", "DVS"])
         self.tenant = engine.add_tenant()
+        slow_tenant = slow_engine.add_tenant()
+
         hotels = {
             "lakeview": ("Lakeview Hotels", self.lake, engine.url, self.tenant.key),
-            "alpine": ("Alpine Lodges", self.alpine, slow_engine.url, slow_engine.add_tenant().key),
+            "alpine": ("Alpine Lodges", self.alpine, slow_engine.url, slow_tenant.key),
         }
         connections = {}
         for seed, (name, (label, account, engine_url, key)) in enumerate(hotels.items()):
@@ -59,6 +62,7 @@ class Demo(ExitStack):
                 "apaleoPropertyIds": [],
                 "webhookSecret": secrets.token_hex(16),
             }
+
         assert settings.CONNECTIONS_FILE is not None
         settings.CONNECTIONS_FILE.write_text(yaml.safe_dump({"connections": connections}))
         for host in ("IDENTITY", "API", "WEBHOOK"):
@@ -79,8 +83,11 @@ class Demo(ExitStack):
         say(f"The engine was sent {self.tenant.received - before} records.")
 
     def go_live(self) -> None:
-        token, password = secrets.token_hex(12), secrets.token_urlsafe(9)
-        settings.SERVER_PORT, settings.PUBLIC_URL, settings.OPS_TOKEN = self.port, self.url, token
+        token = secrets.token_hex(12)
+        password = secrets.token_urlsafe(9)
+        settings.SERVER_PORT = self.port
+        settings.PUBLIC_URL = self.url
+        settings.OPS_TOKEN = token
         User.objects.create_superuser("demo", password=password)
         call_command("preview", "alpine", set_threshold=True, stdout=StringIO())
         self.split_a_guest()
@@ -99,18 +106,18 @@ class Demo(ExitStack):
 
     def split_a_guest(self) -> None:
         """Take one stay away from a returning guest, as a data steward in the engine might."""
-        first_stay: dict[str, str] = {}
+        seen_guest_ids: set[str] = set()
         for record in list(self.tenant.records.values()):
-            if first_stay.setdefault(record.guest_id, record.id) != record.id:
-                guest_id = record.guest_id
+            guest_id = record.guest_id
+            if guest_id in seen_guest_ids:
                 self.tenant.unmerge(guest_id, [record.id])
-                refresh_guests(
-                    Clients.unchecked(Connection(name="lakeview"), RetryPolicy()), [guest_id]
-                )
+                clients = Clients.unchecked(Connection(name="lakeview"), RetryPolicy())
+                refresh_guests(clients, [guest_id])
                 return
+            seen_guest_ids.add(guest_id)
 
     def delete_a_stay(self) -> None:
-        """Its guest is then left in the engine."""
+        """Delete a reservation in Apaleo, which leaves its guest behind in the engine."""
         stay = list(self.lake.reservations)[-1]
         self.lake.delete_reservation(stay)
         lakeview = Connection.objects.get(name="lakeview")
@@ -120,9 +127,12 @@ class Demo(ExitStack):
         stuck, *editable = self.lake.reservations
         ids = {self.lake: editable, self.alpine: list(self.alpine.reservations)}
         self.tenant.refuse = lambda record: record["sourceObject"]["id"] == stuck
+
+        # Wait for the connector to subscribe, or the first edit would send no webhook.
         while not self.lake.subscriptions and not stop.wait(0.2):
             pass
         self.lake.edit_reservation(stuck, primaryGuest=self.lake.person())
+
         while not stop.wait(3):
             account = random.choice(list(ids))
             account.edit_reservation(random.choice(ids[account]), primaryGuest=account.person())
@@ -131,8 +141,10 @@ class Demo(ExitStack):
 def what_was_withheld(connection: str) -> str:
     withheld = WithheldContact.objects.current().filter(connection=connection)
     counts = Counter(withheld.values_list("kind", flat=True))
-    kinds = ", ".join(f"{counts[kind]:,} {name}s" for kind, name in WithheldContact.KINDS.items())
-    return f"Withheld, so that no strangers are joined: {kinds}."
+    phrases = []
+    for kind, name in WithheldContact.KINDS.items():
+        phrases.append(f"{counts[kind]:,} {name}s")
+    return f"Withheld, so that no strangers are joined: {', '.join(phrases)}."
 
 
 def free_port(wanted: int) -> int:

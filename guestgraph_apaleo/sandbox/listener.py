@@ -68,18 +68,25 @@ class Exchange(BaseHTTPRequestHandler):
             CaseInsensitiveDict(self.headers.items()),
             self.read_body(),
         )
-        is_closed = self.is_reused and self.server.closes_on_reuse
-        response = Response(None) if is_closed else self.server.answer(request)
+
+        if self.is_reused and self.server.closes_on_reuse:
+            response = Response(None)
+        else:
+            response = self.server.answer(request)
         self.is_reused = True
         if response.status is None:
             self.close_connection = True
             return
+
         headers, content = response.encode()
         if response.status != 204:
             headers.setdefault("Content-Length", str(len(content)))
         lines = [f"HTTP/1.1 {response.status} {PHRASES.get(response.status, '')}"]
-        lines += [f"{name}: {value}" for name, value in headers.items()]
-        self.write("\r\n".join([*lines, "", ""]).encode("latin-1"), content, response.drips_from)
+        for name, value in headers.items():
+            lines.append(f"{name}: {value}")
+        head = "\r\n".join(lines) + "\r\n\r\n"
+        self.write(head.encode("latin-1"), content, response.drips_from)
+
         # A fault may promise more bytes than it sends; the client then sees a cut-off answer.
         if int(headers.get("Content-Length", 0)) != len(content):
             self.close_connection = True
@@ -88,7 +95,11 @@ class Exchange(BaseHTTPRequestHandler):
 
     def write(self, head: bytes, body: bytes, drips_from: Part | None) -> None:
         whole = head + body
-        at_once = {"head": 0, "body": len(head), None: len(whole)}[drips_from]
+        if drips_from is None:
+            self.wfile.write(whole)
+            return
+
+        at_once = len(head) if drips_from == "body" else 0
         self.wfile.write(whole[:at_once])
         for byte in whole[at_once:]:
             time.sleep(SECONDS_PER_DRIP)

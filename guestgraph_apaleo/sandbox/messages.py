@@ -35,14 +35,22 @@ class Response:
     drips_from: Part | None = None
 
     def encode(self) -> tuple[dict[str, str], bytes]:
-        if self.body is None or isinstance(self.body, bytes | str):
-            content = self.body.encode() if isinstance(self.body, str) else self.body or b""
-            kind = "text/plain; charset=utf-8"
+        content_type = "text/plain; charset=utf-8"
+        if self.body is None:
+            content = b""
+        elif isinstance(self.body, bytes):
+            content = self.body
+        elif isinstance(self.body, str):
+            content = self.body.encode()
         else:
             content = json.dumps(self.body, separators=(",", ":"), check_circular=False).encode()
-            kind = "application/json"
-        headers = {"Content-Type": kind} if content else {}
-        headers.update({name.title(): value for name, value in (self.headers or {}).items()})
+            content_type = "application/json"
+
+        headers = {}
+        if content:
+            headers["Content-Type"] = content_type
+        for name, value in (self.headers or {}).items():
+            headers[name.title()] = value
         return headers, content
 
 

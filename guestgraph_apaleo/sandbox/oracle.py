@@ -10,8 +10,13 @@ VersionedPlace = tuple[str, str, Slot, float]
 Person = tuple[str, ...]
 
 FIELDS = (
-    *("firstName", "lastName", "email", "phone", "birthDate"),
-    *("identificationType", "identificationNumber"),
+    "firstName",
+    "lastName",
+    "email",
+    "phone",
+    "birthDate",
+    "identificationType",
+    "identificationNumber",
 )
 
 
@@ -27,11 +32,11 @@ def entries_on(kind: str, document: Document) -> dict[Slot, object]:
 
 
 def people_on(kind: str, document: Document) -> dict[Slot, Person]:
-    return {
-        slot: _person(entry)
-        for slot, entry in entries_on(kind, document).items()
-        if isinstance(entry, dict) and _has_value(entry)
-    }
+    people = {}
+    for slot, entry in entries_on(kind, document).items():
+        if isinstance(entry, dict) and _has_value(entry):
+            people[slot] = _person(entry)
+    return people
 
 
 def person_in(payload: Document) -> Person:

@@ -1,4 +1,4 @@
-"""What both stand-ins share: a lifetime, a request log, and faults to order."""
+"""What both stand-ins share: starting and stopping, a request log, and injected faults."""
 
 import gzip
 import re
@@ -75,9 +75,11 @@ class Server:
 
     def count(self, method: str | None = None, path_regex: str = "") -> int:
         path = re.compile(path_regex)
-        return sum(
-            1 for r in self.requests.copy() if method in (None, r.method) and path.search(r.path)
-        )
+        count = 0
+        for request in self.requests.copy():
+            if method in (None, request.method) and path.search(request.path):
+                count += 1
+        return count
 
     def fail(
         self,
@@ -109,7 +111,7 @@ class Server:
         self.fail(path_regex, 200, body, {"Content-Encoding": "gzip"}, times=None)
 
     def close_on_reuse(self) -> None:
-        """As a proxy that has given up a kept-alive socket, and says so only when it is used."""
+        """Drops a kept-alive connection at its next request, as a proxy that timed it out does."""
         self._listener.closes_on_reuse = True
 
     def down(self) -> None:
@@ -119,7 +121,8 @@ class Server:
     def heal(self) -> None:
         """Ends every fault, hang and outage. Callbacks stay."""
         with self._state:
-            self._down = self._listener.closes_on_reuse = False
+            self._down = False
+            self._listener.closes_on_reuse = False
             self._faults.clear()
             self._drips.clear()
             self._hangs.clear()
@@ -144,18 +147,29 @@ class Server:
         except Exception as crash:
             self._crashes.append(crash)
             response = Response(500)
+
         request.status = response.status
         if not self.keep_bodies:
             request.body = b""
         headers = {**self.common_headers(), **(response.headers or {})}
-        drips = (part for path, part in self._drips.copy().items() if path.search(request.path))
-        return Response(response.status, response.body, headers, next(drips, None))
+        return Response(response.status, response.body, headers, self._drips_from(request))
+
+    def _drips_from(self, request: Request) -> Part | None:
+        for path, part in self._drips.copy().items():
+            if path.search(request.path):
+                return part
+        return None
+
+    def _is_hanging(self, request: Request) -> bool:
+        return any(path.search(request.path) for path in self._hangs)
 
     def _perform(self, request: Request) -> Response:
         with self._state:
-            self._state.wait_for(lambda: not any(h.search(request.path) for h in self._hangs))
+            while self._is_hanging(request):
+                self._state.wait()
         if self._down or self._stopped.wait(self.latency):
             return DROP
+
         response = self._call_hooks(request, after=False) or self._fault(request, after=False)
         if response:
             return response
@@ -163,16 +177,28 @@ class Server:
             response = self.handle(request)
         except Refusal as refusal:
             response = refusal.response
+
         return self._call_hooks(request, after=True) or self._fault(request, after=True) or response
 
     def _call_hooks(self, request: Request, after: bool) -> Response | None:
         with self._state:
-            hooks = [hook for hook in self._hooks if hook.after == after and hook.take(request)]
+            hooks = []
+            for hook in self._hooks:
+                if hook.after == after and hook.take(request):
+                    hooks.append(hook)
+
+        # Every hook runs, even after one has given an answer.
         results = [hook.act(request) for hook in hooks]
-        return next((result for result in results if isinstance(result, Response)), None)
+        for result in results:
+            if isinstance(result, Response):
+                return result
+        return None
 
     def _fault(self, request: Request, after: bool) -> Response | None:
         with self._state:
-            rule = next((f for f in self._faults if f.after == after and f.take(request)), None)
-        response = rule.act(request) if rule else None
-        return response if isinstance(response, Response) else None
+            for fault in self._faults:
+                if fault.after == after and fault.take(request):
+                    response = fault.act(request)
+                    assert isinstance(response, Response)
+                    return response
+        return None
