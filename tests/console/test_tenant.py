@@ -1,5 +1,4 @@
 import pytest
-from django.utils import timezone
 
 from guestgraph_apaleo.models import Action
 from sync.models import HeldGuestId, Run, TenantState
@@ -61,8 +60,9 @@ def test_a_wrong_account_or_old_process_is_told(world, operator, stay, settings,
         world.change("lakeview", apaleoAccount="OTHER")
         cause = ". Apaleo says the credentials belong to the account"
     else:
-        TenantState.objects.update(bindings=["of a newer file"], bound_at=timezone.now())
-        cause = ". The connection has moved on to another tenant"
+        TenantState.objects.update(bindings=["of a newer file"])
+        world.connection().store(entry_hash="of a newer file")
+        cause = ". The connection has moved on to another entry"
     url = object_page(stay) if action in ("compare", "fetch") else LAKEVIEW
     answer = operator.post(url, REFILL | {"action": action}, follow=True)
     [message] = answer.context["messages"]

@@ -10,7 +10,7 @@ from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.submit.path import Submission
-from sync.submit.ready import make_ready
+from sync.tenant.check import make_ready
 
 LATE = ("stores later", "stores later, and fails the probe")
 FAULTS = (

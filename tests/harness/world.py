@@ -94,10 +94,7 @@ class World(Site):
         assert self.post(event, name).status_code == 202
 
     def drain(self, name="lakeview"):
-        """With the further tasks that a refill's deletes take."""
-        deleting = Inbox.objects.filter(connection=name, wait_kind=Inbox.Wait.SLOW, failures=0)
-        while drain(name) and deleting.filter(connection__paused_at=None).exists():
-            pass
+        drain(name)
 
     def settle(self, name="lakeview"):
         """With the second read that follows a delivery whose first showed nothing new."""

@@ -116,9 +116,6 @@ def test_secrets_rotate_on_one_instance_after_the_other_with_no_delivery_refused
         enough = len(account.acknowledged) + 6
         eventually(lambda: len(account.acknowledged) >= enough)
 
-    def endpoints():
-        return [hook["endpointUrl"] for hook in list(account.subscriptions.values())]
-
     with every(0.3, account.add_reservation):
         more_are_acknowledged()
         world.change(
@@ -128,7 +125,7 @@ def test_secrets_rotate_on_one_instance_after_the_other_with_no_delivery_refused
             apaleoClientSecret=client.secret,
         )
         hang_up(first)
-        eventually(lambda: endpoints() == [balancer.url + world.hotel.webhook_path])
+        eventually(lambda: endpoints_of(account) == [balancer.url + world.hotel.webhook_path])
         more_are_acknowledged()
         hang_up(second)
         more_are_acknowledged()
@@ -145,6 +142,55 @@ def test_secrets_rotate_on_one_instance_after_the_other_with_no_delivery_refused
     world.apaleo.expire_tokens()
     arrives(second, world.hotel)
     succeeds(ask_for(first, "sync/reconcile"))
+
+
+def endpoints_of(account):
+    return [hook["endpointUrl"] for hook in list(account.subscriptions.values())]
+
+
+def test_a_command_with_the_old_file_fails_and_does_not_bring_the_old_secret_back(world, tmp_path):
+    served = all_settled(world, world.serve())
+    edit_only_the_file(world)
+    old_file = tmp_path / "old.yaml"
+    old_file.write_text(world.file.read_text())
+    old_url = served.url + world.hotel.webhook_path
+    world.change("lakeview", webhookSecret=secrets.token_hex(12))
+    new_endpoints = [served.url + world.hotel.webhook_path]
+    # A restart ends the ten minutes in which the old secret still works.
+    served.stop()
+    served = world.serve()
+    eventually(lambda: endpoints_of(world.account) == new_endpoints)
+    all_settled(world, served)
+
+    refused = world.command(
+        "reconcile", CONNECTOR_CONNECTIONS_FILE=old_file, CONNECTOR_PUBLIC_URL=served.url
+    )
+
+    assert refused.returncode == 1
+    assert "The running service has another entry" in refused.stderr
+    assert requests.post(old_url, timeout=60).status_code == 404
+    assert endpoints_of(world.account) == new_endpoints
+    arrives(served, world.hotel)
+    assert served.status()["health"]["state"] == "OK"
+
+
+def test_two_quick_reloads_with_new_secrets_stop_nothing_while_the_engine_is_slow(world):
+    world.account.generate(reservations=3)
+    served = all_settled(world, world.serve())
+    edit_only_the_file(world)
+    world.engine.requests.clear()
+    world.engine.hang()
+
+    world.change("lakeview", webhookSecret=secrets.token_hex(12))
+    hang_up(served)
+    eventually(lambda: world.engine.requests, what="work with the first new secret begins")
+    world.change("lakeview", webhookSecret=secrets.token_hex(12))
+    hang_up(served)
+    world.engine.heal()
+
+    eventually(lambda: endpoints_of(world.account) == [served.url + world.hotel.webhook_path])
+    arrives(served, world.hotel)
+    served.settled()
 
 
 def test_an_open_run_goes_on_through_a_reload(world):

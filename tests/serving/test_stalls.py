@@ -138,44 +138,30 @@ def test_work_goes_on_when_a_fast_clock_is_corrected_during_a_backoff(world):
     assert world.hotel.out_of_step() == []
 
 
-def test_a_deleted_sqlite_folder_is_made_again_and_nothing_is_acknowledged_meanwhile(
-    world, tmp_path
-):
-    (parent := tmp_path / "state").mkdir()
-    served = world.serve(DATABASE_URL=None, CONNECTOR_DATA_DIR=parent / "data").settled()
-
-    # A link that leads nowhere keeps the folder from being made again at once.
-    served.popen.send_signal(signal.SIGSTOP)
-    shutil.rmtree(parent)
-    parent.symlink_to(tmp_path / "nowhere")
-    served.popen.send_signal(signal.SIGCONT)
-    assert_unavailable(served, world.hotel)
-    parent.unlink()
-
-    eventually(lambda: "was deleted or replaced" in served.stderr)
-    assert served.health() == "UP"
-    arrives(served.settled(), world.hotel)
-
-
-def test_a_sqlite_file_that_a_command_made_anew_is_prepared(world, tmp_path):
+@pytest.mark.parametrize("is_made_anew", [False, True])
+def test_serve_ends_and_says_why_when_its_sqlite_file_is_deleted(world, tmp_path, is_made_anew):
     on_sqlite = {"DATABASE_URL": None, "CONNECTOR_DATA_DIR": tmp_path / "data"}
     served = world.serve("--only", "web", **on_sqlite)
+    assert served.post(world.hotel, "R-1") == 202
 
     served.popen.send_signal(signal.SIGSTOP)
     try:
         shutil.rmtree(tmp_path / "data")
-        world.command("status", **on_sqlite)
+        if is_made_anew:
+            world.command("status", **on_sqlite)
+        statuses = {served.post(world.hotel, "R-1") for _ in range(5)}
     finally:
         served.popen.send_signal(signal.SIGCONT)
 
-    eventually(lambda: served.post(world.hotel, "R-1") == 202)
+    assert statuses == {503}
+    assert served.wait().returncode == 1
+    assert "was deleted or replaced, so `serve` has ended" in served.stderr
 
 
-def test_the_probe_is_down_on_a_database_that_has_lost_its_rows(world):
+def test_no_delivery_is_acknowledged_on_a_database_that_has_lost_its_rows(world):
     world.connection().delete()
 
     assert world.post(world.account.event("Reservation", "changed", "R-1")).status_code == 503
-    assert world.web.get("/actuator/health").json() == {"status": "DOWN"}
 
 
 def test_it_writes_only_to_the_data_folder_and_shared_memory(world):

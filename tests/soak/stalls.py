@@ -78,11 +78,10 @@ def fast_clock(rig, traffic):
 def deleted_sqlite_folder(rig, traffic):
     """On a third instance with a hotel of its own, since the other two are on PostgreSQL."""
     with TemporaryDirectory() as folder, Site(Path(folder)) as site:
-        hotel, data = site.connect("lakeview"), Path(folder, "data")
-        site.apaleo.auto_deliver = True
+        site.connect("lakeview")
+        data = Path(folder, "data")
         served = site.serve(CONNECTOR_DATA_DIR=data, DATABASE_URL=None).settled()
         shutil.rmtree(data.rename(Path(folder, "deleted")))
-        hotel.account.add_reservation()
-        eventually(lambda: not hotel.out_of_step(), within=90, what="SQLite is made anew")
-        assert served.health() == "UP"
+        assert served.wait(within=90).returncode == 1
+        assert "was deleted or replaced" in served.stderr
     yield

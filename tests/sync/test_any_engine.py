@@ -21,10 +21,12 @@ def ask(world, settings):
     """Fills the account, and gives a function that reads the engine."""
     url = os.environ.get("TEST_ENGINE_URL") or world.engine.url
     key = os.environ.get("TEST_ENGINE_KEY") or world.tenant.key
-    world.change("lakeview", engineBaseUrl=url, engineApiKey=key)
     # A real tenant keeps what earlier runs sent.
     settings.ENGINE_SOURCE_SYSTEM = f"apaleo-test-{secrets.token_hex(4)}"
-    world.account.generate(reservations=120, seed=secrets.randbits(30))
+    world.change("lakeview", engineBaseUrl=url, engineApiKey=key)
+    # A real tenant also has the earlier runs' people, so these must be others.
+    seed = secrets.randbits(30) if os.environ.get("TEST_ENGINE_URL") else 1
+    world.account.generate(reservations=120, seed=seed)
     if os.environ.get("CONTRACTS_DIR"):
         reservations, bookings = contracts.swagger_examples()
         world.account.load(reservations=reservations, bookings=bookings)

@@ -1,106 +1,49 @@
 """Large work is done in short steps, and a check costs the same for any number of objects."""
 
-from collections import Counter
-
-import pytest
 from django import db
 from django.db import transaction
+from django.test.utils import CaptureQueriesContext
 
-from connections import batches
 from connections.access import Clients
 from connections.clients.pace import pace_of
 from connections.clients.retry import RetryPolicy
-from deliveries.models import Delivery
-from sync.models import ApaleoObject, HeldGuestId
-from sync.runs import lifecycle
-from sync.submit import drop
-from sync.tenant import refill
+from sync.models import ApaleoObject
 from sync.tenant.check import check_tenant
-
-BATCH = 10
-
-
-@pytest.fixture
-def refilling(world, monkeypatch):
-    """A refill into a new tenant, whose caller has dropped one batch."""
-    for module in (batches, drop):
-        monkeypatch.setattr(module, "BATCH", BATCH)
-    monkeypatch.setattr(refill, "DROP_FOR", 0)
-    world.account.generate(reservations=30)
-    world.full_sync()
-    world.connect("lakeview", world.account)
-    return refill.refill(world.connection(), "ada")
+from sync.tenant.refill import refill
 
 
-def test_a_refill_deletes_a_batch_of_each_table_in_a_transaction(world, refilling):
-    models, deleted, commits = (ApaleoObject, HeldGuestId), [], []
-    left = Counter({model: model.objects.count() for model in models})
-    assert min(left.values()) > 4 * BATCH
-
-    def count():
-        nonlocal left
-        commits.clear()
-        now = Counter({model: model.objects.count() for model in models})
-        deleted.append(left - now)
-        left = now
-
-    def after_each_commit(run, *query):
-        if db.connection.in_atomic_block and not commits:
-            commits.append(transaction.on_commit(count))
-        return run(*query)
-
-    with db.connection.execute_wrapper(after_each_commit):
-        world.see_through(refilling)
-
-    # An object has several slots.
-    most = {ApaleoObject: BATCH, HeldGuestId: 4 * BATCH}
-    assert all(0 < max(step[model] for step in deleted) <= most[model] for model in models)
-    world.assert_converged()
-
-
-def test_any_worker_goes_on_with_a_refill_and_nothing_is_sent_before_it_has_dropped_all(
-    world, refilling
-):
-    last = max(world.account.reservations)
-    world.deliver(last)
-    tenant = world.hotels["lakeview"].tenant
-
-    for _ in range(3):
-        before = ApaleoObject.objects.count()
-        lifecycle.advance(refilling, should_end=lambda: True)
-        assert (before - ApaleoObject.objects.count(), tenant.received) == (BATCH, 0)
-    world.drain()
-
-    assert (world.hotels["lakeview"].in_step(last), Delivery.objects.get().state) == (
-        True,
-        "PROCESSED",
+def test_a_refill_deletes_in_several_transactions_so_that_the_webhook_gets_its_turn(world):
+    ApaleoObject.objects.bulk_create(
+        ApaleoObject(connection_id="lakeview", object_id=number, state="SUBMITTED")
+        for number in range(2000)
     )
-    assert world.see_through(refilling).outcome == "SUCCEEDED"
-    world.assert_converged()
+    rows_left = {2000}
+
+    def count_after_commit(run, sql, *more):
+        if sql.startswith("DELETE"):
+            transaction.on_commit(lambda: rows_left.add(ApaleoObject.objects.count()))
+        return run(sql, *more)
+
+    with db.connection.execute_wrapper(count_after_commit):
+        refill(world.connection(), "ada")
+
+    assert min(rows_left) == 0
+    assert len(rows_left) > 2
 
 
-def test_the_tenant_check_sorts_no_objects(world):
-    world.account.generate(reservations=20)
-    world.full_sync()
-    queries = []
+def test_the_tenant_check_costs_the_same_for_more_objects(world):
+    costs = []
+    for seed, reservations in enumerate([10, 60]):
+        world.account.generate(reservations=reservations, seed=seed)
+        world.full_sync()
+        clients = Clients.unchecked(world.connection(), RetryPolicy())
+        world.engine.requests.clear()
 
-    def note(run, sql, parameters, *more):
-        queries.append((sql, parameters))
-        return run(sql, parameters, *more)
+        with CaptureQueriesContext(db.connection) as queries:
+            check_tenant(clients, thorough=True)
+        costs.append((len(queries), len(world.engine.requests)))
 
-    with db.connection.execute_wrapper(note):
-        check_tenant(Clients.unchecked(world.connection(), RetryPolicy()), thorough=True)
-
-    explain = db.connection.ops.explain_query_prefix()
-    with transaction.atomic(), db.connection.cursor() as cursor:
-        if db.connection.vendor == "postgresql":
-            # Sorting so few rows is cheap, so the planner must be asked whether it can do without.
-            cursor.execute("set local enable_sort = off")
-        for sql, parameters in queries:
-            cursor.execute(f"{explain} {sql}", parameters)
-            plan = str(cursor.fetchall())
-            assert "Sort" not in plan
-            assert "TEMP B-TREE" not in plan
+    assert costs[0] == costs[1]
 
 
 def test_after_a_first_429_a_burst_keeps_to_a_developer_accounts_limit(world):

@@ -2,6 +2,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from connections import config
+
 
 def points(world):
     return dict(world.connection().sync_points.values_list("property_id", "modified_through"))
@@ -91,9 +93,14 @@ def test_reconciliations_count_in_a_row_while_they_find_what_nobody_announced(wo
 def test_an_instance_with_the_older_property_list_does_not_use_up_the_full_sync(world):
     world.account.generate(reservations=30)
     world.change("lakeview", apaleoPropertyIds=["ZRH"])
-    world.connection().store(property_ids=["ZRH", "GVA"])  # as a command on the edited file does
     world.full_sync()
+    older_file = config.loaded()
     world.change("lakeview", apaleoPropertyIds=["ZRH", "GVA"])
+    newer_file = config.loaded()
+
+    config.use(older_file)
+    world.full_sync()
+    config.use(newer_file)
 
     assert world.reconcile().kind == "FULL"
     world.assert_converged()

@@ -3,13 +3,21 @@
 from io import StringIO
 
 import pytest
+from django import db
 from django.core.management import CommandError, call_command
 
 from connections import config
+from connections.access import Clients
+from connections.clients.errors import TenantChanged
+from connections.clients.retry import RetryPolicy
 from connections.config import configs
 from deliveries.models import Delivery
+from sync import fetch
+from sync.mapping.versions import Key
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
+from sync.submit.path import Submission
+from sync.tenant.refill import refill
 from tests.api.answers import assert_problem, status_of
 
 
@@ -105,13 +113,14 @@ def test_a_new_address_of_the_same_tenant_just_goes_on(world, stays):
 
 
 def test_a_shell_with_the_wrong_source_system_harms_nothing(world):
-    before, runs = held(), Run.objects.count()
+    before = held()
 
     done = world.command("reconcile", ENGINE_SOURCE_SYSTEM="pms")
 
-    assert (done.returncode, held(), Run.objects.count()) == (1, before, runs)
+    assert (done.returncode, held()) == (1, before)
     assert "ENGINE_SOURCE_SYSTEM is pms" in done.stderr
     assert "stopped" not in reasons(world)
+    assert world.reconcile().outcome == "SUCCEEDED"
 
 
 @pytest.mark.parametrize("content_type", ["text/html", "application/problem+json"])
@@ -182,3 +191,41 @@ def test_a_process_that_missed_the_refill_records_nothing(world, stays, monkeypa
         assert "Reload it with the current file" in reasons(world)
 
     assert (held(), old_tenant.received) == ([], sent)
+
+
+def test_an_edit_that_was_read_before_a_refill_is_not_sent_to_the_old_tenant(world, stays):
+    old_tenant = world.tenant
+    world.edit(stays[0], primaryGuest=world.account.person())
+    clients = Clients.open(world.connection(), RetryPolicy())
+    reads = fetch.fetch(clients.apaleo, [Key("reservation", stays[0])])
+    paste_another_key(world, None)
+    refill(world.connection(), "ada")
+    sent = old_tenant.received
+
+    with pytest.raises(TenantChanged):
+        Submission(clients, reads, comparisons={}).complete()
+
+    assert (held(), old_tenant.received) == ([], sent)
+
+
+def test_a_refill_that_broke_off_sends_nothing_until_it_is_run_again(world, stays):
+    new_tenant = world.connect("lakeview", world.account).tenant
+
+    def fail_to_delete(run, sql, *more):
+        if sql.startswith("DELETE"):
+            raise db.OperationalError
+        return run(sql, *more)
+
+    with db.connection.execute_wrapper(fail_to_delete), pytest.raises(db.OperationalError):
+        refill(world.connection(), "ada")
+    edit_and_deliver(world, stays[0])
+
+    assert new_tenant.received == 0
+    assert "If that refill broke off, run it again" in reasons(world)
+
+    full_sync = refill(world.connection(), "ada")
+    world.drain()
+
+    assert Delivery.objects.get().state == "PROCESSED"
+    assert world.see_through(full_sync).outcome == "SUCCEEDED"
+    world.assert_converged()

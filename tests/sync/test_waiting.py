@@ -5,6 +5,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from connections.clients.engine import PARALLEL_READS
+from connections.clients.retry import RetryPolicy
 from connections.leases import lease
 from guestgraph_apaleo.sandbox import Response
 from sync.management import foreground
@@ -55,7 +57,8 @@ def test_a_throttled_refresh_leaves_the_engines_reads_to_another_tenant(world):
     other = world.start_run("REFRESH", "alpine")
 
     assert "The engine answered 429" in waiting.waits_for
-    assert lifecycle.others_on_its_engine(other) == 0
+    clients = lifecycle.clients_for(world.connection("alpine"), other, RetryPolicy())
+    assert clients.engine.parallel_reads == PARALLEL_READS
     assert world.see_through(other).outcome == "SUCCEEDED"
 
 

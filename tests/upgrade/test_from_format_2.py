@@ -15,7 +15,12 @@ DROPPED_WITH_THE_LEDGER = {
     *(f"sync_tenantstate.{column}" for column in ("recent_reviews", "reviews_since")),
     "sync_tenantstate.recent_records_with_reviews",
 }
-RENAMED = {"sync_tenantstate.keyed_by", "sync_tenantstate.keyed_at"}
+# These told whose file was the newest, or had a fact that another row has too.
+NO_LONGER_NEEDED = {
+    *(f"sync_tenantstate.{column}" for column in ("keyed_by", "keyed_at", "bound_at")),
+    *(f"sync_tenantstate.{column}" for column in ("stopped_binding", "dropped_through")),
+    "connections_connection.account",
+}
 
 
 @pytest.fixture
@@ -51,9 +56,8 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     # Each start of `serve` makes the subscription due.
     for tables in (before, after):
         del tables["connections_subscription"][0]["due_at"]
-    assert lost_between(before, after) == DROPPED_WITH_THE_LEDGER | RENAMED
-    [state_before], [state] = before["sync_tenantstate"], after["sync_tenantstate"]
-    assert state["secret_hash"] == state_before["keyed_by"]
+    assert lost_between(before, after) == DROPPED_WITH_THE_LEDGER | NO_LONGER_NEEDED
+    assert after["connections_subscription"][0]["account"] == old.account.code
     for path, answer in said["answers"].items():
         assert answer["items"], path
         answer_now = new.get(path)
@@ -175,6 +179,25 @@ def test_a_rebuild_of_the_digests_that_was_under_way_loses_nothing(site, old, st
     owner_id = old.primary_guest_of(owners_stay).guest_id
     for stay in (strangers_stay, borrowers_stay):
         assert withheld_on(new, stay) == {("PRIMARY_GUEST", None, "EMAIL", "SHARED", owner_id)}
+
+
+def test_a_refill_that_was_under_way_is_told_and_can_be_run_again(site, old):
+    old.account.generate(reservations=5)
+    old.manage("full_sync")
+    hotel = site.connect("lakeview", old.account)
+    first_step_only = "from sync.submit import drop; drop.go_on = lambda *_, **__: False"
+    refill = (
+        "from django.core.management import call_command as c; c('refill', 'lakeview', '--yes')"
+    )
+    old.manage("shell", "-c", f"{first_step_only}; {refill}")
+
+    new = Upgraded(site)
+    assert "run it again" in new.served.status()["health"]["reasons"][0]
+    new.command("refill", "lakeview", "--yes")
+    new.command("full_sync")
+
+    assert hotel.out_of_step() == []
+    new.assert_verify_is_clean()
 
 
 def withheld_on(new, stay):
