@@ -53,11 +53,12 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     new = Upgraded(site)
 
     after = read_tables(site)
-    # Each start of `serve` makes the subscription due.
+    assert after["connections_subscription"][0]["account"] == old.account.code
+    # The account has moved there, and each start of `serve` makes the subscription due.
     for tables in (before, after):
         del tables["connections_subscription"][0]["due_at"]
+        del tables["connections_subscription"][0]["account"]
     assert lost_between(before, after) == DROPPED_WITH_THE_LEDGER | NO_LONGER_NEEDED
-    assert after["connections_subscription"][0]["account"] == old.account.code
     for path, answer in said["answers"].items():
         assert answer["items"], path
         answer_now = new.get(path)
@@ -185,11 +186,13 @@ def test_a_refill_that_was_under_way_is_told_and_can_be_run_again(site, old):
     old.account.generate(reservations=5)
     old.manage("full_sync")
     hotel = site.connect("lakeview", old.account)
-    first_step_only = "from sync.submit import drop; drop.go_on = lambda *_, **__: False"
-    refill = (
-        "from django.core.management import call_command as c; c('refill', 'lakeview', '--yes')"
+    refill_without_deleting = (
+        "from sync.submit import drop\n"
+        "from django.core.management import call_command\n"
+        "drop.go_on = lambda *arguments, **options: False\n"
+        "call_command('refill', 'lakeview', '--yes')"
     )
-    old.manage("shell", "-c", f"{first_step_only}; {refill}")
+    old.manage("shell", "-c", refill_without_deleting)
 
     new = Upgraded(site)
     assert "run it again" in new.served.status()["health"]["reasons"][0]
