@@ -22,9 +22,10 @@ MANY = 5000
 
 
 def newest_first(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """A few are found by an index, and sorted. Of many, the newest are soon met by id."""
-    few = rows.order_by()[:MANY].count() < MANY
-    return rows.order_by("-received_at", "-pk") if few else rows
+    """Sorts a few rows by time. Many would be slow to sort, so they stay in the order of id."""
+    if rows.order_by()[:MANY].count() < MANY:
+        return rows.order_by("-received_at", "-pk")
+    return rows
 
 
 class ByState(admin.SimpleListFilter):
@@ -35,7 +36,9 @@ class ByState(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         status = self.value()
-        return newest_first(queryset.with_status(status.upper())) if status else queryset
+        if not status:
+            return queryset
+        return newest_first(queryset.with_status(status.upper()))
 
 
 class ByReason(filters.ByReason):
@@ -43,16 +46,21 @@ class ByReason(filters.ByReason):
         """A processed delivery has no reason."""
         ignored = rows.filter(state=State.IGNORED).values_list("ignored_because", flat=True)
         waiting = rows.unfinished().values_list("target__reason", "connection__inbox__wait_reason")
-        reasons = [own or shared for own, shared in waiting[: filters.SAMPLE]]
+
+        reasons = []
+        for object_reason, inbox_reason in waiting[: filters.SAMPLE]:
+            reasons.append(object_reason or inbox_reason)
         return [*ignored[: filters.SAMPLE], *reasons]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if not (reason := self.value()):
+        reason = self.value()
+        if not reason:
             return queryset
+
         ignored = Q(state=State.IGNORED, ignored_because=reason)
-        has_none = Q(target=None) | Q(target__reason="", target__dismissed_by="")
-        waits = has_none & self.matches("connection__inbox__wait_reason")
-        failed = Q(state=State.PENDING) & (self.matches("target__reason") | waits)
+        object_has_no_reason = Q(target=None) | Q(target__reason="", target__dismissed_by="")
+        inbox_waits = object_has_no_reason & self.matches("connection__inbox__wait_reason")
+        failed = Q(state=State.PENDING) & (self.matches("target__reason") | inbox_waits)
         return newest_first(queryset.filter(ignored | failed))
 
 
@@ -80,30 +88,34 @@ class DeliveryAdmin(RetryMixin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (wanted := spellings(search_term)):
+        wanted = spellings(search_term)
+        if not wanted:
             return queryset, False
-        # Both indexes lead with the connection, so the search names them all.
+
+        # Both indexes start with the connection, so the search names every connection.
         ids = Delivery.objects.filter(connection__in=connection_names(request)).values("id")
-        found = ids.filter(object_id__in=wanted).union(ids.filter(event_id__in=wanted), all=True)
-        return queryset.filter(id__in=found).order_by("-received_at"), False
+        by_object = ids.filter(object_id__in=wanted)
+        by_event = ids.filter(event_id__in=wanted)
+        matching_ids = by_object.union(by_event, all=True)
+        return queryset.filter(id__in=matching_ids).order_by("-received_at"), False
 
     def targets(self, selected: Any) -> Any:
         return selected.targets()
 
     def action_checkbox(self, obj: Delivery) -> SafeString:
-        return super().action_checkbox(obj) if obj.state == State.PENDING else SafeString()
+        if obj.state != State.PENDING:
+            return SafeString()
+        return super().action_checkbox(obj)
 
     def same_state(self, row: Delivery) -> dict[str, str]:
         return {"state": row.status}
 
     @admin.display(description="next attempt")
     def next(self, row: Delivery) -> str:
-        rests = row.connection.paused_at or row.connection_id not in configs()
-        return (
-            "when the connection goes on"
-            if rests and row.next_attempt_at
-            else due(row.next_attempt_at)
-        )
+        is_halted = row.connection.paused_at or row.connection_id not in configs()
+        if is_halted and row.next_attempt_at:
+            return "when the connection goes on"
+        return due(row.next_attempt_at)
 
     def page(self, request: HttpRequest, row: Delivery) -> dict[str, Any]:
         return {"title": f"Delivery of {row.event_type}", "delivery": row, "next": self.next(row)}

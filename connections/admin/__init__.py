@@ -1,1 +1,1 @@
-"""What the admin of every app builds on. A connection's own page spans the apps, so it is above."""
+"""The parts of the console that the admin of every app builds on."""

@@ -19,7 +19,8 @@ from connections.config import configs
 from connections.models import Connection
 from connections.templatetags.console import connection_link
 
-VIEW, OPERATE = "guestgraph_apaleo.view_console", "guestgraph_apaleo.operate"
+VIEW = "guestgraph_apaleo.view_console"
+OPERATE = "guestgraph_apaleo.operate"
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
@@ -43,8 +44,11 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     of_connection = column("connection", lambda row: connection_link(row.connection_id))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        rows, names = super().get_queryset(request), limit_of(request)
-        return rows if names is None else self.limited(rows, names)
+        rows = super().get_queryset(request)
+        names = limit_of(request)
+        if names is None:
+            return rows
+        return self.limited(rows, names)
 
     def limited(self, rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
         """The rows that a user who has only these connections may see."""
@@ -58,7 +62,9 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         return request.user.has_perm(VIEW)
 
     def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.has_perms([VIEW, OPERATE]) and (obj is None or is_served(obj))
+        if not request.user.has_perms([VIEW, OPERATE]):
+            return False
+        return obj is None or is_served(obj)
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -66,14 +72,20 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     has_add_permission = has_delete_permission = has_change_permission
 
     def get_urls(self) -> list[URLPattern]:
-        return [url for url in super().get_urls() if str(url.name).split("_")[-1] in self.views]
+        urls = []
+        for url in super().get_urls():
+            view_name = str(url.name).split("_")[-1]
+            if view_name in self.views:
+                urls.append(url)
+        return urls
 
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return UncountedList
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the list's own filters: any other could scan the table."""
-        return any(lookup == getattr(one, "parameter_name", None) for one in self.list_filter)
+        parameters = [getattr(entry, "parameter_name", None) for entry in self.list_filter]
+        return lookup in parameters
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if request.method == "POST" and not self.has_operate_permission(request):
@@ -83,9 +95,11 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        if row := self.find(request, object_id):
-            return row
-        raise Http404
+
+        row = self.find(request, object_id)
+        if not row:
+            raise Http404
+        return row
 
     def find(self, request: HttpRequest, object_id: str) -> Any:
         return super().get_object(request, object_id)
@@ -97,13 +111,17 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         """
         if request.method != "POST":
             return super().change_view(request, object_id, *more, **named)
-        row, name = self.get_object(request, unquote(object_id)), request.POST.get("action", "")
+
+        row = self.get_object(request, unquote(object_id))
         if not self.has_operate_permission(request, row):
             raise PermissionDenied
-        if name in self.buttons:
-            response = getattr(self, name)(request, row)
-        elif name in self.get_actions(request):
-            response = getattr(self, name)(request, self.get_queryset(request).filter(pk=row.pk))
+
+        action = request.POST.get("action", "")
+        if action in self.buttons:
+            response = getattr(self, action)(request, row)
+        elif action in self.get_actions(request):
+            selected = self.get_queryset(request).filter(pk=row.pk)
+            response = getattr(self, action)(request, selected)
         else:
             raise BadRequest
         return response or HttpResponseRedirect(request.path)
@@ -124,7 +142,10 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
 
 def is_served(row: Any) -> bool:
-    return (row.name if isinstance(row, Connection) else row.connection_id) in configs()
+    """Whether the row's connection is in the connections file."""
+    if isinstance(row, Connection):
+        return row.name in configs()
+    return row.connection_id in configs()
 
 
 def require_unpaused(connection: Connection) -> None:
@@ -134,18 +155,22 @@ def require_unpaused(connection: Connection) -> None:
 
 def spellings(typed: str) -> set[str]:
     """Apaleo writes its ids in capitals and the engine in small letters; people do neither."""
-    return {one.strip() for one in (typed, typed.upper(), typed.lower())} - {""}
+    text = typed.strip()
+    if not text:
+        return set()
+    return {text, text.upper(), text.lower()}
 
 
 @contextmanager
 def telling_faults(
     request: HttpRequest, lead: str, on: Connection | None = None, tried_to: str = ""
 ) -> Iterator[None]:
-    """Shows a fault as a message. That of an action `on` a connection is also recorded."""
+    """Shows a fault as a message. If `on` is given, it also goes in that connection's activity."""
     try:
         yield
     except (RemoteError, Stopped, ImproperlyConfigured) as error:
-        cause = (str(error) or Failure.of(error).reason).removesuffix(".")
+        cause = str(error) or Failure.of(error).reason
+        cause = cause.removesuffix(".")
         messages.error(request, f"{lead} {cause}.")
         if on:
             by = request.user.get_username()

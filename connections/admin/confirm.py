@@ -1,4 +1,4 @@
-"""Asking first. The page posts the same action again, with `confirmed` added.
+"""Asks before an action. The page posts the same action again, with `confirmed` added.
 
 The question waits in the session and is shown by a GET, so Back never asks to resubmit a form.
 """
@@ -16,26 +16,42 @@ QUESTIONS_KEPT = 10
 
 class Confirmation(forms.Form):
     def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request.POST if "confirmed" in request.POST else None, label_suffix="")
+        answer = request.POST if "confirmed" in request.POST else None
+        super().__init__(answer, label_suffix="")
         self.request = request
 
     def is_valid(self) -> bool:
-        if valid := super().is_valid():
-            self.keep(self.request.POST["confirmed"], {})
-        return valid
+        if not super().is_valid():
+            return False
+
+        # Close the question, so that Back does not offer it again.
+        self.keep(self.request.POST["confirmed"], {})
+        return True
 
     def ask(self, question: str, effect: str, button: str) -> HttpResponse:
-        own, posted = {"csrfmiddlewaretoken", "confirmed", *self.fields}, self.request.POST.lists()
-        carried = [(name, one) for name, values in posted if name not in own for one in values]
+        carried = self.carried_values()
         fields = render_to_string("admin/parts/fields.html", {"form": self, "carried": carried})
+
         token = secrets.token_hex(8)
         self.keep(token, {"title": question, "effect": effect, "button": button, "fields": fields})
         return redirect("admin:confirm", token)
 
+    def carried_values(self) -> list[tuple[str, str]]:
+        """What the action was posted with, which the answer must post again."""
+        form_fields = {"csrfmiddlewaretoken", "confirmed", *self.fields}
+        carried = []
+        for name, values in self.request.POST.lists():
+            if name in form_fields:
+                continue
+            for value in values:
+                carried.append((name, value))
+        return carried
+
     def keep(self, token: str, question: dict[str, str]) -> None:
-        kept = self.request.session.get("questions", {})
-        kept[token] = question | {"back": self.request.get_full_path()}
-        self.request.session["questions"] = dict(list(kept.items())[-QUESTIONS_KEPT:])
+        questions = self.request.session.get("questions", {})
+        questions[token] = question | {"back": self.request.get_full_path()}
+        newest = list(questions.items())[-QUESTIONS_KEPT:]
+        self.request.session["questions"] = dict(newest)
 
 
 def context(request: HttpRequest, token: str) -> dict[str, Any]:

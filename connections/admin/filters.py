@@ -14,22 +14,30 @@ from connections.templatetags.console import untracked
 Choices = list[tuple[str, str]]
 
 SAMPLE = 1000
-REASONS_OFFERED = CONNECTIONS_OFFERED = 12
+REASONS_OFFERED = 12
+CONNECTIONS_OFFERED = 12
 
 
 class ByConnection(SimpleListFilter):
-    """Of many connections it offers a few, and a field that finds the others."""
+    """With many connections, it offers a few and adds a search field for the others."""
 
     title = parameter_name = "connection"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         names = connection_names(request)
         self.has_field = len(names) > CONNECTIONS_OFFERED
+
         typed = (super().value() or "").strip()
-        same = [name for name in names if name.casefold() == typed.casefold()]
-        self.chosen = same[0] if same and typed not in same else typed
+        folded = typed.casefold()
+        same_names = [name for name in names if name.casefold() == folded]
+        self.chosen = typed
+        if same_names and typed not in same_names:
+            self.chosen = same_names[0]
+
         if self.has_field:
-            names = same + [n for n in names if typed.casefold() in n.casefold() and n not in same]
+            containing = [name for name in names if folded in name.casefold()]
+            longer_names = [name for name in containing if name not in same_names]
+            names = same_names + longer_names
         return [(name, name) for name in names[:CONNECTIONS_OFFERED]]
 
     def has_output(self) -> bool:
@@ -44,7 +52,9 @@ class ByConnection(SimpleListFilter):
         return [{**everything, "selected": not self.chosen}, *names]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(connection=self.chosen) if self.chosen else queryset
+        if not self.chosen:
+            return queryset
+        return queryset.filter(connection=self.chosen)
 
 
 class ByCondition(SimpleListFilter):
@@ -55,7 +65,11 @@ class ByCondition(SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         name = self.value()
-        return queryset.filter(self.conditions.get(name, Q(pk=None))) if name else queryset
+        if not name:
+            return queryset
+
+        matches_nothing = Q(pk=None)
+        return queryset.filter(self.conditions.get(name, matches_nothing))
 
 
 class ByReason(SimpleListFilter):
@@ -65,17 +79,25 @@ class ByReason(SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         rows = model_admin.get_queryset(request).order_by()
-        if connection := request.GET.get("connection"):
+        connection = request.GET.get("connection")
+        if connection:
             rows = rows.filter(connection=connection)
-        sampled = Counter(map(untracked, filter(None, self.sample(rows))))
-        reasons = {reason for reason, _ in sampled.most_common(REASONS_OFFERED)}
-        return [(reason, reason) for reason in sorted(reasons | {self.value() or ""}) if reason]
+
+        counts: Counter[str] = Counter()
+        for reason in self.sample(rows):
+            if reason:
+                counts[untracked(reason)] += 1
+
+        reasons = {reason for reason, _ in counts.most_common(REASONS_OFFERED)}
+        reasons.add(self.value() or "")
+        reasons.discard("")
+        return [(reason, reason) for reason in sorted(reasons)]
 
     def sample(self, rows: Any) -> Iterable[str]:
         return list(rows.unsettled().values_list("reason", flat=True)[:SAMPLE])
 
     def matches(self, field: str) -> Q:
-        """With any tracking id, which stands after the cause and before the advice."""
+        """Matches the chosen reason with or without a tracking id between cause and advice."""
         reason = self.value() or ""
         cause, separator, advice = reason.partition("; ")
         tracked = {
@@ -85,4 +107,6 @@ class ByReason(SimpleListFilter):
         return Q(**{field: reason}) | Q(**tracked)
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(self.matches("reason")) if self.value() else queryset
+        if not self.value():
+            return queryset
+        return queryset.filter(self.matches("reason"))

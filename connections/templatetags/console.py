@@ -15,7 +15,7 @@ from django.utils.html import format_html
 register = template.Library()
 
 NOTHING = "\N{EN DASH}"
-UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
+UNITS = [("d", 86400), ("h", 3600), ("min", 60)]
 TONES = {
     "good": {
         "OK",
@@ -45,9 +45,15 @@ TONES = {
 
 @register.filter
 def badge(state: str) -> str:
-    tone = next((tone for tone, states in TONES.items() if state in states), "plain")
     word = state if state == "OK" else state.capitalize()
-    return format_html('<span class="badge {}">{}</span>', tone, word)
+    return format_html('<span class="badge {}">{}</span>', tone_of(state), word)
+
+
+def tone_of(state: str) -> str:
+    for tone, states in TONES.items():
+        if state in states:
+            return tone
+    return "plain"
 
 
 @register.filter
@@ -57,9 +63,12 @@ def number(value: float) -> str:
 
 @register.filter
 def span(length: timedelta) -> str:
+    """In the largest unit that fits at least twice: "90 min", but "2 h"."""
     seconds = abs(length.total_seconds())
-    unit, size = next((pair for pair in UNITS if seconds >= 2 * pair[1]), UNITS[-1])
-    return f"{seconds // size:.0f} {unit}"
+    for unit, size in UNITS:
+        if seconds >= 2 * size:
+            return f"{seconds // size:.0f} {unit}"
+    return f"{int(seconds)} s"
 
 
 @register.filter
@@ -73,12 +82,16 @@ def ago(at: datetime | None, otherwise: str = "never") -> str:
 
 @register.filter
 def exact(at: datetime | None) -> str:
-    return f"{timezone.localtime(at):%Y-%m-%d %H:%M:%S %Z}" if at else NOTHING
+    if not at:
+        return NOTHING
+    return f"{timezone.localtime(at):%Y-%m-%d %H:%M:%S %Z}"
 
 
 @register.filter
 def due(at: datetime | None) -> str:
-    return "due now" if at and at < timezone.now() + timedelta(seconds=1) else ago(at, NOTHING)
+    if at and at < timezone.now() + timedelta(seconds=1):
+        return "due now"
+    return ago(at, NOTHING)
 
 
 @register.filter
@@ -89,7 +102,7 @@ def untracked(reason: str) -> str:
 
 @register.filter
 def is_update(request: Any) -> bool:
-    """Whether a page asks for itself again. That must not use up what waits to be shown once."""
+    """Whether an open page is refreshing itself, which must not use up one-time messages."""
     return bool(request and "X-Page-Update" in request.headers)
 
 
@@ -113,10 +126,16 @@ def connection_link(name: str) -> str:
 
 @register.inclusion_tag("admin/parts/table.html")
 def table(rows: Sequence[Any], only: str = "") -> dict[str, Any]:
-    """Some rows of one model, in the columns of its list, or in the named ones of its admin."""
+    """A table of rows of one model, with its list's columns or only the named ones."""
     model_admin: Any = admin.site.get_model_admin(type(rows[0]))
     columns = only.split() or model_admin.list_display
-    return {
-        "heads": [label_for_field(name, model_admin.model, model_admin) for name in columns],
-        "rows": [{c: lookup_field(c, row, model_admin)[2] for c in columns} for row in rows],
-    }
+    heads = [label_for_field(name, model_admin.model, model_admin) for name in columns]
+
+    table_rows = []
+    for row in rows:
+        cells = {}
+        for name in columns:
+            _, _, value = lookup_field(name, row, model_admin)
+            cells[name] = value
+        table_rows.append(cells)
+    return {"heads": heads, "rows": table_rows}

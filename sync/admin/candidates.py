@@ -18,7 +18,7 @@ class Candidate:
 
 
 def remembered(held: HeldGuestId) -> list[str]:
-    """From the connector's own rows, with the merges that it knows of followed."""
+    """The candidates in the connector's own rows, each followed through the known merges."""
     ids = list(held.candidates)
     if held.decided_at:
         # A refresh clears the candidates of a decided slot, and the feed still has them.
@@ -30,23 +30,39 @@ def remembered(held: HeldGuestId) -> list[str]:
             role=held.role,
             position=held.position,
         )
-        ids += [held.guest_id, *choices.values_list("previous_guest_id", flat=True)]
+        ids.append(held.guest_id)
+        ids.extend(choices.values_list("previous_guest_id", flat=True))
+
     merges = Merge.objects.filter(connection=held.connection)
-    return list(dict.fromkeys(map(merges.survivor_of, dict.fromkeys(ids))))
+    survivors = [merges.survivor_of(guest_id) for guest_id in dict.fromkeys(ids)]
+    return list(dict.fromkeys(survivors))
 
 
 def current(engine: Engine, held: HeldGuestId) -> tuple[str | None, list[Candidate]]:
-    """Who owns the record, and the candidates. One that is gone gives way to its successors."""
+    """The record's owner, and the candidates. Successors replace a guest that is gone."""
     roster = engine.roster(*held.object.key)
     owner = roster.owner(held.source_record_id) if roster else None
-    ids = [owner] if owner else []
+
+    ids = []
+    if owner:
+        ids.append(owner)
     for guest_id, guest in engine.each(engine.guest, remembered(held)).items():
-        if guest:
-            ids += [guest_id] if guest.status == "ACTIVE" else guest.current_guest_ids
+        if not guest:
+            continue
+        if guest.status == "ACTIVE":
+            ids.append(guest_id)
+        else:
+            ids.extend(guest.current_guest_ids)
+
     candidates = []
     for guest_id, records in engine.each(engine.records, dict.fromkeys(ids)).items():
-        keys = {found.key for one in records.values() if (found := entry_of_record(one))}
-        rows = ApaleoObject.objects.named(held.connection, keys - {held.object.key})
-        stays = list(rows.order_by("-pk"))
-        candidates.append(Candidate(guest_id, stays[:STAYS_SHOWN], len(stays[STAYS_SHOWN:])))
+        keys = set()
+        for record in records.values():
+            entry = entry_of_record(record)
+            if entry and entry.key != held.object.key:
+                keys.add(entry.key)
+
+        stays = list(ApaleoObject.objects.named(held.connection, keys).order_by("-pk"))
+        shown = stays[:STAYS_SHOWN]
+        candidates.append(Candidate(guest_id, shown, more=len(stays) - len(shown)))
     return owner, candidates

@@ -10,6 +10,7 @@ from sync.mapping.versions import BOOKING, RESERVATION, Key, Slot
 from sync.models import ApaleoObject
 from sync.tenant import verify
 
+# From best to worst.
 TONES = ["good", "plain", "warn", "bad"]
 
 
@@ -32,34 +33,47 @@ def compare(clients: Clients, key: Key) -> list[Check]:
     tenant = clients.connection.tenant
     tenant.require_workable()
     # Against another tenant everything would differ, and Fetch again could not mend it.
-    if reason := tenant.reason_to_stop:
+    reason = tenant.reason_to_stop
+    if reason:
         raise WrongTenant(reason)
-    read = fetch.fetch(clients.apaleo, [key])
-    read += fetch.fetch(clients.apaleo, reservations_of(read[0]))
-    findings = {finding.fetched.key: finding for finding in verify.examine(clients, read)}
+
+    reads = fetch.fetch(clients.apaleo, [key])
+    reads += fetch.fetch(clients.apaleo, reservations_of(reads[0]))
+    findings = {finding.fetched.key: finding for finding in verify.examine(clients, reads)}
     rows = ApaleoObject.objects.named(clients.connection, findings)
-    failing = rows.filter(attempts__gt=0).as_keys()
-    return [
-        compared(findings[one.key], one.key in failing) if one.key in findings else passed_over(one)
-        for one in read
-    ]
+    failing_keys = rows.filter(attempts__gt=0).as_keys()
+
+    checks = []
+    for fetched in reads:
+        if fetched.key in findings:
+            is_failing = fetched.key in failing_keys
+            checks.append(compared(findings[fetched.key], is_failing))
+        else:
+            checks.append(passed_over(fetched))
+    return checks
 
 
 def reservations_of(fetched: Fetched) -> list[Key]:
     if fetched.key.type != BOOKING or not fetched.version:
         return []
-    stays = fetched.version.context.get("reservations", [])
-    return [Key(RESERVATION, one["id"]) for one in stays if isinstance(one.get("id"), str)]
+
+    keys = []
+    for reservation in fetched.version.context.get("reservations", []):
+        if isinstance(reservation.get("id"), str):
+            keys.append(Key(RESERVATION, reservation["id"]))
+    return keys
 
 
 def passed_over(fetched: Fetched) -> Check:
     """Why there is nothing to compare."""
-    key, version = fetched.key, fetched.version
+    key = fetched.key
+    version = fetched.version
+
     if fetched.failure:
         return Check(key, f"{fetched.failure}.", "bad")
     if fetched.gone:
-        said = f"Apaleo has no such {key.type} in this connection's account."
-        return Check(key, said, "warn", is_gone=True)
+        verdict = f"Apaleo has no such {key.type} in this connection's account."
+        return Check(key, verdict, "warn", is_gone=True)
     if version is None:
         return Check(key, "It is at none of this connection's properties, so it is not submitted.")
     if not version.people:
@@ -75,28 +89,37 @@ def passed_over(fetched: Fetched) -> Check:
 
 
 def compared(finding: verify.Finding, is_failing: bool) -> Check:
-    key, differences = finding.fetched.key, finding.differences
-    slots = {person.slot for person in finding.comparison.version.people} | set(differences)
-    said = [(str(slot), differences.get(slot, "")) for slot in sorted(slots, key=place)]
+    key = finding.fetched.key
+    differences = finding.differences
+    slots = {person.slot for person in finding.comparison.version.people}
+    slots.update(differences)
+
+    slot_lines = []
+    for slot in sorted(slots, key=place):
+        slot_lines.append((str(slot), differences.get(slot, "")))
+
     if not differences:
-        return Check(key, "Apaleo and the engine agree.", "good", said)
+        return Check(key, "Apaleo and the engine agree.", "good", slot_lines)
     if finding.fetched.wait:
         edited = "It was edited just now, and may be on its way. Check again."
-        return Check(key, edited, "warn", said)
-    advice = "Use Fetch again to mend it."
+        return Check(key, edited, "warn", slot_lines)
+
     if finding.comparison.clashes:
         advice = "The engine keeps its first records of a version, so edit it in Apaleo."
     elif is_failing:
         advice = "Its last attempt failed; mend the reason given, then use Fetch again."
-    return Check(key, f"Apaleo and the engine differ. {advice}", "bad", said)
+    else:
+        advice = "Use Fetch again to mend it."
+    return Check(key, f"Apaleo and the engine differ. {advice}", "bad", slot_lines)
 
 
 def summary(checks: list[Check]) -> Check:
-    """A booking is only as well as its reservations."""
-    own, *stays = checks
+    """The object's own check, unless one of a booking's reservations is in a worse state."""
+    object_check, *reservation_checks = checks
     worst = max(checks, key=lambda check: TONES.index(check.tone))
-    if worst is own or worst.tone == "plain":
-        return own
-    count = sum(stay.tone in ("warn", "bad") for stay in stays)
+    if worst is object_check or worst.tone == "plain":
+        return object_check
+
+    count = sum(check.tone in ("warn", "bad") for check in reservation_checks)
     need = "needs" if count == 1 else "need"
-    return Check(own.key, f"{count} of its reservations {need} attention.", worst.tone)
+    return Check(object_check.key, f"{count} of its reservations {need} attention.", worst.tone)

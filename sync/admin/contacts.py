@@ -77,7 +77,10 @@ def newest_objects(withheld: Any, groups: list[dict[str, Any]]) -> Examples:
 
 
 def as_row(group: dict[str, Any], examples: Examples) -> Any:
-    name, guest_id, reason = (group[field] for field in GROUP)
+    name = group["connection_id"]
+    guest_id = group["guest_id"]
+    reason = group["why_no_guest"]
+
     row: Any = WithheldContact(connection_id=name, guest_id=guest_id, reason=reason)
     row.slots = group["slots"]
     row.kinds = [label for kind, label in WithheldContact.KINDS.items() if group[kind]]
@@ -125,7 +128,10 @@ class WithheldAdmin(ReadOnlyAdmin):
     def holder(self, row: WithheldContact) -> str:
         if row.guest_id or row.reason == Reason.SHARED:
             return self.whose(row)
-        return "Nobody known" if row.reason == Reason.PLACEHOLDER else "Nobody"
+        if row.reason == Reason.PLACEHOLDER:
+            return "Nobody known"
+        return "Nobody"
 
     def example_objects(self, row: Any) -> str:
-        return format_html_join(", ", "{}", zip(map(object_link, row.examples)))
+        links = [(object_link(example),) for example in row.examples]
+        return format_html_join(", ", "{}", links)

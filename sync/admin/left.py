@@ -44,8 +44,10 @@ class LeftAdmin(ReadOnlyAdmin):
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         """A row keeps the id that it had, also when that guest is merged later."""
-        if not (wanted := spellings(search_term)):
+        wanted = spellings(search_term)
+        if not wanted:
             return queryset, False
+
         merges = Merge.objects.filter(connection__in=queryset.values("connection"))
         survivor = merges.survivor_of(search_term.strip().lower())
         guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
@@ -53,5 +55,7 @@ class LeftAdmin(ReadOnlyAdmin):
 
     @admin.display(description="")
     def erasure(self, row: LeftGuestId) -> str:
+        if not is_served(row):
+            return ""
         url = guest_url(row.connection_id, row.guest_id)
-        return format_html('<a class="btn" href="{}">Erase…</a>', url) if is_served(row) else ""
+        return format_html('<a class="btn" href="{}">Erase…</a>', url)

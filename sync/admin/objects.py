@@ -26,6 +26,7 @@ from sync.models.objects import DISMISSED, UNSETTLED, any_of
 from sync.templatetags.objects import object_url
 
 MAX_ID_LENGTH = 200
+FAULTS_RECORDED = 3
 FAILING = UNSETTLED & Q(attempts__gt=0)
 CLASHED = Q(state=ApaleoObject.State.CLASHED)
 
@@ -71,79 +72,109 @@ class ObjectAdmin(RetryMixin):
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         wanted = spellings(search_term)
-        return queryset.filter(object_id__in=wanted) if wanted else queryset, False
+        if not wanted:
+            return queryset, False
+        return queryset.filter(object_id__in=wanted), False
 
     @admin.display(description="reason")
     def why(self, row: Any) -> str:
-        is_clash = row.state == row.State.CLASHED and not row.reason
-        return str(row.get_state_display()) if is_clash else super().why(row)
+        if row.state == row.State.CLASHED and not row.reason:
+            return str(row.get_state_display())
+        return super().why(row)
 
     def targets(self, selected: Any) -> Any:
         return selected
 
     def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        askable = obj is None or is_segment(obj.object_id)
-        return askable and super().has_operate_permission(request, obj)
+        # Apaleo cannot be asked for an id that does not fit in a URL's path.
+        if obj is not None and not is_segment(obj.object_id):
+            return False
+        return super().has_operate_permission(request, obj)
 
     def find(self, request: HttpRequest, object_id: str) -> ApaleoObject | None:
-        name, _, rest = object_id.partition("/")
-        key = Key(*rest.partition("/")[::2])
-        if key.type not in (RESERVATION, BOOKING) or not 0 < len(key.id) <= MAX_ID_LENGTH:
+        """`object_id` is "connection/type/id"."""
+        name, _, type_and_id = object_id.partition("/")
+        object_type, _, apaleo_id = type_and_id.partition("/")
+        if object_type not in (RESERVATION, BOOKING):
             return None
+        if not 0 < len(apaleo_id) <= MAX_ID_LENGTH:
+            return None
+
         connection = visible(request, Connection).filter(name=name).first()
-        return self.stored_or_unread(request, connection, key) if connection else None
+        if not connection:
+            return None
+        return self.stored_or_unread(request, connection, Key(object_type, apaleo_id))
 
     def stored_or_unread(self, request: HttpRequest, owner: Connection, key: Key) -> ApaleoObject:
-        named = {"connection": owner, "object_type": key.type, "object_id": key.id}
-        return self.get_queryset(request).filter(**named).first() or ApaleoObject(**named)
+        fields = {"connection": owner, "object_type": key.type, "object_id": key.id}
+        stored = self.get_queryset(request).filter(**fields).first()
+        return stored or ApaleoObject(**fields)
 
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
-        own = {"connection": row.connection, "object": row.pk or 0}
-        held = visible(request, HeldGuestId).filter(**own)
-        withheld = visible(request, WithheldContact).current().filter(**own)
+        of_object = {"connection": row.connection, "object": row.pk or 0}
+        held = visible(request, HeldGuestId).filter(**of_object)
+        withheld = visible(request, WithheldContact).current().filter(**of_object)
+        left = visible(request, LeftGuestId).filter(**of_object).select_related("object")
         erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
-        related = []
-        if row.object_type == BOOKING:
-            ours = self.get_queryset(request).filter(connection=row.connection)
-            related = list(ours.filter(object_type=RESERVATION, booking_id=row.object_id))
-        elif row.booking_id:
-            related = [self.stored_or_unread(request, row.connection, Key(BOOKING, row.booking_id))]
+
+        check = None
+        if not is_update(request):
+            check = request.session.pop(request.path, None)
+
         return {
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
             "erased_at": erasures.aggregate(at=Max("at"))["at"],
             "sends_only_known": any(not erasure.entry_hashes for erasure in erasures),
-            "check": None if is_update(request) else request.session.pop(request.path, None),
-            "held": sorted(held, key=lambda one: place(one.slot)),
-            "withheld": sorted(withheld, key=lambda one: (place(one.slot), one.kind)),
-            "left": list(visible(request, LeftGuestId).filter(**own).select_related("object")),
-            "related": sorted(related, key=lambda one: one.object_id),
+            "check": check,
+            "held": sorted(held, key=lambda held_id: place(held_id.slot)),
+            "withheld": sorted(withheld, key=lambda contact: (place(contact.slot), contact.kind)),
+            "left": list(left),
+            "related": self.related_objects(request, row),
         }
+
+    def related_objects(self, request: HttpRequest, row: ApaleoObject) -> list[ApaleoObject]:
+        """A booking's reservations, or a reservation's booking."""
+        if row.object_type == BOOKING:
+            reservations = self.get_queryset(request).filter(
+                connection=row.connection, object_type=RESERVATION, booking_id=row.object_id
+            )
+            return sorted(reservations, key=lambda reservation: reservation.object_id)
+        if row.booking_id:
+            return [self.stored_or_unread(request, row.connection, Key(BOOKING, row.booking_id))]
+        return []
 
     def compare(self, request: HttpRequest, row: ApaleoObject) -> None:
         """The result waits in the session for the page that follows, as a message does."""
         with telling_faults(request, "Nothing could be compared.", row.connection, f"check {row}"):
             require_unpaused(row.connection)
             checks = compare(Clients.open(row.connection, BRIEFLY), row.key)
-            parts = [
-                asdict(one) | {"url": object_url(row.connection_id, *one.key)} for one in checks
-            ]
+
+            parts = []
+            for check in checks:
+                url = object_url(row.connection_id, *check.key)
+                parts.append(asdict(check) | {"url": url})
             request.session[request.path] = asdict(summary(checks)) | {"parts": parts}
             self.record(request, row.connection_id, f"checked {row}")
 
     def fetch(self, request: HttpRequest, row: ApaleoObject) -> None:
-        connection, faults = row.connection, []
-        with telling_faults(
-            request, "It could not be processed.", connection, f"fetch {row} again"
-        ):
+        connection = row.connection
+        tried_to = f"fetch {row} again"
+        with telling_faults(request, "It could not be processed.", connection, tried_to):
             require_unpaused(connection)
+
+            faults = []
             for key, level, text in fetch_again(Clients.open(connection, BRIEFLY), row.key):
-                said = f"{key.type.capitalize()} {key.id}: {text}"
-                messages.add_message(request, level, said)
+                message = f"{key.type.capitalize()} {key.id}: {text}"
+                messages.add_message(request, level, message)
                 if level == messages.ERROR:
-                    faults.append(text if key == row.key else said)
+                    faults.append(text if key == row.key else message)
+
+            what = f"fetched {row} again"
             if row.dismissed_by:
                 messages.warning(request, "Fetching it has taken its dismissal back.")
-            by, what = request.user.get_username(), f"fetched {row} again"
-            what += ", which took its dismissal back" * bool(row.dismissed_by)
-            activity.record(connection.name, by, what, " ".join(faults[:3]), failed=bool(faults))
+                what += ", which took its dismissal back"
+
+            by = request.user.get_username()
+            note = " ".join(faults[:FAULTS_RECORDED])
+            activity.record(connection.name, by, what, note, failed=bool(faults))

@@ -21,10 +21,18 @@ class Outcome(NamedTuple):
 
 def fetch_again(clients: Clients, key: Key) -> Iterator[Outcome]:
     """The object, and then those reservations of a booking that are not as they should be."""
-    own, *stays = compare(clients, key)
-    rows = ApaleoObject.objects.named(clients.connection, [one.key for one in (own, *stays)])
-    stored, unsettled = rows.as_keys(), rows.unsettled().as_keys()
-    for check in (own, *(one for one in stays if one.tone != "good" or one.key in unsettled)):
+    checks = compare(clients, key)
+    rows = ApaleoObject.objects.named(clients.connection, [check.key for check in checks])
+    stored = rows.as_keys()
+    unsettled = rows.unsettled().as_keys()
+
+    object_check, *reservation_checks = checks
+    to_fetch = [object_check]
+    for check in reservation_checks:
+        if check.tone != "good" or check.key in unsettled:
+            to_fetch.append(check)
+
+    for check in to_fetch:
         if check.is_gone and check.key not in stored:
             # A mistyped id must leave no row behind.
             yield Outcome(check.key, messages.WARNING, check.verdict)
@@ -36,21 +44,24 @@ def outcome_of(submission: Submission, key: Key) -> Outcome:
     if key in submission.failed:
         return Outcome(key, messages.ERROR, f"{submission.failed[key]}. It will be retried.")
     if key in submission.claim.deferred:
-        said = (
+        text = (
             "It was edited just now, or another request has one of its contacts on the way to "
             "the engine. It is read again in a moment."
         )
-        return Outcome(key, messages.WARNING, said)
-    if sent := submission.stored.get(key):
+        return Outcome(key, messages.WARNING, text)
+
+    sent = submission.stored.get(key)
+    if sent:
         if sent.claimed.clashes:
-            said = (
+            text = (
                 "The engine keeps the records that it has, and drops duplicates. Edit it in Apaleo."
             )
-            return Outcome(key, messages.ERROR, said)
+            return Outcome(key, messages.ERROR, text)
         if all(result.status == "DUPLICATE_IGNORED" for result in sent.results):
-            said = "The engine had these records already, and dropped them as duplicates."
-            return Outcome(key, messages.WARNING, said)
+            text = "The engine had these records already, and dropped them as duplicates."
+            return Outcome(key, messages.WARNING, text)
         return Outcome(key, messages.SUCCESS, "Fetched, and submitted to the engine.")
+
     row = ApaleoObject.objects.named(submission.clients.connection, [key]).first()
     if row and row.state not in (row.State.SUBMITTED, row.State.ADOPTED):
         return Outcome(key, messages.INFO, f"Nothing was sent. {row.get_state_display()}.")

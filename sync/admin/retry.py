@@ -22,6 +22,9 @@ from sync.models.objects import ObjectQuerySet
 from sync.templatetags.objects import object_link
 
 IDS_NAMED = 5
+CONNECTIONS_NAMED = 3
+# A longer number may not fit the database's 64-bit integers.
+MAX_PK_DIGITS = 18
 RETRYING_MEANS = "Each is read from Apaleo again at once, and submitted if its people changed."
 TAKING_BACK_MEANS = "Each is tried again at once, and then until it works or is dismissed again."
 DISMISSING_MEANS = (
@@ -49,7 +52,8 @@ class RetryMixin(ReadOnlyAdmin):
 
     @admin.action(description="Retry now", permissions=["operate"])
     def retry(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
-        form, waiting = Confirmation(request), self.targets(selected).waiting()
+        form = Confirmation(request)
+        waiting = self.targets(selected).waiting()
         if is_bulk(request, waiting) and not form.is_valid():
             return form.ask(f"Retry {scope_of(waiting)}?", RETRYING_MEANS, "Retry now")
         if not self.apply(request, waiting, "retried", ObjectQuerySet.retry_now):
@@ -58,19 +62,23 @@ class RetryMixin(ReadOnlyAdmin):
 
     @admin.action(description="Dismiss", permissions=["operate"])
     def dismiss(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
-        form, waiting = Dismissal(request), self.targets(selected).waiting()
+        form = Dismissal(request)
+        waiting = self.targets(selected).waiting()
         if not waiting.exists():
             messages.info(request, "It is dismissed already, or no longer waits.")
-        elif form.is_valid():
-            by, reason = request.user.get_username(), form.cleaned_data["reason"]
-            self.apply(request, waiting, "dismissed", lambda rows: rows.dismiss(by, reason), reason)
-        else:
+            return None
+        if not form.is_valid():
             return form.ask(f"Dismiss {scope_of(waiting)}?", DISMISSING_MEANS, "Dismiss")
+
+        by = request.user.get_username()
+        reason = form.cleaned_data["reason"]
+        self.apply(request, waiting, "dismissed", lambda rows: rows.dismiss(by, reason), reason)
         return None
 
     @admin.action(description="Take back", permissions=["operate"])
     def take_back(self, request: HttpRequest, selected: Any) -> HttpResponse | None:
-        form, dismissed = Confirmation(request), self.targets(selected).dismissed()
+        form = Confirmation(request)
+        dismissed = self.targets(selected).dismissed()
         if is_bulk(request, dismissed) and not form.is_valid():
             return form.ask(f"Take back {scope_of(dismissed)}?", TAKING_BACK_MEANS, "Take back")
         if not self.apply(request, dismissed, "took back", ObjectQuerySet.take_back):
@@ -80,46 +88,63 @@ class RetryMixin(ReadOnlyAdmin):
     def apply(
         self, request: HttpRequest, rows: Any, did: str, act: Callable[[Any], int], note: str = ""
     ) -> int:
-        total, rows = 0, rows.order_by()
-        for connection in list(rows.values_list("connection", flat=True).distinct()):
-            some = rows.filter(connection=connection)
-            ids = list(some.values_list("object_id", flat=True)[:IDS_NAMED])
+        """Acts on one connection at a time, since each gets its own entry in the activity."""
+        rows = rows.order_by()
+        connections = list(rows.values_list("connection", flat=True).distinct())
+
+        total = 0
+        for connection in connections:
+            connection_rows = rows.filter(connection=connection)
+            first_ids = list(connection_rows.values_list("object_id", flat=True)[:IDS_NAMED])
             with transaction.atomic():
-                if count := act(some):
-                    named = ", ".join(dict.fromkeys(ids)) + (" and more" * (count > IDS_NAMED))
+                count = act(connection_rows)
+                if count:
+                    named = ", ".join(dict.fromkeys(first_ids))
+                    if count > IDS_NAMED:
+                        named += " and more"
                     what = f"{did} {counted(rows, count)} ({named})"
                     self.record(request, connection, what, note)
             total += count
+
         if total:
             messages.success(request, f"You {did} {counted(rows, total)}.")
         return total
 
     def action_checkbox(self, obj: Any) -> SafeString:
-        return super().action_checkbox(obj) if is_served(obj) else SafeString()
+        if not is_served(obj):
+            return SafeString()
+        return super().action_checkbox(obj)
 
     def response_action(self, request: HttpRequest, queryset: Any, *more: Any) -> Any:
-        ids = request.POST.getlist(ACTION_CHECKBOX_NAME)
-        if not all(pk.isdecimal() and len(pk) < 19 for pk in ids):
-            raise BadRequest
+        for pk in request.POST.getlist(ACTION_CHECKBOX_NAME):
+            if not pk.isdecimal() or len(pk) > MAX_PK_DIGITS:
+                raise BadRequest
+
         served = queryset.filter(connection__in=list(configs()))
         return super().response_action(request, served, *more)
 
     @admin.display(description="reason")
     def why(self, row: Any) -> str:
-        reason, shown = untracked(row.reason), getattr(row, "listed_in", None)
-        # The hotel stays chosen, or "All that match" would reach the others.
-        kept = shown.params if shown else {"connection": row.connection_id}
-        same = format_html(
+        reason = self.reason_link(row) if row.reason else SafeString()
+        if not row.dismissed_by:
+            return reason
+        return format_html(
+            "{}<small>Dismissed by {}: {}</small>", reason, row.dismissed_by, row.dismissal_reason
+        )
+
+    def reason_link(self, row: Any) -> SafeString:
+        # Keep the chosen connection, or "All that match" would act on the others too.
+        changelist = getattr(row, "listed_in", None)
+        kept_filters = changelist.params if changelist else {"connection": row.connection_id}
+
+        reason = untracked(row.reason)
+        query = urlencode(kept_filters | self.same_state(row) | {"reason": reason})
+        return format_html(
             '<a class="reason" href="{}?{}" title="Show all with this reason">{}</a>',
             admin_url(self.model),
-            urlencode(kept | self.same_state(row) | {"reason": reason}),
+            query,
             reason,
         )
-        said = same if row.reason else SafeString()
-        if not row.dismissed_by:
-            return said
-        dismissal = row.dismissed_by, row.dismissal_reason
-        return format_html("{}<small>Dismissed by {}: {}</small>", said, *dismissal)
 
     def same_state(self, row: Any) -> dict[str, str]:
         """What a reason's link also filters by."""
@@ -128,15 +153,21 @@ class RetryMixin(ReadOnlyAdmin):
 
 def counted(rows: Any, count: int) -> str:
     opts = rows.model._meta
-    return f"{count:,} {opts.verbose_name if count == 1 else opts.verbose_name_plural}"
+    noun = opts.verbose_name if count == 1 else opts.verbose_name_plural
+    return f"{count:,} {noun}"
 
 
 def is_bulk(request: HttpRequest, rows: Any) -> bool:
     """Whether it is more than the one row that the operator has in view."""
-    return bool(rows[:2].count() > (0 if request.POST.get("select_across") else 1))
+    count: int = rows[:2].count()
+    if request.POST.get("select_across"):
+        return count > 0
+    return count > 1
 
 
 def scope_of(rows: Any) -> str:
     names = sorted(rows.order_by().values_list("connection", flat=True).distinct())
-    whose = ", ".join(names) if len(names) <= 3 else f"{len(names):,} connections"
+    whose = ", ".join(names)
+    if len(names) > CONNECTIONS_NAMED:
+        whose = f"{len(names):,} connections"
     return f"{counted(rows, rows.count())} of {whose}"

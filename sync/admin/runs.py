@@ -57,27 +57,31 @@ class RunAdmin(ReadOnlyAdmin):
         return format_html("{}<small>{}</small>", name, run.last_error or run.waits_for)
 
     def progress(self, run: Run) -> str:
-        total = f" of {run.total:,}" if run.total and run.total != run.done else ""
-        return f"{run.done:,}{total} read, {run.versions_submitted:,} submitted"
+        objects_read = f"{run.done:,}"
+        if run.total and run.total != run.done:
+            objects_read += f" of {run.total:,}"
+        return f"{objects_read} read, {run.versions_submitted:,} submitted"
 
     def page(self, request: HttpRequest, run: Run) -> dict[str, Any]:
         return {"title": capfirst(str(run)), "run": run, "state": self.status(run)}
 
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
-        form = Confirmation(request)
         if run.finished_at:
             messages.info(request, "The run had already ended.")
-        elif form.is_valid():
-            lifecycle.cancel(run, request.user.get_username())
-            what = f"cancelled the {run.get_kind_display()} {run.id}"
-            self.record(request, run.connection_id, what)
-            messages.success(request, f"You cancelled the {run}.")
-        else:
-            effect = "What it has submitted stays in the engine. "
-            effect += "The next run starts from the beginning."
+            return None
+
+        form = Confirmation(request)
+        if not form.is_valid():
+            effect = (
+                "What it has submitted stays in the engine. The next run starts from the beginning."
+            )
             if run.kind == Run.Kind.FULL:
                 effect += (
                     " A full sync that is requested takes the place of the next reconciliation."
                 )
             return form.ask(f"Cancel the {run}?", effect, "Cancel the run")
+
+        lifecycle.cancel(run, request.user.get_username())
+        self.record(request, run.connection_id, f"cancelled the {run.get_kind_display()} {run.id}")
+        messages.success(request, f"You cancelled the {run}.")
         return None

@@ -60,14 +60,16 @@ class SplitAdmin(ReadOnlyAdmin):
 
     def find(self, request: HttpRequest, object_id: str) -> HeldGuestId | None:
         held = super().find(request, object_id)
-        return held and self.get_queryset(request).filter(splits.DECIDABLE, pk=held.pk).first()
+        if not held:
+            return None
+        return self.get_queryset(request).filter(splits.DECIDABLE, pk=held.pk).first()
 
     def change_view(self, request: HttpRequest, *more: Any, **named: Any) -> Any:
         try:
             return super().change_view(request, *more, **named)
         except Http404:
-            said = "That slot no longer awaits a person: it was submitted again or released."
-            messages.warning(request, said)
+            message = "That slot no longer awaits a person: it was submitted again or released."
+            messages.warning(request, message)
             return redirect(admin_url(HeldGuestId))
 
     def page(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
@@ -87,29 +89,34 @@ class SplitAdmin(ReadOnlyAdmin):
                 engine = Clients.unchecked(held.connection, BRIEFLY).engine
                 owner, choices = candidates.current(engine, held)
                 return {"record_owner": owner, "choices": choices, "asked": True}
-        choices = [candidates.Candidate(one) for one in candidates.remembered(held)]
+
+        choices = [candidates.Candidate(guest_id) for guest_id in candidates.remembered(held)]
         return {"record_owner": None, "choices": choices}
 
     def decide(self, request: HttpRequest, held: HeldGuestId) -> HttpResponse | None:
-        pick, slot = request.POST.get("guest_id", ""), f"{held.slot} of {held.object}"
+        pick = request.POST.get("guest_id", "")
+        slot = f"{held.slot} of {held.object}"
         if held.status == HeldGuestId.Status.ACTIVE and pick == held.guest_id:
             messages.info(request, f"{slot} holds {pick} already.")
             return redirect(admin_url(HeldGuestId))
         if request.POST.get("seen", "") != last_decision(held):
             messages.error(request, f"Nothing was stored: {held.decided_by} chose meanwhile.")
             return None
+
         offered = self.choices(request, held)
-        if pick not in [one.guest_id for one in offered["choices"]]:
+        if pick not in [candidate.guest_id for candidate in offered["choices"]]:
             messages.error(request, "Nothing was stored. Choose one of the guests below.")
             return None
+
         with transaction.atomic():
             if not splits.decide(held, pick, request.user.get_username(), offered["record_owner"]):
                 messages.error(request, "Nothing was stored: the slot changed meanwhile.")
                 return None
             what = f"chose {pick} for {slot}, in place of {held.guest_id}"
             self.record(request, held.connection_id, what)
-        said = '{} now holds {}. <a href="{}">Change this choice</a>'
-        messages.success(request, format_html(said, slot, pick, admin_url(held)))
+
+        message = '{} now holds {}. <a href="{}">Change this choice</a>'
+        messages.success(request, format_html(message, slot, pick, admin_url(held)))
         return redirect(admin_url(HeldGuestId))
 
 

@@ -47,4 +47,7 @@ def guest_link(connection: str, guest_id: str) -> str:
 
 @register.filter
 def version(modified: str) -> str:
-    return exact(at) if (at := instant(modified)) else modified
+    at = instant(modified)
+    if not at:
+        return modified
+    return exact(at)
