@@ -23,11 +23,13 @@ admin.site.unregister([Group, User])
 @admin.register(User)
 class Users(UserAdmin[User]):
     heading = "Users"
-    form, add_form = ChangeUser, AddUser
+    form = ChangeUser
+    add_form = AddUser
     readonly_fields = ["new_password"]
     filter_horizontal = ()
     list_display = ["username", "role", "sees", "lock", "is_active", "last_login"]
-    list_filter = search_fields = ()
+    list_filter = ()
+    search_fields = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         people = super().get_queryset(request).exclude(username__contains=" ")
@@ -37,7 +39,8 @@ class Users(UserAdmin[User]):
         fields = ["username", "password1", "password2", "groups"]
         if obj:
             fields = ["username", "new_password", "groups", "is_superuser", "is_active"]
-            fields += ["unlock"] if logins.is_locked(obj) else []
+            if logins.is_locked(obj):
+                fields.append("unlock")
         return [(None, {"fields": fields}), ("Connections", {"fields": ["limited", "connections"]})]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -66,14 +69,18 @@ class Users(UserAdmin[User]):
         return False
 
     def role(self, user: User) -> str:
-        return "Superuser" if user.is_superuser else ", ".join(map(str, user.groups.all()))
+        if user.is_superuser:
+            return "Superuser"
+        return ", ".join(str(group) for group in user.groups.all())
 
     @admin.display(description="connections")
     def sees(self, user: User) -> str:
         if user.is_superuser or not hasattr(user, "limit"):
             return "all"
         names = [connection.name for connection in user.limit.connections.all()]
-        return f"{len(names):,}" if len(names) > NAMES_SHOWN else ", ".join(names) or "none"
+        if len(names) > NAMES_SHOWN:
+            return f"{len(names):,}"
+        return ", ".join(names) or "none"
 
     def lock(self, user: User) -> str:
         return badge("LOCKED") if logins.is_locked(user) else ""

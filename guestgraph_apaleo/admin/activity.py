@@ -21,7 +21,9 @@ def of_connections(rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
 
 class ByConnection(filters.ByConnection):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return of_connections(queryset, [self.chosen]) if self.chosen else queryset
+        if not self.chosen:
+            return queryset
+        return of_connections(queryset, [self.chosen])
 
 
 @admin.register(Action)
@@ -40,10 +42,12 @@ class Activity(ReadOnlyAdmin):
         return of_connections(rows, names)
 
     def on(self, action: Action) -> str:
-        on_a_user = action.content_type and action.content_type.model == "user"
-        return f"user {action.object_repr}" if on_a_user else action.object_repr
+        if action.content_type and action.content_type.model == "user":
+            return f"user {action.object_repr}"
+        return action.object_repr
 
     def what(self, action: Action) -> str:
-        said = action.get_change_message()
-        failed = action.action_flag == activity.FAILED
-        return format_html("{} {}", badge("FAILED"), said) if failed else said
+        message = action.get_change_message()
+        if action.action_flag == activity.FAILED:
+            return format_html("{} {}", badge("FAILED"), message)
+        return message

@@ -17,17 +17,39 @@ class Card(NamedTuple):
 
 
 def cards(statuses: Sequence[ConnectionStatus]) -> list[Card]:
-    errors = {one.connection.name: untracked(one.connection.last_error_reason) for one in statuses}
-    # An object's error begins with its type and id.
-    ids = [error.partition(":")[0].partition(" ")[2] for error in errors.values()]
-    failing = ApaleoObject.objects.filter(connection__in=list(errors), object_id__in=ids)
-    lasting = {(r.connection_id, untracked(f"{r}: {r.reason}")) for r in failing.awaiting_retry()}
+    last_errors = {}
+    for status in statuses:
+        last_errors[status.connection.name] = untracked(status.connection.last_error_reason)
+    object_errors = lasting_object_errors(last_errors)
+    chart_of = charts(list(last_errors))
 
-    def lasts(status: ConnectionStatus) -> bool:
+    connection_cards = []
+    for status in statuses:
         name = status.connection.name
-        waits = [status.connection.inbox, *status.open_runs]
-        reasons = [*status.health.reasons, *(job.wait_reason for job in waits)]
-        return (name, errors[name]) in lasting or any(errors[name] in untracked(r) for r in reasons)
+        error = last_errors[name]
+        error_lasts = (name, error) in object_errors or is_current_reason(error, status)
+        connection_cards.append(Card(status, chart_of[name], error_lasts))
+    return connection_cards
 
-    chart_of = charts(list(errors))
-    return [Card(one, chart_of[one.connection.name], lasts(one)) for one in statuses]
+
+def lasting_object_errors(last_errors: dict[str, str]) -> set[tuple[str, str]]:
+    """The connection and the present error of each named object that still awaits a retry."""
+    object_ids = []
+    for error in last_errors.values():
+        # An object's error reads "type id: reason".
+        type_and_id, _, _ = error.partition(":")
+        _, _, object_id = type_and_id.partition(" ")
+        object_ids.append(object_id)
+
+    rows = ApaleoObject.objects.filter(connection__in=list(last_errors), object_id__in=object_ids)
+    errors = set()
+    for row in rows.awaiting_retry():
+        errors.add((row.connection_id, untracked(f"{row}: {row.reason}")))
+    return errors
+
+
+def is_current_reason(error: str, status: ConnectionStatus) -> bool:
+    reasons = [*status.health.reasons, status.connection.inbox.wait_reason]
+    for run in status.open_runs:
+        reasons.append(run.wait_reason)
+    return any(error in untracked(reason) for reason in reasons)

@@ -12,7 +12,10 @@ from django.utils import timezone
 
 from deliveries.models import Delivery, HourlyCount
 
-BARS, HEIGHT, STEP = 24, 40, 7
+BARS = 24
+HEIGHT = 40
+STEP = 7
+# Above this many deliveries, counting them by the minute would be slow.
 FEW = 1000
 Counts = Mapping[datetime, int]
 
@@ -38,31 +41,40 @@ def charts(names: Sequence[str]) -> dict[str, Chart]:
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     hours = [now.replace(minute=0) - timedelta(hours=age) for age in reversed(range(BARS))]
     minutes = [now - timedelta(minutes=age) for age in reversed(range(BARS))]
+
     processed: dict[str, Counter[datetime]] = defaultdict(Counter)
     failed: dict[str, Counter[datetime]] = defaultdict(Counter)
     for row in HourlyCount.objects.filter(connection__in=names, hour__gte=hours[0]):
         processed[row.connection_id][row.hour] = row.processed
         failed[row.connection_id][row.hour] = row.failed
-    found = {name: lay_out(hours, processed[name], failed[name], "h", "failed") for name in names}
 
-    few = [
-        name
-        for name, chart in found.items()
-        if 0 < chart.processed + chart.failed <= FEW
-        and min(processed[name]) >= minutes[0].replace(minute=0)
-    ]
-    recent = Delivery.objects.filter(connection__in=few)
-    finished = recent.filter(state=Delivery.State.PROCESSED, finished_at__gte=minutes[0])
+    hourly = {}
+    with_few_recent = {}
+    for name in names:
+        chart = lay_out(hours, processed[name], failed[name], "h", "failed")
+        hourly[name] = chart
+        has_few = 0 < chart.processed + chart.failed <= FEW
+        if has_few and min(processed[name]) >= minutes[0].replace(minute=0):
+            with_few_recent[name] = chart
+
+    return hourly | minute_charts(with_few_recent, minutes)
+
+
+def minute_charts(hourly: dict[str, Chart], minutes: list[datetime]) -> dict[str, Chart]:
+    """A chart by the minute for each hourly one that it can replace with nothing left out."""
+    deliveries = Delivery.objects.filter(connection__in=list(hourly))
+    finished = deliveries.filter(state=Delivery.State.PROCESSED, finished_at__gte=minutes[0])
     failing = Q(target__attempts__gt=0) | Q(connection__inbox__failures__gt=0)
-    done = by_minute(finished, "finished_at")
-    stuck = by_minute(recent.pending().filter(failing), "received_at")
-    for name in few:
-        chart = lay_out(minutes, done[name], stuck[name], "min", "stuck")
-        # Only if the shorter span leaves nothing out.
-        is_whole = chart.processed >= found[name].processed and chart.failed == stuck[name].total()
+    processed = by_minute(finished, "finished_at")
+    stuck = by_minute(deliveries.pending().filter(failing), "received_at")
+
+    replacements = {}
+    for name, hourly_chart in hourly.items():
+        chart = lay_out(minutes, processed[name], stuck[name], "min", "stuck")
+        is_whole = chart.processed >= hourly_chart.processed and chart.failed == stuck[name].total()
         if chart.bars and is_whole:
-            found[name] = chart
-    return found
+            replacements[name] = chart
+    return replacements
 
 
 def by_minute(rows: QuerySet[Delivery], field: str) -> dict[str, Counter[datetime]]:
@@ -76,17 +88,21 @@ def by_minute(rows: QuerySet[Delivery], field: str) -> dict[str, Counter[datetim
 def lay_out(
     times: list[datetime], processed: Counts, failed: Counts, unit: str, failure: str
 ) -> Chart:
-    counts = [(processed.get(at, 0), failed.get(at, 0)) for at in times]
-    # Heights round up, so that one failure beside a thousand deliveries still shows.
-    scale = (HEIGHT - 2) / max(1, *map(sum, counts))
-    bars = [
-        Bar(
-            index * STEP,
-            ceil(good * scale),
-            ceil(bad * scale),
-            f"From {timezone.localtime(times[index]):%H:%M}: {good:,} processed, {bad:,} {failure}",
-        )
-        for index, (good, bad) in enumerate(counts)
-        if good or bad
-    ]
-    return Chart(bars, sum(one[0] for one in counts), sum(one[1] for one in counts), unit, failure)
+    tallest = max(processed.get(at, 0) + failed.get(at, 0) for at in times)
+    scale = (HEIGHT - 2) / max(1, tallest)
+
+    bars = []
+    total_processed = 0
+    total_failed = 0
+    for index, at in enumerate(times):
+        good = processed.get(at, 0)
+        bad = failed.get(at, 0)
+        if not good and not bad:
+            continue
+
+        label = f"From {timezone.localtime(at):%H:%M}: {good:,} processed, {bad:,} {failure}"
+        # Heights round up, so that one failure beside a thousand deliveries still shows.
+        bars.append(Bar(index * STEP, ceil(good * scale), ceil(bad * scale), label))
+        total_processed += good
+        total_failed += bad
+    return Chart(bars, total_processed, total_failed, unit, failure)

@@ -25,7 +25,6 @@ from sync.guest_ids.export import Export
 from sync.guest_ids.feed import latest_cursor
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
-from sync.templatetags.objects import guest_url
 from sync.tenant.refill import refill
 
 RECENT_RUNS = 10
@@ -77,7 +76,6 @@ class ConnectionAdmin(ReadOnlyAdmin):
         routes: dict[str, tuple[str, Any]] = {
             "guest": ("guests/<str:guest_id>/", self.guest_view),
             "guest_records": ("guests/<str:guest_id>/records.csv", self.guest_records_view),
-            "erase": ("erase/", self.erase_view),
         }
         urls = []
         for name, (route, view) in routes.items():
@@ -102,31 +100,32 @@ class ConnectionAdmin(ReadOnlyAdmin):
         connection = self.get_object(request, unquote(object_id))
         return guest.hand_out(request, connection, guest.read_guest_id(guest_id))
 
-    def erase_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        """The address that the guest's page had in 0.2.0."""
-        guest_id = request.GET.get("guest", "")
-        if request.method == "POST":
-            return self.guest_view(request, object_id, guest_id)
-        connection = self.get_object(request, unquote(object_id))
-        return redirect(guest_url(connection.name, guest.read_guest_id(guest_id)))
-
     def page(self, request: HttpRequest, connection: Connection) -> dict[str, Any]:
-        status = next(iter(statuses([connection.name])), None)
-        left = Connection.objects.left_subscribed().filter(name=connection.name)
-        return {
+        context: dict[str, Any] = {
             "title": connection.name,
             "connection": connection,
-            "status": status,
-            "left_advice": LEFT_SUBSCRIBED if left.exists() else "",
-            "stopped": status and connection.tenant.reason_to_stop,
-            "points": status.sync_points if status else connection.sync_points.all(),
-            "card": status and cards([status])[0],
-            "runs": list(
-                visible(request, Run)
-                .filter(connection=connection)
-                .select_related("connection")[:RECENT_RUNS]
-            ),
+            "status": None,
+            "left_advice": "",
+            "stopped": None,
+            "points": connection.sync_points.all(),
+            "card": None,
         }
+
+        # A connection that has left the file has no status.
+        served = statuses([connection.name])
+        if served:
+            status = served[0]
+            context["status"] = status
+            context["stopped"] = connection.tenant.reason_to_stop
+            context["points"] = status.sync_points
+            context["card"] = cards([status])[0]
+
+        if Connection.objects.left_subscribed().filter(name=connection.name).exists():
+            context["left_advice"] = LEFT_SUBSCRIBED
+
+        runs = visible(request, Run).filter(connection=connection).select_related("connection")
+        context["runs"] = list(runs[:RECENT_RUNS])
+        return context
 
     def full_sync(self, request: HttpRequest, connection: Connection) -> HttpResponse:
         form = FullSync(request)
@@ -148,7 +147,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
     def start(
         self, request: HttpRequest, connection: Connection, kind: Run.Kind, why: str = ""
     ) -> HttpResponse:
-        by, why_shown = request.user.get_username(), why or "asked in the console"
+        by = request.user.get_username()
+        why_shown = why or "asked in the console"
         with telling_faults(request, "Nothing was started.", connection, f"start a {kind.label}"):
             try:
                 run = lifecycle.start(connection, kind, by, why_shown)
@@ -202,7 +202,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
                 "restore it or the web server next starts. Restoring it brings a full sync.",
                 "Remove the subscription",
             )
-        lead, tried_to = "The subscription was not removed.", "remove the subscription"
+        lead = "The subscription was not removed."
+        tried_to = "remove the subscription"
         with telling_faults(request, lead, connection, tried_to):
             subscriptions.remove(connection)
             self.record(request, connection.name, "removed the subscription")
@@ -210,14 +211,16 @@ class ConnectionAdmin(ReadOnlyAdmin):
         return None
 
     def restore(self, request: HttpRequest, connection: Connection) -> None:
-        lead, tried_to = "The subscription was not restored.", "restore the subscription"
+        lead = "The subscription was not restored."
+        tried_to = "restore the subscription"
         with telling_faults(request, lead, connection, tried_to):
             subscriptions.restore(connection)
             self.record(request, connection.name, "restored the subscription")
             messages.success(request, "You restored the subscription.")
 
     def refill(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
-        form, config = Refill(request, connection), connection.config
+        form = Refill(request, connection)
+        config = connection.config
         if not form.is_valid():
             held = HeldGuestId.objects.filter(connection=connection).count()
             return form.ask(

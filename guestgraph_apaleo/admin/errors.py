@@ -35,7 +35,11 @@ def page_or(problem: Handler) -> Handler:
     def handler(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
         answer = problem(request)
         status = answer.status_code
-        return error_page(status, *PAGES[status]) if in_console(request) else answer
+        if not in_console(request):
+            return answer
+
+        title, advice = PAGES[status]
+        return error_page(status, title, advice)
 
     return handler
 

@@ -22,30 +22,31 @@ class Button(NamedTuple):
 
 def reload_file(request: HttpRequest) -> None:
     instances = reload(request.user.get_username())
-    done = sum(one.has_reloaded for one in instances)
+    done = sum(instance.has_reloaded for instance in instances)
     if done:
         messages.success(request, f"You reloaded the file on {done} instance{pluralize(done)}.")
-    for one in instances:
-        if not one.has_reloaded:
-            messages.error(request, f"{one} did not reload. {one.outcome}")
+    for instance in instances:
+        if not instance.has_reloaded:
+            messages.error(request, f"{instance} did not reload. {instance.outcome}")
     if not instances:
         messages.error(request, "No instance is running on this database.")
 
 
 def send_test_alert(request: HttpRequest) -> None:
-    for one in send_test(request.user.get_username()):
-        channel = f"Channel {one.position} ({one.scheme})"
-        if one.worked:
+    for outcome in send_test(request.user.get_username()):
+        channel = f"Channel {outcome.position} ({outcome.scheme})"
+        if outcome.worked:
             messages.success(request, f"{channel} took the test alert.")
         else:
             messages.error(request, f"{channel} did not take the test alert.")
 
 
 def buttons() -> dict[str, Button]:
-    alerts = {"test_alert": Button("Send a test alert", send_test_alert)}
-    return (alerts if settings.ALERT_URLS else {}) | {
-        "reload": Button("Reload the file", reload_file)
-    }
+    offered = {}
+    if settings.ALERT_URLS:
+        offered["test_alert"] = Button("Send a test alert", send_test_alert)
+    offered["reload"] = Button("Reload the file", reload_file)
+    return offered
 
 
 def may_act(request: HttpRequest) -> bool:
@@ -55,6 +56,8 @@ def may_act(request: HttpRequest) -> bool:
 def press(request: HttpRequest) -> None:
     if not may_act(request):
         raise PermissionDenied
-    if not (button := buttons().get(request.POST.get("action", ""))):
+
+    button = buttons().get(request.POST.get("action", ""))
+    if not button:
         raise BadRequest
     button.press(request)

@@ -1,4 +1,4 @@
-"""Whose count a failed login goes on, and how a lock or a session ends.
+"""Counts failed logins, and ends locks and sessions.
 
 Behind a proxy the address tells nothing, so failures count by account. A browser in which the
 account has logged in keeps a count of its own, so that a stranger's guesses cannot lock it out.
@@ -24,18 +24,25 @@ KNOWN_FOR = timedelta(days=365)
 
 
 def counted_as(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
-    typed = str((credentials or request.POST).get("username", ""))
-    if not (typed.isprintable() and User.objects.filter(username=typed).exists()):
+    """The name under which a failed login is counted."""
+    posted = credentials or request.POST
+    typed = str(posted.get("username", ""))
+    is_account = typed.isprintable() and User.objects.filter(username=typed).exists()
+    if not is_account:
         # It may be a password in the wrong field, so it is not stored as typed.
-        return f"unknown {salted_hmac(__name__, typed, algorithm='sha256').hexdigest()[:16]}"
+        digest = salted_hmac(__name__, typed, algorithm="sha256").hexdigest()
+        return f"unknown {digest[:16]}"
+
     browser = request.get_signed_cookie(COOKIE, None, salt=typed, max_age=KNOWN_FOR)
-    return f"{typed} in browser {browser}" if browser else typed
+    if browser:
+        return f"{typed} in browser {browser}"
+    return typed
 
 
 def failures_of(user: User) -> Any:
     name = user.get_username()
-    own = Q(username=name) | Q(username__startswith=f"{name} in browser ")
-    return AccessAttempt.objects.filter(own)
+    in_any_browser = Q(username=name) | Q(username__startswith=f"{name} in browser ")
+    return AccessAttempt.objects.filter(in_any_browser)
 
 
 def is_locked(user: User) -> bool:
@@ -45,7 +52,7 @@ def is_locked(user: User) -> bool:
 
 
 def end_sessions(user: User) -> None:
-    """Django only ignores those of an inactive user, so they would work again with the user."""
+    """Django keeps an inactive user's sessions, which would work again on reactivation."""
     for session in Session.objects.filter(expire_date__gt=timezone.now()):
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()

@@ -16,6 +16,8 @@ def guard_console(rest: View) -> View:
     def guarded(request: HttpRequest) -> HttpResponseBase:
         if not in_console(request):
             return rest(request)
+
+        # Raises for a host that is not allowed.
         request.get_host()
         # PostgreSQL takes no NUL, not even to compare with.
         if "%00" in request.get_full_path():

@@ -25,21 +25,22 @@ ORDER = [health.FAILING, health.WARNING, PAUSED, health.OK]
 
 def context(request: HttpRequest) -> dict[str, Any]:
     names = connection_names(request)
-    everything = sorted(statuses(names) if names else [], key=worst_first)
-    counts = Counter(map(state_of, everything))
-    typed, state = request.GET.get("name", "").strip(), request.GET.get("state", "")
+    # With no names, `statuses` would give every connection.
+    everything = statuses(names) if names else []
+    everything.sort(key=worst_first)
+    typed = request.GET.get("name", "").strip()
+    state = request.GET.get("state", "")
 
-    def has_name(*texts: str) -> bool:
-        return any(typed.casefold() in text.casefold() for text in texts)
+    counts = Counter(state_of(status) for status in everything)
+    state_counts = []
+    for offered_state in ORDER:
+        if counts[offered_state] or offered_state == state:
+            state_counts.append((offered_state, counts[offered_state]))
 
-    found = [
-        one
-        for one in everything
-        if state in ("", state_of(one))
-        and has_name(one.connection.name, one.connection.tenant_label, one.connection.account)
-    ]
-    page = Paginator(found, PER_PAGE).get_page(request.GET.get("p"))
-    unserved = [name for name in names if name not in configs() and has_name(name)]
+    matching = [status for status in everything if matches(status, state, typed)]
+    page = Paginator(matching, PER_PAGE).get_page(request.GET.get("p"))
+    unserved = [name for name in names if name not in configs() and contains(name, typed)]
+
     return {
         "title": "Overview",
         "may_act": fleet.may_act(request),
@@ -47,7 +48,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "total": len(everything),
         "troubled": counts[health.FAILING] + counts[health.WARNING],
         "paused": counts[PAUSED],
-        "states": [(one, counts[one]) for one in ORDER if counts[one] or one == state],
+        "states": state_counts,
         "state": state,
         "typed": typed,
         "has_filters": bool(len(names) > PER_PAGE or typed or state),
@@ -60,8 +61,23 @@ def context(request: HttpRequest) -> dict[str, Any]:
     }
 
 
+def matches(status: ConnectionStatus, state: str, typed: str) -> bool:
+    if state and state != state_of(status):
+        return False
+
+    connection = status.connection
+    texts = [connection.name, connection.tenant_label, connection.account]
+    return any(contains(text, typed) for text in texts)
+
+
+def contains(text: str, typed: str) -> bool:
+    return typed.casefold() in text.casefold()
+
+
 def state_of(status: ConnectionStatus) -> str:
-    return PAUSED if status.connection.paused_at else status.health.state
+    if status.connection.paused_at:
+        return PAUSED
+    return status.health.state
 
 
 def worst_first(status: ConnectionStatus) -> tuple[int, int, str]:
@@ -70,24 +86,31 @@ def worst_first(status: ConnectionStatus) -> tuple[int, int, str]:
 
 def tiles(request: HttpRequest) -> dict[str, Any]:
     """Each counts the rows of the list that it opens."""
-    beats = last_beats().items()
+    workers = []
+    for cluster, beat_at in last_beats().items():
+        workers.append((Cluster(cluster).label, beat_at, is_silent(beat_at)))
+
     return {
         "pending": visible(request, Delivery).pending().count(),
         "refused": visible(request, ApaleoObject).awaiting_retry().count(),
         "splits": visible(request, HeldGuestId).awaiting_person().count(),
-        "workers": [(Cluster(cluster).label, at, is_silent(at)) for cluster, at in beats],
+        "workers": workers,
     }
 
 
 def notices(request: HttpRequest) -> dict[str, Any]:
     # Not for a limited user: an instance's refusal quotes the file, and so other connections.
-    running = list(Instance.objects.running()) if limit_of(request) is None else []
-    files_differ = len({one.fingerprint for one in running}) > 1
+    running = []
+    if limit_of(request) is None:
+        running = list(Instance.objects.running())
+
+    files_differ = len({instance.fingerprint for instance in running}) > 1
+    has_refusal = any(instance.refusal for instance in running)
     left = list(visible(request, Connection).left_subscribed().values_list("name", flat=True))
     return {
         "instances": running,
         "files_differ": files_differ,
         "left_subscribed": left,
         "left_advice": LEFT_SUBSCRIBED,
-        "has_notices": bool(files_differ or left or any(one.refusal for one in running)),
+        "has_notices": bool(files_differ or left or has_refusal),
     }

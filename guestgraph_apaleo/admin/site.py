@@ -44,19 +44,20 @@ class Console(admin.AdminSite):
     def get_urls(self) -> list[Any]:
         search = require_http_methods(["GET", "HEAD", "POST"])(self.search)
         result = require_safe(self.search_result)
+        django_urls = [url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED]
         return [
             path("search/", self.admin_view(search), name="search"),
             path("search/<slug:token>/", self.admin_view(result), name="search_result"),
             path("confirm/<slug:token>/", self.admin_view(require_safe(self.ask)), name="confirm"),
-            *(url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED),
+            *django_urls,
         ]
 
     def limit_of(self, request: HttpRequest) -> list[str] | None:
         """Read once for each request, so that a new limit holds from the user's next click."""
-        kept = vars(request)
-        if "limit" not in kept:
-            kept["limit"] = ConnectionLimit.names_for(request.user)
-        limit: list[str] | None = kept["limit"]
+        cache = vars(request)
+        if "limit" not in cache:
+            cache["limit"] = ConnectionLimit.names_for(request.user)
+        limit: list[str] | None = cache["limit"]
         return limit
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
@@ -75,8 +76,10 @@ class Console(admin.AdminSite):
             return redirect(field.submit(request))
 
         page = self.page(request, "admin/search.html", by_id.context)
-        only = (page.context_data or {}).get("only")
-        return redirect(only) if only else page
+        only_match_url = (page.context_data or {}).get("only")
+        if only_match_url:
+            return redirect(only_match_url)
+        return page
 
     def search_result(self, request: HttpRequest, token: str) -> HttpResponse:
         template = "admin/search_result.html"
@@ -90,17 +93,28 @@ class Console(admin.AdminSite):
         return TemplateResponse(request, template, self.each_context(request) | context(request))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        home = reverse("admin:index")
-        may_look = request.user.has_perm(VIEW)
-        menu = [("Overview", home, request.path == home)] if may_look else []
+        menu = self.menu(request)
+        return super().each_context(request) | {"menu": menu}
+
+    def menu(self, request: HttpRequest) -> list[tuple[str, str, bool]]:
+        """Each entry's heading, its URL, and whether the user is there."""
+        entries = []
+        if request.user.has_perm(VIEW):
+            home = reverse("admin:index")
+            entries.append(("Overview", home, request.path == home))
+
         for model in MENU:
             model_admin: Any = self.get_model_admin(model)
+            if not model_admin.has_view_permission(request):
+                continue
+
             url = admin_url(model)
-            # Most objects are not refused, so their page is not under that entry.
-            here = request.path == url if model is ApaleoObject else request.path.startswith(url)
-            if model_admin.has_view_permission(request):
-                menu.append((model_admin.heading, url, here))
-        return super().each_context(request) | {"menu": menu}
+            is_here = request.path.startswith(url)
+            if model is ApaleoObject:
+                # Most objects are not refused, so their page is not under that entry.
+                is_here = request.path == url
+            entries.append((model_admin.heading, url, is_here))
+        return entries
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """The menu takes its place."""

@@ -25,18 +25,19 @@ class LimitForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        if limit := ConnectionLimit.objects.filter(user=self.instance.pk).first():
+        limit = ConnectionLimit.objects.filter(user=self.instance.pk).first()
+        if limit:
             self.initial.update(limited=True, connections=list(limit.connections.all()))
 
     def clean(self) -> dict[str, Any]:
         super().clean()
-        given = self.cleaned_data
+        cleaned = self.cleaned_data
         # Whoever picks connections and forgets the box does not mean all of them.
-        if given.get("connections") and "connections" in self.changed_data:
-            given["limited"] = True
-        if given.get("limited") and given.get("is_superuser"):
+        if cleaned.get("connections") and "connections" in self.changed_data:
+            cleaned["limited"] = True
+        if cleaned.get("limited") and cleaned.get("is_superuser"):
             self.add_error("limited", "A superuser can lift any limit, and so cannot have one.")
-        return given
+        return cleaned
 
     def save_limit(self) -> None:
         if self.cleaned_data["limited"]:
@@ -56,10 +57,10 @@ class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
     )
 
     def clean(self) -> dict[str, Any]:
-        given = super().clean()
+        cleaned = super().clean()
         superusers = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
         # Locked, so that two superusers cannot demote each other at once.
         is_last = list(superusers.select_for_update()) == [self.instance]
-        if is_last and not (given.get("is_superuser") and given.get("is_active")):
+        if is_last and not (cleaned.get("is_superuser") and cleaned.get("is_active")):
             raise forms.ValidationError("This is the last superuser. Make another one first.")
-        return given
+        return cleaned

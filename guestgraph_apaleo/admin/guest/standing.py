@@ -32,7 +32,8 @@ class Standing:
 
 def ask_engine(connection: Connection, guest_id: str) -> Standing:
     clients = Clients.unchecked(connection, BRIEFLY)
-    if successors := successors_of(clients, guest_id):
+    successors = successors_of(clients, guest_id)
+    if successors:
         return Standing({guest_id}, successors=successors)
 
     try:

@@ -58,15 +58,16 @@ def ask_around(
             answers.faults.append((connection.name, "The connection is paused"))
             return
         try:
-            found = ask(Clients.unchecked(connection, RetryPolicy.within(PATIENCE)))
-            answers.found.extend((connection.name, one) for one in found)
+            results = ask(Clients.unchecked(connection, RetryPolicy.within(PATIENCE)))
+            answers.found.extend((connection.name, result) for result in results)
         except RemoteError as error:
             answers.faults.append((connection.name, str(error)))
 
     while answers.left and time.monotonic() < ends:
-        some, answers.left = answers.left[:AT_ONCE], answers.left[AT_ONCE:]
-        in_parallel(ask_one, some, AT_ONCE)
-        answers.asked += sum(not one.paused_at for one in some)
+        batch = answers.left[:AT_ONCE]
+        answers.left = answers.left[AT_ONCE:]
+        in_parallel(ask_one, batch, AT_ONCE)
+        answers.asked += sum(not connection.paused_at for connection in batch)
         if stop_when_found and answers.found:
             break
     return answers
