@@ -26,5 +26,5 @@ class TestAlert(APIView):
     @operation("testAlert", "Send a test message to each alert channel", {200: AlertTest})
     def post(self, request: Request) -> Response:
         outcomes = send_test(BY_API)
-        worked = bool(outcomes) and all(one.worked for one in outcomes)
+        worked = bool(outcomes) and all(outcome.worked for outcome in outcomes)
         return Response(AlertTest({"worked": worked, "channels": outcomes}).data)

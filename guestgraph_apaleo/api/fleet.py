@@ -44,7 +44,7 @@ class Reload(APIView):
     @operation("reload", "Have every instance read its connections file again", {200: Reloaded})
     def post(self, request: Request) -> Response:
         instances = reload(BY_API)
-        reloaded = bool(instances) and all(one.has_reloaded for one in instances)
+        reloaded = bool(instances) and all(instance.has_reloaded for instance in instances)
         return Response(Reloaded({"reloaded": reloaded, "instances": instances}).data)
 
 

@@ -101,13 +101,19 @@ class HeldIds(OfConnection):
     @operation("listHeldIds", "Every held guest id", {200: HeldIdPage}, 400, 404)
     def get(self, request: Request, **path: Any) -> Response:
         query = self.query(HeldIdQuery)
-        held = feed.HeldIds(self.connection, query.get("cursor"), query.get("guestId", "").lower())
-        items, cursor = held.page(query["limit"]), held.cursor
-        more = {
-            "nextCursor": cursor if held.page(1) else None,
+        guest_id = query.get("guestId", "").lower()
+        held = feed.HeldIds(self.connection, query.get("cursor"), guest_id)
+        items = held.page(query["limit"])
+
+        # Take the cursor first: looking for one more row moves it on.
+        cursor = held.cursor
+        has_more = bool(held.page(1))
+        page = {
+            "items": items,
+            "nextCursor": cursor if has_more else None,
             "changesCursor": held.changes_cursor,
         }
-        return Response(HeldIdPage({"items": items} | more).data)
+        return Response(HeldIdPage(page).data)
 
 
 class Export(OfConnection):
@@ -125,9 +131,8 @@ class Export(OfConnection):
         404,
     )
     def get(self, request: Request, **path: Any) -> HttpResponseBase:
-        return export.Export(
-            self.connection, self.query(ExportQuery)["format"], BY_API
-        ).as_response()
+        file_format = self.query(ExportQuery)["format"]
+        return export.Export(self.connection, file_format, BY_API).as_response()
 
 
 class Records(OfConnection):
@@ -165,6 +170,5 @@ class LeftInEngine(OfConnection):
     )
     def get(self, request: Request, **path: Any) -> Response:
         rows = models.LeftGuestId.objects.filter(connection=self.connection)
-        return Pages(rows.select_related("object"), self.query(PageQuery)).respond(
-            request, LeftGuestId
-        )
+        pages = Pages(rows.select_related("object"), self.query(PageQuery))
+        return pages.respond(request, LeftGuestId)

@@ -28,19 +28,25 @@ class RelativeRequest(Request):
 
 
 class Pages(CursorPagination):
-    """Gives a bare cursor where DRF gives a link. It is signed, so that a bad one is told."""
+    """Gives a bare cursor where DRF gives a link. It is signed, so that a bad one is refused."""
 
     def __init__(self, rows: QuerySet[Any], query: dict[str, Any], by: str = "pk") -> None:
-        self.rows, self.query, self.salt = rows, query, f"cursor of {rows.model._meta.label}"
-        self.page_size, self.ordering = query["limit"], (f"-{by}", "-pk")
+        self.rows = rows
+        self.query = query
+        self.salt = f"cursor of {rows.model._meta.label}"
+        self.page_size = query["limit"]
+        self.ordering = (f"-{by}", "-pk")
 
     def encode_cursor(self, cursor: Cursor) -> str:
         return signing.dumps(cursor, salt=self.salt)
 
     def decode_cursor(self, request: Request) -> Cursor | None:
+        signed = self.query.get("cursor")
+        if not signed:
+            return None
+
         try:
-            given = self.query.get("cursor")
-            return Cursor(*signing.loads(given, salt=self.salt)) if given else None
+            return Cursor(*signing.loads(signed, salt=self.salt))
         except signing.BadSignature:
             raise serializers.ValidationError({"cursor": ["It is not one of this list."]}) from None
 

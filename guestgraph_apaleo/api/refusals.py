@@ -43,7 +43,8 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
             return problem(405, "This address does not take that method.")
         case ValidationError():
             faults = cast(dict[str, list[str]], error.detail)
-            return problem(400, " ".join(f"{name}: {said[0]}" for name, said in faults.items()))
+            sentences = [f"{name}: {reasons[0]}" for name, reasons in faults.items()]
+            return problem(400, " ".join(sentences))
         case APIException():
             return problem(error.status_code, str(error.detail))
     return None

@@ -17,12 +17,12 @@ PROBLEM = "application/problem+json"
 def operation(
     name: str, summary: str, success: dict[Any, Any], *refusals: int
 ) -> Callable[[View], View]:
-    problems = {
-        (status, PROBLEM): OpenApiResponse(Problem, HTTPStatus(status).phrase)
-        for status in (401, *refusals, 503)
-    }
+    responses = dict(success)
+    for status in (401, *refusals, 503):
+        responses[status, PROBLEM] = OpenApiResponse(Problem, HTTPStatus(status).phrase)
+
     return extend_schema(
-        name, summary=summary, tags=["Operations"], request=None, responses=success | problems
+        name, summary=summary, tags=["Operations"], request=None, responses=responses
     )
 
 
@@ -41,44 +41,49 @@ class ReadTokenScheme(OpsTokenScheme):  # type: ignore[no-untyped-call]
 
 def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
     """The webhook and the health probe bypass DRF, for speed, so it does not find them."""
+    result["paths"]["/apaleo/events/{secret}"] = {"post": webhook_operation()}
+    result["paths"]["/actuator/health"] = {"get": health_operation()}
+    return result
+
+
+def webhook_operation() -> dict[str, Any]:
     text = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
-    problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-
-    def body(required: list[str], **members: Any) -> dict[str, Any]:
-        schema = {"type": "object", "required": required, "properties": members}
-        return {"application/json": {"schema": schema}}
-
     data = {"type": "object", "properties": {"entityId": text}}
-    event = body(
+    event = json_body(
         ["id", "topic", "type"], id=text, topic=text, type=text, propertyId=text, data=data
     )
-    result["paths"]["/apaleo/events/{secret}"] = {
-        "post": {
-            "operationId": "receiveApaleoEvent",
-            "summary": "Store one delivery, or answer Apaleo's health check",
-            "tags": ["Webhook"],
-            "parameters": [{"name": "secret", "in": "path", "required": True, "schema": text}],
-            "requestBody": {"content": event},
-            "responses": {
-                "200": {"description": "A health check, or an empty body"},
-                "202": {"description": "Stored, now or before"},
-                **{
-                    str(status): {"description": HTTPStatus(status).phrase, "content": problem}
-                    for status in (400, 404, 413, 503)
-                },
-            },
-        }
+
+    problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    responses: dict[str, Any] = {
+        "200": {"description": "A health check, or an empty body"},
+        "202": {"description": "Stored, now or before"},
     }
-    state = body(["status"], status={"enum": ["UP", "DOWN"]})
-    result["paths"]["/actuator/health"] = {
-        "get": {
-            "operationId": "getHealth",
-            "summary": "Whether this process can store a delivery",
-            "tags": ["Operations"],
-            "responses": {
-                "200": {"description": "It can", "content": state},
-                "503": {"description": "It cannot", "content": state},
-            },
-        }
+    for status in (400, 404, 413, 503):
+        responses[str(status)] = {"description": HTTPStatus(status).phrase, "content": problem}
+
+    return {
+        "operationId": "receiveApaleoEvent",
+        "summary": "Store one delivery, or answer Apaleo's health check",
+        "tags": ["Webhook"],
+        "parameters": [{"name": "secret", "in": "path", "required": True, "schema": text}],
+        "requestBody": {"content": event},
+        "responses": responses,
     }
-    return result
+
+
+def health_operation() -> dict[str, Any]:
+    state = json_body(["status"], status={"enum": ["UP", "DOWN"]})
+    return {
+        "operationId": "getHealth",
+        "summary": "Whether this process can store a delivery",
+        "tags": ["Operations"],
+        "responses": {
+            "200": {"description": "It can", "content": state},
+            "503": {"description": "It cannot", "content": state},
+        },
+    }
+
+
+def json_body(required: list[str], **members: Any) -> dict[str, Any]:
+    schema = {"type": "object", "required": required, "properties": members}
+    return {"application/json": {"schema": schema}}

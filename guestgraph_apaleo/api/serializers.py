@@ -127,7 +127,9 @@ class ConnectionStatus(Shape):
 
     @extend_schema_field(LastError(allow_null=True))
     def last_error(self, entry: status.ConnectionStatus) -> dict[str, Any] | None:
-        return LastError(entry.connection).data if entry.connection.last_error_at else None
+        if not entry.connection.last_error_at:
+            return None
+        return LastError(entry.connection).data
 
 
 class Instance(Shape):
@@ -150,7 +152,7 @@ def fleet(connections: list[status.ConnectionStatus]) -> dict[str, Any]:
     return {
         "connections": connections,
         "instances": InstanceRow.objects.running(),
-        "subscriptionsLeftBehind": [one.name for one in Connection.objects.left_subscribed()],
+        "subscriptionsLeftBehind": [row.name for row in Connection.objects.left_subscribed()],
     }
 
 
@@ -241,13 +243,13 @@ class Object(Shape):
 
     @extend_schema_field(WithheldContact(many=True))
     def kept_back(self, row: sync.ApaleoObject) -> Any:
-        found = sync.WithheldContact.objects.filter(connection=row.connection_id, object=row.pk)
-        return WithheldContact(found.current().order_by("pk"), many=True).data
+        contacts = sync.WithheldContact.objects.filter(connection=row.connection_id, object=row.pk)
+        return WithheldContact(contacts.current().order_by("pk"), many=True).data
 
     @extend_schema_field(Delivery(many=True))
     def recent(self, row: sync.ApaleoObject) -> Any:
-        own = deliveries.Delivery.objects.filter(connection=row.connection_id).about(row.key)
-        return Delivery(own.shown().order_by("-received_at")[:20], many=True).data
+        rows = deliveries.Delivery.objects.filter(connection=row.connection_id).about(row.key)
+        return Delivery(rows.shown().order_by("-received_at")[:20], many=True).data
 
 
 class Problem(Shape):

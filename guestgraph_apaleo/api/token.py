@@ -12,12 +12,16 @@ from connections.config import configs
 class OpsToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, None]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        known = any(
-            one and constant_time_compare(token.strip(), one) for one in self.tokens(request)
-        )
-        if scheme.lower() != "bearer" or not known:
+        is_known = self.accepts(request, token.strip())
+        if scheme.lower() != "bearer" or not is_known:
             raise NotAuthenticated("Send the ops token as `Authorization: Bearer <token>`.")
         return None, None
+
+    def accepts(self, request: Request, token: str) -> bool:
+        for accepted in self.tokens(request):
+            if accepted and constant_time_compare(token, accepted):
+                return True
+        return False
 
     def tokens(self, request: Request) -> list[str | None]:
         return [settings.OPS_TOKEN]
@@ -30,5 +34,10 @@ class OpsOrReadToken(OpsToken):
     """Also takes the `readToken` of the connection in the path."""
 
     def tokens(self, request: Request) -> list[str | None]:
-        config = configs().get((request.parser_context or {})["kwargs"]["connectionId"])
-        return [*super().tokens(request), config.read_token if config else None]
+        context = request.parser_context or {}
+        config = configs().get(context["kwargs"]["connectionId"])
+
+        tokens = super().tokens(request)
+        if config:
+            tokens.append(config.read_token)
+        return tokens

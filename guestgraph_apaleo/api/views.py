@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import pluralize
 from drf_spectacular.utils import extend_schema
 from prometheus_client import CONTENT_TYPE_LATEST
 from rest_framework.request import Request
@@ -47,9 +48,9 @@ class OfConnection(APIView):
         self.connection = get_object_or_404(Connection, name=path["connectionId"])
 
     def query(self, shape: type[serializers.Shape]) -> dict[str, Any]:
-        given = shape(data=self.request.query_params)
-        given.is_valid(raise_exception=True)
-        return dict(given.validated_data)
+        serializer = shape(data=self.request.query_params)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
 
     def start(self, kind: Run.Kind) -> Response:
         run = lifecycle.start(self.connection, kind, BY_API)
@@ -99,7 +100,8 @@ class Refill(OfConnection):
         502,
     )
     def post(self, request: Request, **path: Any) -> Response:
-        return Response(serializers.RunStarted(refill(self.connection, BY_API)).data, status=202)
+        run = refill(self.connection, BY_API)
+        return Response(serializers.RunStarted(run).data, status=202)
 
 
 class Runs(OfConnection):
@@ -140,9 +142,8 @@ class Subscription(OfConnection):
     def delete(self, request: Request, **path: Any) -> Response:
         removed, endpoint = subscriptions.remove(self.connection)
         self.record("removed the subscription")
-        return Response(
-            serializers.SubscriptionRemoved(removed, context={"endpoint": endpoint}).data
-        )
+        body = serializers.SubscriptionRemoved(removed, context={"endpoint": endpoint})
+        return Response(body.data)
 
     @operation(
         "restoreSubscription",
@@ -183,7 +184,8 @@ class Deliveries(OfConnection):
         "listDeliveries", "Deliveries, newest first", {200: page_of(serializers.Delivery)}, 400, 404
     )
     def get(self, request: Request, **path: Any) -> Response:
-        query, rows = self.query(DeliveryQuery), Delivery.objects.filter(connection=self.connection)
+        query = self.query(DeliveryQuery)
+        rows = Delivery.objects.filter(connection=self.connection)
         if "state" in query:
             rows = rows.with_status(query["state"])
         return Pages(rows.shown(), query).respond(request, serializers.Delivery)
@@ -196,8 +198,9 @@ class RetryDeliveries(OfConnection):
     def post(self, request: Request, **path: Any) -> Response:
         pending = Delivery.objects.filter(connection=self.connection).pending()
         retried = pending.count()
-        if objects := pending.targets().retry_now():
-            self.record(f"retried {objects:,} object{'s' * (objects != 1)}")
+        objects = pending.targets().retry_now()
+        if objects:
+            self.record(f"retried {objects:,} object{pluralize(objects)}")
         return Response({"retried": retried})
 
 

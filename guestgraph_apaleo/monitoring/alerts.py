@@ -15,7 +15,7 @@ from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
 FAILING_FOR = timedelta(minutes=2)
 # A retry or a reload can clear a reason for a moment, which is no recovery.
 WELL_FOR = timedelta(seconds=30)
-# Connections that change this soon after the first share its message.
+# Connections that fail or recover within this time of the first share its message.
 TOGETHER = timedelta(minutes=1)
 # After a longer time with no watcher, nobody knows what the health was meanwhile.
 UNWATCHED = timedelta(seconds=90)
@@ -24,63 +24,118 @@ FORGET_AFTER = timedelta(minutes=10)
 
 
 def look(channels: Sequence[Channel]) -> None:
-    """One round. Every instance makes its own, and the rows' locks let only one of them tell."""
-    current, now = {one.connection.name: one for one in statuses()}, timezone.now()
-    reasons = {n: one.health.reasons for n, one in current.items() if one.health.state == FAILING}
-    new = sorted(reasons.keys() - set(Trouble.objects.values_list("name", flat=True)))
-    Trouble.objects.bulk_create(
-        [Trouble(name=name, failing_since=now, seen_at=now) for name in new], ignore_conflicts=True
-    )
+    """One round. Every instance runs its own, and row locks let only one of them queue an alert."""
+    current = {status.connection.name: status for status in statuses()}
+    now = timezone.now()
+
+    reasons = {}
+    for name, status in current.items():
+        if status.health.state == FAILING:
+            reasons[name] = status.health.reasons
+
+    known_names = set(Trouble.objects.values_list("name", flat=True))
+    new_names = sorted(reasons.keys() - known_names)
+    new_troubles = [Trouble(name=name, failing_since=now, seen_at=now) for name in new_names]
+    Trouble.objects.bulk_create(new_troubles, ignore_conflicts=True)
     if not Trouble.objects.exists():
         return
+
     with transaction.atomic():
-        troubles = follow(current, now)
-        untold = {t.name: t.failing_since for t in troubles if not (t.told or t.well_since)}
-        if names := ripe(untold, FAILING_FOR, now):
-            since = min(untold.values())
-            outbox.queue(messages.failing({name: reasons[name] for name in names}, since), channels)
-            Trouble.objects.filter(name__in=names).update(told=True)
-        well = {t.name: t.well_since for t in troubles if t.told and t.well_since}
-        if names := ripe(well, WELL_FOR, now):
-            outbox.queue(messages.recovered(names, min(well.values())), channels)
-            Trouble.objects.filter(name__in=names).delete()
+        troubles = update_troubles(current, now)
+        queue_failures(troubles, reasons, channels, now)
+        queue_recoveries(troubles, channels, now)
 
 
-def follow(current: Mapping[str, ConnectionStatus], now: datetime) -> list[Trouble]:
-    """Locks the rows and brings them up to date. Gives those of `current` that go on."""
-    going_on, changed, over = [], [], []
+def queue_failures(
+    troubles: list[Trouble],
+    reasons: Mapping[str, list[str]],
+    channels: Sequence[Channel],
+    now: datetime,
+) -> None:
+    failing_since = {}
+    for trouble in troubles:
+        if not trouble.told and not trouble.well_since:
+            failing_since[trouble.name] = trouble.failing_since
+
+    names = ready_to_report(failing_since, FAILING_FOR, now)
+    if not names:
+        return
+
+    reported_reasons = {name: reasons[name] for name in names}
+    outbox.queue(messages.failing(reported_reasons, min(failing_since.values())), channels)
+    Trouble.objects.filter(name__in=names).update(told=True)
+
+
+def queue_recoveries(troubles: list[Trouble], channels: Sequence[Channel], now: datetime) -> None:
+    well_since = {}
+    for trouble in troubles:
+        if trouble.told and trouble.well_since:
+            well_since[trouble.name] = trouble.well_since
+
+    names = ready_to_report(well_since, WELL_FOR, now)
+    if not names:
+        return
+
+    outbox.queue(messages.recovered(names, min(well_since.values())), channels)
+    Trouble.objects.filter(name__in=names).delete()
+
+
+def update_troubles(current: Mapping[str, ConnectionStatus], now: datetime) -> list[Trouble]:
+    """Locks the rows and brings them up to date. Returns the open troubles of `current`."""
+    still_open = []
+    changed = []
+    ended_names = []
     for trouble in Trouble.objects.select_for_update().order_by("name"):
-        before = trouble.failing_since, trouble.well_since
-        if not (status := current.get(trouble.name)):
+        status = current.get(trouble.name)
+        if not status:
             if abs(now - trouble.seen_at) > FORGET_AFTER:
-                over.append(trouble.name)
-        elif goes_on(trouble, status, now):
-            going_on.append(trouble)
-            if before != (trouble.failing_since, trouble.well_since):
-                changed.append(trouble)
-        else:
-            over.append(trouble.name)
-    Trouble.objects.filter(name__in=over).delete()
-    Trouble.objects.filter(name__in=[trouble.name for trouble in going_on]).update(seen_at=now)
+                ended_names.append(trouble.name)
+            continue
+
+        times_before = (trouble.failing_since, trouble.well_since)
+        update_times(trouble, status, now)
+        if has_ended(trouble, status, now):
+            ended_names.append(trouble.name)
+            continue
+
+        still_open.append(trouble)
+        if times_before != (trouble.failing_since, trouble.well_since):
+            changed.append(trouble)
+
+    Trouble.objects.filter(name__in=ended_names).delete()
+    Trouble.objects.filter(name__in=[trouble.name for trouble in still_open]).update(seen_at=now)
     Trouble.objects.bulk_update(changed, ["failing_since", "well_since"], batch_size=200)
-    return going_on
+    return still_open
 
 
-def goes_on(trouble: Trouble, status: ConnectionStatus, now: datetime) -> bool:
-    """Moves its times. One that was told ends only with the message of its recovery."""
+def update_times(trouble: Trouble, status: ConnectionStatus, now: datetime) -> None:
     if abs(now - trouble.seen_at) > UNWATCHED:
-        trouble.failing_since, trouble.well_since = now, None
-    if status.connection.paused_at:
-        # A pause hides the cause and does not mend it.
+        trouble.failing_since = now
         trouble.well_since = None
-        return trouble.told
-    trouble.well_since = None if status.health.state == FAILING else trouble.well_since or now
-    return trouble.told or not trouble.well_since or now - trouble.well_since < WELL_FOR
+
+    # A pause hides the cause and does not mend it.
+    if status.connection.paused_at or status.health.state == FAILING:
+        trouble.well_since = None
+    elif not trouble.well_since:
+        trouble.well_since = now
 
 
-def ripe(since: Mapping[str, datetime], lasting: timedelta, now: datetime) -> list[str]:
-    """Those that have lasted long enough, once all that began along with the first have too."""
+def has_ended(trouble: Trouble, status: ConnectionStatus, now: datetime) -> bool:
+    """A trouble that was reported ends only when its recovery is reported too."""
+    if trouble.told:
+        return False
+    if status.connection.paused_at:
+        return True
+    return trouble.well_since is not None and now - trouble.well_since >= WELL_FOR
+
+
+def ready_to_report(since: Mapping[str, datetime], lasting: timedelta, now: datetime) -> list[str]:
+    """The names whose state has lasted long enough. Those that began together wait for the last."""
     first = min(since.values(), default=now)
-    if any(at - first <= TOGETHER and now - at < lasting for at in since.values()):
-        return []
-    return [name for name, at in since.items() if now - at >= lasting]
+    names = []
+    for name, began_at in since.items():
+        if now - began_at >= lasting:
+            names.append(name)
+        elif began_at - first <= TOGETHER:
+            return []
+    return names

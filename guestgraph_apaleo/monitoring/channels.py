@@ -54,14 +54,13 @@ class Channel:
         try:
             service = self.service()
             assert service is not None
-            if service.socket_read_timeout == type(service).socket_read_timeout:
+            has_default_timeout = service.socket_read_timeout == type(service).socket_read_timeout
+            if has_default_timeout:
                 service.socket_read_timeout = ANSWER_WITHIN
+
+            sender = Apprise(service)
             # Declared as text, it is escaped for the services that read HTML or Markdown.
-            return bool(
-                Apprise(service).notify(
-                    message.body, message.title, message.kind, NotifyFormat.TEXT
-                )
-            )
+            return bool(sender.notify(message.body, message.title, message.kind, NotifyFormat.TEXT))
         except Exception:
             log.exception("sending to alert %s broke off", self)
             return False
@@ -74,33 +73,46 @@ class Outcome(NamedTuple):
 
 
 def configured() -> list[Channel]:
-    urls = filter(None, (url.strip(",;") for url in BETWEEN_URLS.split(settings.ALERT_URLS)))
-    found = [Channel(n, url.partition("://")[0].lower(), url) for n, url in enumerate(urls, 1)]
-    if bad := [str(channel.position) for channel in found if channel.service() is None]:
+    channels: list[Channel] = []
+    for part in BETWEEN_URLS.split(settings.ALERT_URLS):
+        url = part.strip(",;")
+        if url:
+            scheme = url.partition("://")[0].lower()
+            channels.append(Channel(len(channels) + 1, scheme, url))
+
+    bad_positions = [str(channel.position) for channel in channels if channel.service() is None]
+    if bad_positions:
         raise ImproperlyConfigured(
             "CONNECTOR_ALERT_URLS must be Apprise URLs, such as jsons://host/path, with spaces or "
-            f"commas between them. Correct the one at position {' and '.join(bad)}."
+            f"commas between them. Correct the one at position {' and '.join(bad_positions)}."
         )
-    return found
+    return channels
 
 
 def send_test(by: str) -> list[Outcome]:
     """Tries all channels at once, and only once. With none, it gives [] and records nothing."""
-    channels, message, took = configured(), messages.trial(by), set()
+    channels = configured()
+    message = messages.trial(by)
+    reached = set()
 
     def send(channel: Channel) -> None:
         if channel.send(message):
-            took.add(channel)
+            reached.add(channel)
 
     threads = [Thread(target=send, args=[channel], daemon=True) for channel in channels]
     for thread in threads:
         thread.start()
+
     deadline = time.monotonic() + TEST_WITHIN
     for thread in threads:
         thread.join(deadline - time.monotonic())
-    outcomes = [Outcome(one.position, one.scheme, one in took) for one in channels]
+
+    outcomes = []
+    for channel in channels:
+        outcomes.append(Outcome(channel.position, channel.scheme, worked=channel in reached))
+
     if outcomes:
-        worked = sum(one.worked for one in outcomes)
+        worked = sum(outcome.worked for outcome in outcomes)
         what = f"sent a test alert, which {worked} of {len(outcomes)} channels took"
         activity.record(activity.EVERY_CONNECTION, by, what, failed=worked < len(outcomes))
     return outcomes

@@ -36,62 +36,96 @@ class Facts:
     @property
     def listing(self) -> Run | None:
         """The open full sync or reconciliation."""
-        return next((run for run in self.open_runs if run.kind != Run.Kind.REFRESH), None)
+        for run in self.open_runs:
+            if run.kind != Run.Kind.REFRESH:
+                return run
+        return None
 
     @property
     def sync_points(self) -> list[SyncPoint]:
         """A listed property that no run has completed shows with no instant."""
         known = {point.property_id: point for point in self.connection.sync_points.all()}
-        listed = self.connection.property_ids or known
-        return [known.get(one) or SyncPoint(property_id=one) for one in listed]
+        points = []
+        for property_id in self.connection.property_ids or known:
+            points.append(known.get(property_id) or SyncPoint(property_id=property_id))
+        return points
 
 
 def gather(names: Sequence[str] = ()) -> list[Facts]:
-    """Spans connections: the named ones, or all that are served."""
-    served = sorted(name for name in names or configs() if name in configs())
-    rows = Connection.objects.select_related("subscription", "inbox", "tenant", "sync_state")
-    stored = {row.name: row for row in rows.filter(name__in=served).prefetch_related("sync_points")}
-    connections = [stored.get(name) or not_yet_enrolled(name) for name in served]
+    """The facts of the named connections, or of all that are served."""
+    connections = served_connections(names)
+    backlogs = backlogs_of(connections)
+    retries = count_each(connections, ApaleoObject.objects.awaiting_retry())
+    without_people = count_each(connections, ApaleoObject.objects.without_people())
+    lacking_personal_data = mostly_without_people(connections, without_people)
+    clashed = count_each(connections, ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
+    splits = count_each(connections, HeldGuestId.objects.awaiting_person())
 
-    def count(rows: QuerySet[Any]) -> dict[str, int]:
-        rows = rows.filter(connection__in=connections)
-        return dict(rows.values_list("connection").annotate(n=Count("*")))
-
-    waiting = Delivery.objects.filter(connection__in=connections).pending()
-    backlog = waiting.values_list("connection").annotate(n=Count("*"), oldest=Min("received_at"))
-    pending = {name: (number, oldest) for name, number, oldest in backlog}
-    retries = count(ApaleoObject.objects.awaiting_retry())
-    nobody = count(ApaleoObject.objects.without_people())
-    # Counting the other objects is slow, and needed only where the counter leaves a doubt.
-    in_doubt = [c.name for c in connections if nobody.get(c.name, 0) > c.versions_submitted]
-    somebody = ApaleoObject.objects.filter(connection__in=in_doubt).exclude(hash="")
-    with_people = count(somebody.exclude(state=ApaleoObject.State.NOBODY))
-    mostly_nobody = {name for name in in_doubt if nobody[name] > with_people.get(name, 0)}
-    clashed = count(ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
-    splits = count(HeldGuestId.objects.awaiting_person())
     open_runs = defaultdict(list)
     for run in Run.objects.filter(connection__in=connections).open().select_related("connection"):
         open_runs[run.connection_id].append(run)
     silent = [cluster for cluster, beat_at in last_beats().items() if is_silent(beat_at)]
-    return [
-        Facts(
+
+    gathered = []
+    for connection in connections:
+        name = connection.name
+        pending, oldest_pending_at = backlogs.get(name, (0, None))
+        facts = Facts(
             connection,
-            *pending.get(connection.name, (0, None)),
-            awaiting_retry=retries.get(connection.name, 0),
-            without_people=nobody.get(connection.name, 0),
-            lacks_personal_data=connection.name in mostly_nobody,
-            clashed=clashed.get(connection.name, 0),
-            splits=splits.get(connection.name, 0),
-            open_runs=open_runs[connection.name],
+            pending=pending,
+            oldest_pending_at=oldest_pending_at,
+            awaiting_retry=retries.get(name, 0),
+            without_people=without_people.get(name, 0),
+            lacks_personal_data=name in lacking_personal_data,
+            clashed=clashed.get(name, 0),
+            splits=splits.get(name, 0),
+            open_runs=open_runs[name],
             silent_clusters=silent,
         )
-        for connection in connections
-    ]
+        gathered.append(facts)
+    return gathered
+
+
+def served_connections(names: Sequence[str]) -> list[Connection]:
+    wanted = names or configs()
+    served = sorted(name for name in wanted if name in configs())
+
+    rows = Connection.objects.select_related("subscription", "inbox", "tenant", "sync_state")
+    rows = rows.filter(name__in=served).prefetch_related("sync_points")
+    stored = {row.name: row for row in rows}
+    return [stored.get(name) or not_yet_enrolled(name) for name in served]
+
+
+def count_each(connections: list[Connection], rows: QuerySet[Any]) -> dict[str, int]:
+    rows = rows.filter(connection__in=connections)
+    return dict(rows.values_list("connection").annotate(n=Count("*")))
+
+
+def backlogs_of(connections: list[Connection]) -> dict[str, tuple[int, datetime | None]]:
+    """How many deliveries each connection has pending, and when the oldest came."""
+    pending = Delivery.objects.filter(connection__in=connections).pending()
+    rows = pending.values_list("connection").annotate(n=Count("*"), oldest=Min("received_at"))
+    return {name: (count, oldest) for name, count, oldest in rows}
+
+
+def mostly_without_people(
+    connections: list[Connection], without_people: dict[str, int]
+) -> set[str]:
+    # Counting the objects with people is slow, so skip it where enough versions were submitted.
+    in_doubt = []
+    for connection in connections:
+        if without_people.get(connection.name, 0) > connection.versions_submitted:
+            in_doubt.append(connection.name)
+
+    hashed = ApaleoObject.objects.filter(connection__in=in_doubt).exclude(hash="")
+    with_people = count_each(connections, hashed.exclude(state=ApaleoObject.State.NOBODY))
+    return {name for name in in_doubt if without_people[name] > with_people.get(name, 0)}
 
 
 def not_yet_enrolled(name: str) -> Connection:
     """Unsaved, since a command that looks at a draft of the file must write nothing."""
     connection = Connection(name=name, **Connection(name=name).as_configured())
     for model in (Subscription, Inbox, TenantState, SyncState):
+        # Django also sets the reverse side, such as `connection.inbox`.
         model(connection=connection)
     return connection

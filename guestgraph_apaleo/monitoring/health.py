@@ -13,7 +13,11 @@ from guestgraph_apaleo.monitoring.facts import Facts
 from sync.models import Run
 from sync.models.state import UNANNOUNCED_STREAK, older
 
-STATES = OK, WARNING, FAILING = "OK", "WARNING", "FAILING"
+OK = "OK"
+WARNING = "WARNING"
+FAILING = "FAILING"
+# From best to worst.
+STATES = (OK, WARNING, FAILING)
 Findings = Iterator[tuple[str, str]]
 
 # A refresh gives way to all other runs, so it may rest for long.
@@ -33,14 +37,23 @@ def judge(facts: Facts) -> Health:
             f"Paused by {facts.connection.paused_by}. Deliveries are stored until you resume it."
         )
         return Health(WARNING, [paused])
+
     parts = (of_setup, of_tenant, of_subscription, of_workers, of_deliveries, of_runs, of_objects)
-    found = [finding for part in parts for finding in part(facts)]
-    found.sort(key=lambda finding: -STATES.index(finding[0]))
-    return Health(found[0][0] if found else OK, [reason for _, reason in found])
+    findings: list[tuple[str, str]] = []
+    for part in parts:
+        findings.extend(part(facts))
+    if not findings:
+        return Health(OK, [])
+
+    findings.sort(key=lambda finding: STATES.index(finding[0]), reverse=True)
+    worst_state, _ = findings[0]
+    return Health(worst_state, [reason for _, reason in findings])
 
 
 def warning(reason: str, failing_if: bool = False) -> tuple[str, str]:
-    return FAILING if failing_if else WARNING, reason
+    if failing_if:
+        return FAILING, reason
+    return WARNING, reason
 
 
 def failing(reason: str) -> tuple[str, str]:
@@ -59,7 +72,9 @@ def of_setup(facts: Facts) -> Findings:
             "Apaleo forbids reading the account, so the credentials could belong to another. "
             "Allow the client to read it."
         )
-    if unknown := ", ".join(connection.unknown_property_ids):
+
+    unknown = ", ".join(connection.unknown_property_ids)
+    if unknown:
         yield failing(
             f"The account has no property {unknown}. Correct apaleoPropertyIds and reload."
         )
@@ -84,6 +99,7 @@ def of_tenant(facts: Facts) -> Findings:
             "The tenant lacks some objects that were submitted, and no run sends them again. "
             "`verify` lists them, and `verify --repair` sends them."
         )
+
     if tenant.is_near_threshold:
         yield warning(
             f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
@@ -95,15 +111,19 @@ def of_tenant(facts: Facts) -> Findings:
 def of_subscription(facts: Facts) -> Findings:
     subscription = facts.connection.subscription
     cause = f" ({subscription.reason})" if subscription.reason else ""
-    if left := ", ".join(subscription.left_in_accounts):
+
+    left = ", ".join(subscription.left_in_accounts)
+    if left:
         yield warning(
             f"Its subscription in the account {left} was left behind. Delete it in Apaleo, then "
             "run `subscription restore` to say so."
         )
+
     match subscription.state:
         case Subscription.State.MISSING:
-            unreached = not cause or subscription.is_unreachable
-            step = "Check that Apaleo can reach CONNECTOR_PUBLIC_URL" if unreached else "Mend that"
+            step = "Mend that"
+            if not cause or subscription.is_unreachable:
+                step = "Check that Apaleo can reach CONNECTOR_PUBLIC_URL"
             yield failing(f"There is no subscription{cause}. {step}, then restore it.")
         case Subscription.State.REMOVED:
             yield warning(
@@ -112,7 +132,9 @@ def of_subscription(facts: Facts) -> Findings:
         case Subscription.State.UNKNOWN:
             yield warning(f"The subscription is not confirmed{cause}. Restore it to check it now.")
         case _ if subscription.missing_event_types:
-            often = " Full syncs run more often meanwhile." * subscription.lacks_booking_events
+            often = ""
+            if subscription.lacks_booking_events:
+                often = " Full syncs run more often meanwhile."
             yield warning(
                 f"The subscription lacks {', '.join(subscription.missing_event_types)}{cause}."
                 f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
@@ -120,8 +142,13 @@ def of_subscription(facts: Facts) -> Findings:
 
 
 def of_workers(facts: Facts) -> Findings:
-    is_slow = any(job.is_slow for job in (facts.connection.inbox, *facts.open_runs))
-    if silent := [one for one in facts.silent_clusters if is_slow or one != Cluster.RETRY]:
+    jobs = [facts.connection.inbox, *facts.open_runs]
+    silent = facts.silent_clusters
+    if not any(job.is_slow for job in jobs):
+        # The retry workers are missed only while they have work.
+        silent = [cluster for cluster in silent if cluster != Cluster.RETRY]
+
+    if silent:
         yield failing(
             f"The workers are silent ({', '.join(silent)}), so due work is not being done. Start "
             "`serve`, or read its log. If all are busy, give it more workers."
@@ -129,21 +156,24 @@ def of_workers(facts: Facts) -> Findings:
 
 
 def of_deliveries(facts: Facts) -> Findings:
-    connection, inbox = facts.connection, facts.connection.inbox
+    connection = facts.connection
+    inbox = connection.inbox
     if inbox.failures and not connection.tenant.reason_to_stop:
         reason = f"Deliveries are paused: {inbox.wait_reason}. They go on once that is mended."
         yield warning(reason, failing_if=inbox.is_failing)
     if older(facts.oldest_pending_at, timedelta(minutes=5)):
-        long = older(facts.oldest_pending_at, timedelta(hours=1))
+        is_over_an_hour = older(facts.oldest_pending_at, timedelta(hours=1))
+        waited = "an hour" if is_over_an_hour else "five minutes"
         yield warning(
-            f"A delivery has waited for over {'an hour' if long else 'five minutes'}. "
+            f"A delivery has waited for over {waited}. "
             "Read the reason on the pending deliveries, then retry or dismiss them.",
-            failing_if=long,
+            failing_if=is_over_an_hour,
         )
 
 
 def of_runs(facts: Facts) -> Findings:
-    state, listing = facts.sync, facts.listing
+    state = facts.sync
+    listing = facts.listing
     if state.last_failure and not (listing and listing.progressed_at):
         yield failing(
             f"The last full sync or reconciliation failed: {state.last_failure}. "
@@ -153,41 +183,52 @@ def of_runs(facts: Facts) -> Findings:
         yield warning("No full sync has completed yet. Start one.")
     elif not listing and older(state.next_run_at, timedelta(minutes=2)):
         yield warning("A full sync or reconciliation is overdue. Check the workers, or start one.")
+
     for run in facts.open_runs:
-        name, longest = run.get_kind_display(), RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
+        name = run.get_kind_display()
+        longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
         if run.is_failing:
             reason = f"The {name} waits: {run.wait_reason}. It goes on once that is mended."
             yield warning(reason, failing_if=run.wait_kind != Run.Wait.THROTTLED)
         elif older(run.progressed_at or run.started_at, longest):
             yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
+
     if state.unannounced_streak >= UNANNOUNCED_STREAK:
         yield warning(
             f"The last {state.unannounced_streak} reconciliations found changes that no "
             "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
         )
     if state.last_refresh_error:
-        unknown = state.last_refresh_missed_guests
-        step = "Run a full sync and `verify --repair`" if unknown else "Mend that"
+        step = "Mend that"
+        if state.last_refresh_missed_guests:
+            step = "Run a full sync and `verify --repair`"
         yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}, then refresh.")
 
 
 def of_objects(facts: Facts) -> Findings:
-    if refused := facts.awaiting_retry:
+
+    refused = facts.awaiting_retry
+    if refused:
         yield warning(
             f"{refused} object{pluralize(refused, ' awaits,s await')} a retry. "
             "Read the reason, then retry or dismiss."
         )
-    if clashed := facts.clashed:
+
+    clashed = facts.clashed
+    if clashed:
         yield warning(
             f"The engine has other people than Apaleo on {clashed} object{pluralize(clashed)}, "
             "under the same version. Make any edit to each in Apaleo; `verify` lists them."
         )
+
     if facts.lacks_personal_data:
         yield warning(
             f"Objects with nobody on them: {facts.without_people}. "
             "Set the Apaleo client's personal-data setting to Retrieve, then run a full sync."
         )
-    if splits := facts.splits:
+
+    splits = facts.splits
+    if splits:
         yield warning(
             f"{splits} split guest id{pluralize(splits, ' awaits,s await')} a person. "
             "Choose the guest in the console."

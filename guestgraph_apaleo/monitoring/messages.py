@@ -17,7 +17,8 @@ from connections.templatetags.console import admin_url
 PRODUCT = "GuestGraph Apaleo connector"
 MOST_CAUSES = 4
 # In characters. Discord, the strictest of the common services, takes 2,000 in all.
-ROOM_FOR_REASONS, ROOM_FOR_NAMES = 900, 100
+ROOM_FOR_REASONS = 900
+ROOM_FOR_NAMES = 100
 
 
 class Message(NamedTuple):
@@ -29,17 +30,26 @@ class Message(NamedTuple):
 
 def failing(reasons: Mapping[str, Sequence[str]], since: datetime) -> Message:
     """Connections with the same reasons share a line, and the commonest come first."""
-    sharing = defaultdict(list)
+    names_by_cause = defaultdict(list)
     for name in sorted(reasons):
-        sharing[" ".join(reasons[name])].append(name)
-    causes = sorted(sharing, key=lambda cause: -len(sharing[cause]))
-    shown, rest = causes[:MOST_CAUSES], causes[MOST_CAUSES:]
+        cause = " ".join(reasons[name])
+        names_by_cause[cause].append(name)
+    causes = sorted(names_by_cause, key=lambda cause: -len(names_by_cause[cause]))
+
+    shown = causes[:MOST_CAUSES]
     room = ROOM_FOR_REASONS // len(shown)
-    lines = [f"{listed(sharing[cause])}: {plain(cause, room)}" for cause in shown]
-    if others := [name for cause in rest for name in sharing[cause]]:
-        lines.append(f"For other reasons: {listed(others)}.")
+    lines = [f"FAILING since {stamp(since)}."]
+    for cause in shown:
+        lines.append(f"{listed(names_by_cause[cause])}: {plain(cause, room)}")
+
+    other_names = []
+    for cause in causes[MOST_CAUSES:]:
+        other_names.extend(names_by_cause[cause])
+    if other_names:
+        lines.append(f"For other reasons: {listed(other_names)}.")
+
     title = f"{subject(reasons)} {pluralize(len(reasons), 'is,are')} FAILING"
-    return about(reasons, "failure", title, [f"FAILING since {stamp(since)}.", *lines])
+    return about(reasons, "failure", title, lines)
 
 
 def recovered(names: Collection[str], since: datetime) -> Message:
@@ -54,7 +64,9 @@ def trial(by: str) -> Message:
 
 def about(names: Collection[str], kind: str, title: str, lines: list[str]) -> Message:
     if settings.PUBLIC_URL:
-        path = admin_url(Connection(name=min(names))) if len(names) == 1 else reverse("admin:index")
+        path = reverse("admin:index")
+        if len(names) == 1:
+            path = admin_url(Connection(name=min(names)))
         lines = [*lines, f"{settings.PUBLIC_URL}/{path.removeprefix(get_script_prefix())}"]
     return Message(kind, f"{PRODUCT}: {title}", "\n\n".join(lines))
 
@@ -76,7 +88,7 @@ def listed(names: Sequence[str], room: int = ROOM_FOR_NAMES) -> str:
 
 
 def plain(text: str, room: int) -> str:
-    """One line, in which no `@` calls anybody in a chat."""
+    """One line of at most `room` characters, in which no `@` mentions anybody in a chat."""
     printable = "".join(char if char.isprintable() else " " for char in text)
     return Truncator(printable.replace("@", "\N{FULLWIDTH COMMERCIAL AT}")).chars(room)
 

@@ -26,43 +26,90 @@ def age(at: datetime | None) -> float:
 
 
 COUNTERS: Measures = {
-    "versions_submitted": ("Versions stored whole.", lambda s: s.connection.versions_submitted),
-    "records_submitted": ("Records stored.", lambda s: s.connection.records_submitted),
-    "duplicates": ("Records that the engine had already.", lambda s: s.connection.duplicates),
+    "versions_submitted": (
+        "Versions stored whole.",
+        lambda status: status.connection.versions_submitted,
+    ),
+    "records_submitted": ("Records stored.", lambda status: status.connection.records_submitted),
+    "duplicates": (
+        "Records that the engine had already.",
+        lambda status: status.connection.duplicates,
+    ),
     "flagged_for_review": (
         "Records with flawed data or no identifier.",
-        lambda s: s.connection.flagged_for_review,
+        lambda status: status.connection.flagged_for_review,
     ),
-    "guests_created": ("Records that made a new guest.", lambda s: s.connection.guests_created),
-    "guests_attached": ("Records that joined a guest.", lambda s: s.connection.guests_attached),
-    "guests_merged": ("Records that merged several guests.", lambda s: s.connection.guests_merged),
-    "contacts_withheld": ("Contacts kept from records.", lambda s: s.connection.contacts_withheld),
-    "reviews_queued": ("Reviews that its records queued.", lambda s: s.connection.reviews_queued),
-    "errors": ("Refusals, failed reads, unknown ids and pauses.", lambda s: s.connection.errors),
-    "ignored_deliveries": ("Deliveries stored as ignored.", lambda s: s.connection.inbox.ignored),
+    "guests_created": (
+        "Records that made a new guest.",
+        lambda status: status.connection.guests_created,
+    ),
+    "guests_attached": (
+        "Records that joined a guest.",
+        lambda status: status.connection.guests_attached,
+    ),
+    "guests_merged": (
+        "Records that merged several guests.",
+        lambda status: status.connection.guests_merged,
+    ),
+    "contacts_withheld": (
+        "Contacts kept from records.",
+        lambda status: status.connection.contacts_withheld,
+    ),
+    "reviews_queued": (
+        "Reviews that its records queued.",
+        lambda status: status.connection.reviews_queued,
+    ),
+    "errors": (
+        "Refusals, failed reads, unknown ids and pauses.",
+        lambda status: status.connection.errors,
+    ),
+    "ignored_deliveries": (
+        "Deliveries stored as ignored.",
+        lambda status: status.connection.inbox.ignored,
+    ),
 }
 GAUGES: Measures = {
-    "health": ("0 is OK, 1 WARNING, 2 FAILING.", lambda s: STATES.index(s.health.state)),
-    "paused": ("1 while it is paused.", lambda s: bool(s.connection.paused_at)),
-    "subscription_active": ("1 if it is ACTIVE.", lambda s: s.connection.subscription.active),
-    "pending_deliveries": ("Deliveries not yet processed.", lambda s: s.pending),
-    "oldest_pending_age_seconds": ("0 if none is pending.", lambda s: age(s.oldest_pending_at)),
-    "objects_awaiting_retry": ("Refused or unreadable objects.", lambda s: s.awaiting_retry),
-    "objects_without_people": ("Objects with nobody on them.", lambda s: s.without_people),
-    "objects_clashed": ("Objects whose people changed under one version.", lambda s: s.clashed),
-    "splits_awaiting_person": ("Held guest ids to be decided.", lambda s: s.splits),
-    "full_sync_owed": ("1 while one is requested.", lambda s: bool(s.sync.full_sync_requested_at)),
+    "health": ("0 is OK, 1 WARNING, 2 FAILING.", lambda status: STATES.index(status.health.state)),
+    "paused": ("1 while it is paused.", lambda status: bool(status.connection.paused_at)),
+    "subscription_active": (
+        "1 if it is ACTIVE.",
+        lambda status: status.connection.subscription.active,
+    ),
+    "pending_deliveries": ("Deliveries not yet processed.", lambda status: status.pending),
+    "oldest_pending_age_seconds": (
+        "0 if none is pending.",
+        lambda status: age(status.oldest_pending_at),
+    ),
+    "objects_awaiting_retry": (
+        "Refused or unreadable objects.",
+        lambda status: status.awaiting_retry,
+    ),
+    "objects_without_people": (
+        "Objects with nobody on them.",
+        lambda status: status.without_people,
+    ),
+    "objects_clashed": (
+        "Objects whose people changed under one version.",
+        lambda status: status.clashed,
+    ),
+    "splits_awaiting_person": ("Held guest ids to be decided.", lambda status: status.splits),
+    "full_sync_owed": (
+        "1 while one is requested.",
+        lambda status: bool(status.sync.full_sync_requested_at),
+    ),
     "last_walk_timestamp_seconds": (
         "When a reconciliation or full sync last completed; 0 if never.",
-        lambda s: max(epoch(s.sync.last_reconcile_at), epoch(s.sync.last_full_sync_at)),
+        lambda status: max(
+            epoch(status.sync.last_reconcile_at), epoch(status.sync.last_full_sync_at)
+        ),
     ),
     "last_full_sync_timestamp_seconds": (
         "When a full sync last completed; 0 if never.",
-        lambda s: epoch(s.sync.last_full_sync_at),
+        lambda status: epoch(status.sync.last_full_sync_at),
     ),
     "last_refresh_timestamp_seconds": (
         "When a refresh last finished; 0 if never.",
-        lambda s: epoch(s.sync.last_refresh_at),
+        lambda status: epoch(status.sync.last_refresh_at),
     ),
 }
 
@@ -70,26 +117,42 @@ GAUGES: Measures = {
 class StatusCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         current = statuses()
-        for kind, measures in ((CounterMetricFamily, COUNTERS), (GaugeMetricFamily, GAUGES)):
-            for name, (meaning, measure) in measures.items():
-                family = kind(PREFIX + name, meaning, labels=["connection"])
-                for status in current:
-                    family.add_metric([status.connection.name], measure(status))
-                yield family
-        beats = GaugeMetricFamily(
-            PREFIX + "worker_heartbeat_timestamp_seconds",
-            "The cluster's newest heartbeat on any instance; 0 if there is none.",
-            labels=["cluster"],
-        )
-        for cluster, beat_at in last_beats().items():
-            beats.add_metric([cluster], epoch(beat_at))
-        yield beats
-        left = GaugeMetricFamily(
-            PREFIX + "subscriptions_left_behind",
-            "Connections that have left the file with their subscription still at Apaleo.",
-        )
-        left.add_metric([], Connection.objects.left_subscribed().count())
-        yield left
+        yield from per_connection(CounterMetricFamily, COUNTERS, current)
+        yield from per_connection(GaugeMetricFamily, GAUGES, current)
+        yield heartbeats()
+        yield subscriptions_left_behind()
+
+
+def per_connection(
+    kind: type[CounterMetricFamily | GaugeMetricFamily],
+    measures: Measures,
+    current: list[ConnectionStatus],
+) -> Iterator[Metric]:
+    for name, (meaning, measure) in measures.items():
+        family = kind(PREFIX + name, meaning, labels=["connection"])
+        for status in current:
+            family.add_metric([status.connection.name], measure(status))
+        yield family
+
+
+def heartbeats() -> Metric:
+    family = GaugeMetricFamily(
+        PREFIX + "worker_heartbeat_timestamp_seconds",
+        "The cluster's newest heartbeat on any instance; 0 if there is none.",
+        labels=["cluster"],
+    )
+    for cluster, beat_at in last_beats().items():
+        family.add_metric([cluster], epoch(beat_at))
+    return family
+
+
+def subscriptions_left_behind() -> Metric:
+    family = GaugeMetricFamily(
+        PREFIX + "subscriptions_left_behind",
+        "Connections that have left the file with their subscription still at Apaleo.",
+    )
+    family.add_metric([], Connection.objects.left_subscribed().count())
+    return family
 
 
 def exposition() -> str:

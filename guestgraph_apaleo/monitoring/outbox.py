@@ -14,43 +14,57 @@ log = logging.getLogger(__name__)
 
 # How long other instances leave an alert to the one that is sending it.
 CLAIM = timedelta(minutes=2)
-FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=15), timedelta(minutes=10)
+FIRST_WAIT = timedelta(seconds=15)
+LONGEST_WAIT = timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(days=1)
 
 
 def queue(message: Message, channels: Sequence[Channel]) -> None:
     now = timezone.now()
-    QueuedAlert.objects.bulk_create(
-        QueuedAlert(channel=str(channel), queued_at=now, due_at=now, **message._asdict())
-        for channel in channels
-    )
+    alerts = []
+    for channel in channels:
+        alert = QueuedAlert(channel=str(channel), queued_at=now, due_at=now, **message._asdict())
+        alerts.append(alert)
+    QueuedAlert.objects.bulk_create(alerts)
 
 
 def next_for(channel: Channel) -> QueuedAlert | None:
     """Only ever the oldest, so that no recovery overtakes its failure."""
     alert = QueuedAlert.objects.filter(channel=str(channel)).order_by("pk").first()
+    if not alert:
+        return None
+
     now = timezone.now()
-    # A time beyond the longest wait was set by a clock that ran fast.
-    return alert if alert and not now < alert.due_at <= now + 2 * LONGEST_WAIT else None
+    is_due = alert.due_at <= now
+    was_set_by_fast_clock = alert.due_at > now + 2 * LONGEST_WAIT
+    if is_due or was_set_by_fast_clock:
+        return alert
+    return None
 
 
 def send_next(channel: Channel) -> bool:
     """Whether an alert went out."""
-    if not (alert := next_for(channel)):
+    alert = next_for(channel)
+    if not alert:
         return False
+
     row = QueuedAlert.objects.filter(pk=alert.pk)
     unclaimed = row.filter(attempts=alert.attempts)
     if not unclaimed.update(attempts=alert.attempts + 1, due_at=timezone.now() + CLAIM):
         return False
+
     if channel.send(Message(alert.kind, alert.title, alert.body)):
         row.delete()
         log.info('alert %s took "%s"', channel, alert)
         return True
+
     wait = min(FIRST_WAIT * 2 ** min(alert.attempts, 10), LONGEST_WAIT)
     row.update(due_at=timezone.now() + wait)
     log.warning(
         'alert %s did not take "%s", which is tried again in %d s. Check its URL with `test_alert`',
-        *(channel, alert, wait.total_seconds()),
+        channel,
+        alert,
+        wait.total_seconds(),
     )
     return False
 
@@ -58,7 +72,9 @@ def send_next(channel: Channel) -> bool:
 def drop_expired() -> None:
     """This also clears the queue of a channel that was taken out."""
     for alert in QueuedAlert.objects.filter(queued_at__lt=timezone.now() - GIVE_UP_AFTER):
-        if alert.delete()[0]:
+        # Only the instance that deletes it logs it.
+        deleted, _ = alert.delete()
+        if deleted:
             log.error(
                 'alert %s has not taken "%s" in a day, so it is dropped', alert.channel, alert
             )
