@@ -42,23 +42,31 @@ Add --help to a command for its options. `help` lists Django's own commands too.
 
 
 def main() -> None:
-    # A page of JSON is thousands of containers with no cycle; the default would scan them often.
+    # Look for cycles less often: a page of JSON makes thousands of containers, and no cycle.
     gc.set_threshold(50_000)
-    # Spares the exit a last search for cycles, which takes a third of a second.
+    # Skip the last garbage collection at exit, which takes a third of a second.
     atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "guestgraph_apaleo.settings"
-    if sys.argv[1:] in ([], ["-h"], ["--help"]):
-        return print(OVERVIEW)
-    if sys.argv[1:] == ["--version"]:
-        return print(__version__)
+
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(OVERVIEW)
+        return
+    if arguments == ["--version"]:
+        print(__version__)
+        return
+
+    command = arguments[0]
     try:
         with ExitStack() as cleanup:
             # Presets change the environment, so they come before the settings read it.
-            if sys.argv[1:2] == ["demo"]:
+            if command == "demo":
                 cleanup.enter_context(presets.throw_away())
-            elif sys.argv[1:2] == ["serve"] and "--local" in sys.argv:
+            elif command == "serve" and "--local" in arguments:
                 presets.this_machine()
-            settings.INSTALLED_APPS  # noqa: B018 (Django would put a fault off until later)
+
+            # Load the settings now, since Django would put off a fault in them until later.
+            settings.INSTALLED_APPS  # noqa: B018
             execute_from_command_line(sys.argv)
     except ImproperlyConfigured as fault:
         sys.exit(str(fault))

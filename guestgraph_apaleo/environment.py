@@ -42,11 +42,16 @@ def duration(text: str | timedelta) -> str | timedelta:
     """Read the short form. The ISO form is passed on to pydantic."""
     if isinstance(text, timedelta):
         return text
-    if short := re.fullmatch(r"(\d{1,9})([smhd])", text.strip().lower()):
-        return timedelta(**{UNITS[short[2]]: int(short[1])})
-    if not text.strip().upper().startswith("P"):
+
+    short_form = re.fullmatch(r"(\d{1,9})([smhd])", text.strip().lower())
+    if short_form:
+        amount, unit = short_form.groups()
+        return timedelta(**{UNITS[unit]: int(amount)})
+
+    iso_form = text.strip().upper()
+    if not iso_form.startswith("P"):
         raise ValueError
-    return text.strip().upper()
+    return iso_form
 
 
 def cron(text: str) -> str:
@@ -62,13 +67,20 @@ def zone(name: object) -> str:
 
 
 def listed(text: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, text.lower().split(",")))))
+    """The items of a comma-separated list, in lower case and each once."""
+    items = []
+    for part in text.lower().split(","):
+        item = part.strip()
+        if item and item not in items:
+            items.append(item)
+    return items
 
 
 Span = Annotated[timedelta, BeforeValidator(duration), Field(le=timedelta(days=3650))]
 Duration = Annotated[Span, Field(ge=timedelta(seconds=1))]
 Place = Annotated[Path, BeforeValidator(expanduser)]
 HostUrl = Annotated[str, AfterValidator(host_url)]
+Token = Annotated[SecretStr, BeforeValidator(lambda text: text.strip())]
 Workers = Annotated[int, Field(ge=1, le=100, description="a number from 1 to 100")]
 EventType = Annotated[str, Field(pattern=r"^(reservation|booking)/([a-z-]+|\*)$")]
 
@@ -82,10 +94,8 @@ class Environment(BaseSettings):
     connector_public_url: Annotated[str, AfterValidator(base_url)] | None = Field(
         None, description="an http(s) URL with no login, query or fragment"
     )
-    connector_ops_token: Annotated[SecretStr, BeforeValidator(lambda text: text.strip())] | None = (
-        Field(
-            None, min_length=SHORTEST_SECRET, description=f"at least {SHORTEST_SECRET} characters"
-        )
+    connector_ops_token: Token | None = Field(
+        None, min_length=SHORTEST_SECRET, description=f"at least {SHORTEST_SECRET} characters"
     )
     connector_ops_token_file: str | None = None
     connector_alert_urls: SecretStr | None = None
@@ -146,14 +156,17 @@ class Environment(BaseSettings):
     def read_files(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Comes first, so that a value from a file is checked like any other."""
         for name in WITH_FILE_FORM:
-            if path := given.get(f"{name}_file"):
-                variable = name.upper()
-                if given.get(name):
-                    raise ImproperlyConfigured(f"Set {variable} or {variable}_FILE, not both.")
-                try:
-                    given[name] = credentials.from_file(path)
-                except credentials.Unusable as fault:
-                    raise ImproperlyConfigured(f"{variable}_FILE {fault}.") from None
+            path = given.get(f"{name}_file")
+            if not path:
+                continue
+
+            variable = name.upper()
+            if given.get(name):
+                raise ImproperlyConfigured(f"Set {variable} or {variable}_FILE, not both.")
+            try:
+                given[name] = credentials.from_file(path)
+            except credentials.Unusable as fault:
+                raise ImproperlyConfigured(f"{variable}_FILE {fault}.") from None
         return given
 
     @classmethod
@@ -163,5 +176,7 @@ class Environment(BaseSettings):
             return cls()
         except ValidationError as faults:
             names = dict.fromkeys(str(fault["loc"][0]) for fault in faults.errors())
-            lines = (f"{n.upper()} must be {cls.model_fields[n].description}." for n in names)
+            lines = []
+            for name in names:
+                lines.append(f"{name.upper()} must be {cls.model_fields[name].description}.")
             raise ImproperlyConfigured("\n".join(lines)) from None

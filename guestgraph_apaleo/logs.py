@@ -14,16 +14,26 @@ from typing import Any
 WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)\S+", re.IGNORECASE)
 
 
+def escaped(char: str) -> str:
+    """Writes a line break or other control character as its escape, without quotes."""
+    if char.isprintable():
+        return char
+    return ascii(char)[1:-1]
+
+
 class LineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = record.getMessage()
-        if record.exc_info and (error := record.exc_info[1]):
+        error = record.exc_info[1] if record.exc_info else None
+        if error:
             # An exception's message can hold a row or a body; its type and place cannot.
             frames = extract_tb(error.__traceback__)[-6:]
             trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
             line += f" ({type(error).__name__} at {trail})"
+
         line = WEBHOOK_PATH.sub(r"\1***", line)
-        line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+        line = "".join(escaped(char) for char in line)
+
         at = datetime.fromtimestamp(record.created, UTC)
         return f"{at:%Y-%m-%dT%H:%M:%SZ} {record.levelname} {line}"
 
@@ -38,15 +48,15 @@ class Stderr(logging.Handler):
 
 
 class Lossy(io.FileIO):
-    """Drops what it cannot write. It waits a second for a reader that has stalled, and once."""
+    """Drops what it cannot write. It waits a second for a stalled reader, but only once a stall."""
 
     patience = 1.0
 
     def write(self, data: Any, /) -> int:
         with suppress(OSError):
-            has_room = select.select([], [self], [], self.patience)[1]
-            self.patience = 1.0 if has_room else 0.0
-            if has_room:
+            _, writable, _ = select.select([], [self], [], self.patience)
+            self.patience = 1.0 if writable else 0.0
+            if writable:
                 return super().write(data) or len(data)
         return len(data)
 

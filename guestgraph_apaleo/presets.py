@@ -30,16 +30,17 @@ connections:
 
 def this_machine() -> None:
     """Fill in whichever of the three required variables are unset."""
-    given = Environment.read()
-    if given.connector_connections_file is None:
+    env = Environment.read()
+    if env.connector_connections_file is None:
         os.environ["CONNECTOR_CONNECTIONS_FILE"] = str(LOCAL_FILE.resolve())
         if not LOCAL_FILE.exists():
             write_local_file()
-    if given.connector_public_url is None:
-        os.environ["CONNECTOR_PUBLIC_URL"] = f"http://localhost:{given.server_port}"
-    if given.connector_ops_token is None:
+    if env.connector_public_url is None:
+        os.environ["CONNECTOR_PUBLIC_URL"] = f"http://localhost:{env.server_port}"
+    if env.connector_ops_token is None:
         # A tunnel to Apaleo puts the ops API on the internet, so the token is never a fixed one.
-        os.environ["CONNECTOR_OPS_TOKEN"] = token = secrets.token_hex(16)
+        token = secrets.token_hex(16)
+        os.environ["CONNECTOR_OPS_TOKEN"] = token
         print(f"The ops token for this start is {token}", flush=True)
 
 

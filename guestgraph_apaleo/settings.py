@@ -76,21 +76,28 @@ public = urlsplit(PUBLIC_URL)
 FORCE_SCRIPT_NAME = public.path or None
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if public.hostname:
-    ALLOWED_HOSTS.append(f"[{public.hostname}]" if ":" in public.hostname else public.hostname)
+    is_ipv6 = ":" in public.hostname
+    ALLOWED_HOSTS.append(f"[{public.hostname}]" if is_ipv6 else public.hostname)
     # A browser leaves the default port out of `Origin`.
     default_port = ":443" if public.scheme == "https" else ":80"
     CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc.lower().removesuffix(default_port)}"]
 if public.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = public.netloc
-    SECURE_REDIRECT_EXEMPT = [f"^(?!{re.escape(f'{public.path}/admin'.lstrip('/'))}(/|$))"]
+    # Only the console is redirected to HTTPS, so every other path is exempt.
+    console_path = f"{public.path}/admin".lstrip("/")
+    SECURE_REDIRECT_EXEMPT = [f"^(?!{re.escape(console_path)}(/|$))"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{public.path}/admin/"
+SESSION_COOKIE_PATH = f"{public.path}/admin/"
+CSRF_COOKIE_PATH = f"{public.path}/admin/"
 SESSION_COOKIE_AGE = 7 * 24 * 3600
 CSRF_FAILURE_VIEW = "guestgraph_apaleo.admin.errors.stale_form"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-LOGIN_URL = LOGOUT_REDIRECT_URL = "admin:login"
+LOGIN_URL = "admin:login"
+LOGOUT_REDIRECT_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
 AUTHENTICATION_BACKENDS = [
@@ -110,8 +117,10 @@ AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_USERNAME_CALLABLE = "guestgraph_apaleo.admin.logins.counted_as"
 AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.admin.errors.locked_out"
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "csrfmiddlewaretoken", "next"]
-AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_VERBOSE = False
 SILENCED_SYSTEM_CHECKS = [
     # Behind a proxy all clients share one address, so a lock by address would lock out everyone.
     "axes.W006",
@@ -194,7 +203,10 @@ LOGGING = {
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{app: {"level": "INFO"} for app in INSTALLED_APPS[:4]},
+        "guestgraph_apaleo": {"level": "INFO"},
+        "deliveries": {"level": "INFO"},
+        "sync": {"level": "INFO"},
+        "connections": {"level": "INFO"},
         "django": {"handlers": [], "level": "WARNING"},
         # Only crashes. A refusal was logged where it was made, and may hold a mistyped secret.
         "django.request": {"level": "ERROR", "filters": [lambda record: bool(record.exc_info)]},

@@ -17,15 +17,20 @@ JDBC_OPTIONS = {"ApplicationName": "application_name", "connectTimeout": "connec
 
 
 def database(env: Environment) -> dict[str, Any]:
-    chosen = postgresql(env.database_url.get_secret_value(), env) if env.database_url else None
-    # psycopg's pool does not survive the fork of a django-q2 worker.
-    return (chosen or sqlite(env)) | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if env.database_url:
+        backend = postgresql(env.database_url.get_secret_value(), env)
+    else:
+        backend = sqlite(env)
+
+    # Keep connections open with no pool: psycopg's does not survive a django-q2 worker's fork.
+    return backend | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
 def label(database: dict[str, Any], schema: str) -> str:
     if "HOST" not in database:
         return f'SQLite at "{database["NAME"]}"'
-    return "PostgreSQL at {HOST}:{PORT}/{NAME}, schema {0}".format(schema, **database)
+    address = f"{database['HOST']}:{database['PORT']}/{database['NAME']}"
+    return f"PostgreSQL at {address}, schema {schema}"
 
 
 def sqlite(env: Environment) -> dict[str, Any]:
@@ -39,31 +44,44 @@ def sqlite(env: Environment) -> dict[str, Any]:
 def postgresql(text: str, env: Environment) -> dict[str, Any]:
     try:
         url = urlsplit(text.strip().removeprefix("jdbc:"))
-        port, name = url.port or 5432, unquote(url.path.strip("/"))
-        if url.scheme not in ("postgresql", "postgres") or not name or "@" in name or url.fragment:
+        port = url.port or 5432
+        name = unquote(url.path.strip("/"))
+        has_unescaped_password = "@" in name or url.fragment
+        if url.scheme not in ("postgresql", "postgres") or not name or has_unescaped_password:
             raise ValueError
     except ValueError:
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgresql://user:password@host:5432/database, "
             "with any / ? or # in the password percent-encoded."
         ) from None
+
     options = {JDBC_OPTIONS.get(key, key): value for key, value in parse_qsl(url.query)}
     options.pop("currentSchema", None)
     if options.pop("ssl", "") == "true":
         options.setdefault("sslmode", "verify-full")
+
     user = options.pop("user", unquote(url.username or ""))
     password = options.pop("password", unquote(url.password or ""))
     host = options.pop("host", unquote(url.hostname or ""))
-    if unknown := options.keys() - libpq_options():
-        named = "".join(f"; take out {name}" for name in sorted(unknown) if name.isalpha())
-        raise ImproperlyConfigured(f"DATABASE_URL must have only libpq's parameters{named}.")
+    if env.database_password:
+        password = env.database_password.get_secret_value()
+
+    unknown = options.keys() - libpq_options()
+    if unknown:
+        advice = ""
+        for option in sorted(unknown):
+            # Anything but a plain word could be part of a password.
+            if option.isalpha():
+                advice += f"; take out {option}"
+        raise ImproperlyConfigured(f"DATABASE_URL must have only libpq's parameters{advice}.")
+
     return {
         "ENGINE": "guestgraph_apaleo.backends.postgresql",
         "HOST": host,
         "PORT": port,
         "NAME": name,
         "USER": env.database_username or user,
-        "PASSWORD": env.database_password.get_secret_value() if env.database_password else password,
+        "PASSWORD": password,
         "OPTIONS": {"connect_timeout": 5, "tcp_user_timeout": 30_000} | options,
     }
 

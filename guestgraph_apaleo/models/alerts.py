@@ -19,7 +19,7 @@ class Trouble(models.Model):
 class QueuedAlert(models.Model):
     """A message that one channel has yet to take."""
 
-    # Its position and scheme. The URL is a secret, and a corrected one should get what waits.
+    # The channel's position and scheme. Its URL is a secret, and may be corrected meanwhile.
     channel = models.CharField(max_length=100)
     kind = models.CharField(max_length=16)
     title = models.TextField()

@@ -22,7 +22,7 @@ class Action(LogEntry):
 
 
 class ConnectionLimit(models.Model):
-    """A user without one sees all. It stays when its last connection is purged."""
+    """A user without a limit sees every connection. A limit outlives its last connection."""
 
     user = models.OneToOneField(
         settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="limit"
@@ -39,6 +39,9 @@ class ConnectionLimit(models.Model):
     def names_for(cls, user: Any) -> list[str] | None:
         if user.is_superuser:
             return None
-        # A limit to no connection gives one row, of null.
+
         names = list(cls.objects.filter(user=user.pk).values_list("connections", flat=True))
-        return [name for name in names if name] if names else None
+        if not names:
+            return None
+        # A limit that has no connections gives a single null.
+        return [name for name in names if name]

@@ -12,10 +12,8 @@ View = Callable[[HttpRequest], HttpResponseBase]
 
 def refuse_early(view: View) -> View:
     def checked(request: HttpRequest) -> HttpResponseBase:
-        length, limit = (
-            request.META.get("CONTENT_LENGTH") or "0",
-            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        )
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not str(length).isdecimal():
             return problem(400, "The body is cut off, or its length cannot be read.")
         if float(length) > limit:

@@ -16,11 +16,12 @@ from psycopg.pq import TransactionStatus
 log = logging.getLogger(__name__)
 
 # Seconds. A proxy can keep a session open and silent, which no timeout of TCP or the server ends.
-DEADLINE, HEALTH_CHECK_DEADLINE = 20, 2
+DEADLINE = 20
+HEALTH_CHECK_DEADLINE = 2
 # Seconds for which a passed health check counts, so that a burst of requests shares one.
 HEALTHY_FOR = 0.25
-# Set after connecting, since PgBouncer refuses them as options. The second frees the locks of a
-# session that was silenced.
+# Set after connecting, since PgBouncer refuses them as options. The timeout frees the locks of a
+# session that lost its client in the middle of a transaction.
 SESSION = """select set_config('search_path', %s, false),
     set_config('idle_in_transaction_session_timeout', '15s', false)"""
 
@@ -60,16 +61,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Not if it stayed read-only after a failover, or a pooler has swapped its session."""
         try:
             with self.waiting_at_most(HEALTH_CHECK_DEADLINE):
-                asked = "select current_schema(), current_setting('transaction_read_only')"
-                return bool(
-                    self.connection.execute(asked).fetchone() == (settings.DATABASE_SCHEMA, "off")
-                )
+                query = "select current_schema(), current_setting('transaction_read_only')"
+                answer = self.connection.execute(query).fetchone()
         except psycopg.Error:
             return False
+        return bool(answer == (settings.DATABASE_SCHEMA, "off"))
 
     @contextmanager
     def waiting_at_most(self, seconds: float | None) -> Iterator[None]:
-        before, self.deadline = self.deadline, seconds
+        before = self.deadline
+        self.deadline = seconds
         try:
             yield
         finally:
@@ -96,10 +97,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
                     f"superuser, run: create role {role} login password '...'; "
                     f"create schema {schema} authorization {role};"
                 )
-            cursor.execute("select pg_advisory_lock(%s)", [crc32(schema.encode())])
+
+            lock_id = crc32(schema.encode())
+            cursor.execute("select pg_advisory_lock(%s)", [lock_id])
             cursor.execute("set idle_in_transaction_session_timeout = 0")
             try:
                 yield
             finally:
-                cursor.execute("select pg_advisory_unlock(%s)", [crc32(schema.encode())])
+                cursor.execute("select pg_advisory_unlock(%s)", [lock_id])
                 cursor.execute(SESSION, [schema])

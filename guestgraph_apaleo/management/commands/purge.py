@@ -23,11 +23,13 @@ class Command(BaseCommand):
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
         if name in configs():
             raise CommandError(f"{name} is still in the connections file. Take it out first.")
+
         connection = stored(name)
         if Instance.objects.running().exclude(fingerprint=loaded().fingerprint).exists():
             raise CommandError(
                 f"An instance runs another file, which may have {name}. Run `reload`."
             )
+
         is_subscribed = Connection.objects.left_subscribed().filter(name=name).exists()
         if is_subscribed and not options["leave_subscription"]:
             raise CommandError(
@@ -35,7 +37,10 @@ class Command(BaseCommand):
                 f"and run `subscription remove {name}`. If that cannot be done, or it was removed "
                 "in Apaleo, add --leave-subscription."
             )
+
         if not yes:
             effect = f"This deletes the held guest ids, deliveries and runs of {name} for good."
             confirm(self.stdout, name, effect)
-        self.stdout.write(f"{name}: deleted {purge(connection):,} rows.")
+
+        deleted = purge(connection)
+        self.stdout.write(f"{name}: deleted {deleted:,} rows.")

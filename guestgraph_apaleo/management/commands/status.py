@@ -34,16 +34,18 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        # A fault in the connections file is reported before the database is touched.
         configs()
         startup.migrate(only_if_new=True)
+
         current = statuses()
         if options["json"]:
-            self.stdout.write(
-                json.dumps(serializers.Status(serializers.fleet(current)).data, indent=2)
-            )
+            body = serializers.Status(serializers.fleet(current)).data
+            self.stdout.write(json.dumps(body, indent=2))
         else:
             self.show(current)
-        failing = [one.connection.name for one in current if one.health.state == FAILING]
+
+        failing = [status.connection.name for status in current if status.health.state == FAILING]
         if options["check"] and failing:
             raise CommandError(f"FAILING: {', '.join(failing)}.")
 
@@ -51,10 +53,12 @@ class Command(BaseCommand):
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
         for status in current:
             table.add_row(*cells(status))
+
         console = Console(width=300)
         with console.capture() as shown:
             console.print(table)
         self.stdout.write(shown.get())
+
         for status in current:
             for note in notes(status):
                 self.stdout.write(f"{status.connection}: {note}")
@@ -63,30 +67,34 @@ class Command(BaseCommand):
 
 
 def ago(at: datetime) -> str:
-    return f"{timesince(at, depth=1)} ago" if older(at, timedelta(minutes=1)) else "just now"
+    if not older(at, timedelta(minutes=1)):
+        return "just now"
+    return f"{timesince(at, depth=1)} ago"
 
 
 def cells(status: ConnectionStatus) -> list[Text]:
-    connection, active_at = status.connection, status.sync.last_activity_at
+    connection = status.connection
+    active_at = status.sync.last_activity_at
     return [
         Text(connection.name),
         Text(status.health.state, COLOURS[status.health.state]),
         Text(connection.subscription.state),
-        *(Text(f"{n:,}") for n in (status.pending, status.awaiting_retry, status.splits)),
+        Text(f"{status.pending:,}"),
+        Text(f"{status.awaiting_retry:,}"),
+        Text(f"{status.splits:,}"),
         Text(ago(active_at) if active_at else "never"),
     ]
 
 
 def notes(status: ConnectionStatus) -> list[str]:
+    lines = list(status.health.reasons)
+    for run in status.open_runs:
+        line = f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.speed)}."
+        if run.waits_for:
+            line += f" {run.waits_for}."
+        lines.append(line)
+
     connection = status.connection
-    found = [
-        *status.health.reasons,
-        *(
-            f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.speed)}."
-            + (f" {run.waits_for}." if run.waits_for else "")
-            for run in status.open_runs
-        ),
-    ]
-    if at := connection.last_error_at:
-        found.append(f"Last error, {ago(at)}: {connection.last_error_reason}")
-    return found
+    if connection.last_error_at:
+        lines.append(f"Last error, {ago(connection.last_error_at)}: {connection.last_error_reason}")
+    return lines

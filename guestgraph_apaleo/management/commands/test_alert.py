@@ -15,10 +15,12 @@ class Command(BaseCommand):
         startup.migrate()
         outcomes = send_test(BY_COMMAND)
         for position, scheme, worked in outcomes:
-            self.stdout.write(f"Channel {position} ({scheme}): {'worked' if worked else 'failed'}")
+            result = "worked" if worked else "failed"
+            self.stdout.write(f"Channel {position} ({scheme}): {result}")
+
         if not outcomes:
             raise CommandError("There is no channel. Set CONNECTOR_ALERT_URLS.")
-        if not all(one.worked for one in outcomes):
+        if not all(outcome.worked for outcome in outcomes):
             raise CommandError(
                 "Not every channel took the message. Check each failed one's URL, and that this "
                 "machine can reach it."
