@@ -24,6 +24,7 @@ IS_DISMISSED = Q(target__dismissed_by__gt="")
 
 class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def unfinished(self) -> Self:
+        """Also the dismissed ones, whose stored state is PENDING too."""
         return self.filter(state=Delivery.State.PENDING)
 
     def pending(self) -> Self:

@@ -36,22 +36,22 @@ def drain(
 
     Returns False if another worker has the inbox, or if it must wait.
     """
-    with lease(Inbox.objects.filter(connection=name)) as taken:
-        if not taken:
+    with lease(Inbox.objects.filter(connection=name)) as held_lease:
+        if not held_lease:
             return False
         while True:
             connection = Connection.objects.select_related("inbox", "tenant").get(name=name)
             if connection.inbox.is_waiting:
                 return False
             try:
-                may_have_more = work_one_round(connection, taken, RetryPolicy.within(within))
+                may_have_more = work_one_round(connection, held_lease, RetryPolicy.within(within))
             except Stopped:
                 return False
             if not may_have_more or should_end():
                 return True
 
 
-def work_one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> bool:
+def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy) -> bool:
     """Returns False if nothing was due, or if the inbox now has to wait."""
     require_may_work(connection)
     Delivery.objects.hand_over(connection)
@@ -64,14 +64,14 @@ def work_one_round(connection: Connection, taken: Lease, retry: RetryPolicy) -> 
         # Neither Apaleo nor the engine has failed. The objects stay due.
         raise
     except Exception as error:
-        if connection.inbox.wait_after(error, taken):
+        if connection.inbox.wait_after(error, held_lease):
             connection.report("deliveries are paused", error)
             counters.add(connection, None, {"errors": 1})
             HourlyCount.add(connection, "failed", 1)
         return False
 
     if connection.inbox.wait_kind:
-        taken.update(**NOT_WAITING)
+        held_lease.update(**NOT_WAITING)
     return is_any_due
 
 

@@ -26,8 +26,8 @@ queue_checked_at: dict[str, float] = {}
 
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
-    reading = loaded()
-    name = reading.name_for(secret) or name_by_newer_secret(secret, reading)
+    loaded_file = loaded()
+    name = loaded_file.name_for(secret) or name_by_newer_secret(secret, loaded_file)
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
@@ -44,7 +44,7 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
     if event is None:
         return HttpResponse(status=200)
 
-    delivery = as_delivery(name, event, reading.configs[name])
+    delivery = as_delivery(name, event, loaded_file.configs[name])
     try:
         store_once(delivery)
         if not delivery.ignored_because:
@@ -55,12 +55,12 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
     return HttpResponse(status=202)
 
 
-def name_by_newer_secret(secret: str, reading: Loaded) -> str | None:
+def name_by_newer_secret(secret: str, loaded_file: Loaded) -> str | None:
     """Another instance may have read a new secret first, and moved the subscription to it."""
     rows = Connection.objects.filter(webhook_secret_hash=digest(secret))
     with suppress(db.Error):
         for name in rows.values_list("name", flat=True):
-            if name in reading.configs:
+            if name in loaded_file.configs:
                 return name
     return None
 
@@ -113,7 +113,7 @@ def enqueue_inbox(name: str) -> None:
 def reason_to_ignore(config: Config, event: events.Event) -> str:
     if event.key is None:
         return "Its topic is neither reservation nor booking"
-    # A booking can span properties, so only reading it tells whether it is this connection's.
+    # A booking can span properties, so only loaded_file it tells whether it is this connection's.
     at_a_property = event.key.type == RESERVATION and event.property_id
     if at_a_property and not config.covers(event.property_id):
         return "Its property is not one of this connection's"

@@ -74,7 +74,7 @@ def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> list[Fetched]:
             return fetched
 
         # Blame the object only if another request works, and the object then fails again.
-        apaleo.first_reservation()
+        apaleo.probe()
         return read_once(without_retries, key)
 
     return in_parallel(read, keys, PARALLEL_READS)

@@ -175,8 +175,12 @@ class Apaleo:
         return self.page("/booking/v1/reservations", query | self.property_filter(), number, size)
 
     def first_reservation(self) -> Page:
-        """The cheapest way to learn the count, Apaleo's time, and whether it answers at all."""
+        """The cheapest way to learn the count and Apaleo's time."""
         return self.page("/booking/v1/reservations", self.property_filter(), 1, 1)
+
+    def probe(self) -> None:
+        """Raises unless Apaleo answers."""
+        self.first_reservation()
 
     def bookings(self, number: int = 1, size: int = PAGE_SIZE) -> Page:
         return self.page("/booking/v1/bookings", {"expand": "reservations"}, number, size)

@@ -70,7 +70,7 @@ def find_entries(
     gathering = guest.gathering
     own: list[Entry] = []
     others: list[Entry] = []
-    for entry, _ in gathering.on_bookings.get(version.booking, []):
+    for entry, _ in gathering.on_bookings.get(version.booking_group, []):
         if entry.key == version.key:
             (own if entry.source_record_id in record_ids else others).append(entry)
 

@@ -22,7 +22,7 @@ from sync.people.directory import entries_of_roster
 def without_erased(clients: Clients, reads: Sequence[Fetched]) -> list[Fetched]:
     versions = [fetched.version for fetched in reads if fetched.version]
     object_ids = {version.key.id for version in versions}
-    booking_ids = {version.booking for version in versions}
+    booking_ids = {version.booking_group for version in versions}
     erasures = erasures_of(clients.connection, object_ids | booking_ids)
     if not erasures:
         return list(reads)
@@ -34,7 +34,7 @@ def without_erased(clients: Clients, reads: Sequence[Fetched]) -> list[Fetched]:
         version = fetched.version
         if version and version.key in erasures:
             version = leave_out(version, erasures[version.key], rosters[version.key])
-        if version and Key(BOOKING, version.booking) in erasures:
+        if version and Key(BOOKING, version.booking_group) in erasures:
             version = replace(version, booker=None)
         screened.append(replace(fetched, version=version))
     return screened

@@ -64,6 +64,7 @@ class Version:
     end: str | None
     context: Mapping[str, Any]
     booking_id: str = ""
+    """A reservation's booking. Empty on a booking itself."""
     booker: Person | None = None
     """A reservation's copy of its booker, who claims contacts first. It is never sent."""
     everyone: tuple[Person, ...] = ()
@@ -75,7 +76,7 @@ class Version:
     """Those of them whose entry is no longer on the object as it was."""
 
     @property
-    def booking(self) -> str:
+    def booking_group(self) -> str:
         """The id that a booking and its reservations have in common."""
         return self.booking_id or self.key.id
 

@@ -147,6 +147,7 @@ class ApaleoObject(models.Model):
     read_after = models.DateTimeField(null=True)
     # When the newest delivery that waits for that read arrived.
     announced_at = models.DateTimeField(null=True)
+    # When a worker should next take it. Empty while it is settled or dismissed.
     due_at = models.DateTimeField(null=True)
     attempts = models.IntegerField(default=0)
     dismissed_by = models.TextField(default="")

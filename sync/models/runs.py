@@ -61,6 +61,7 @@ class Run(WaitingJob, Counters):
 
     cursor = models.JSONField(null=True)
     property_ids = models.JSONField(default=list)
+    # When its listing began, by our clock and by Apaleo's. `started_at` is when it was asked for.
     began_at = models.DateTimeField(null=True)
     began_at_apaleo = models.DateTimeField(null=True)
 

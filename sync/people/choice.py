@@ -5,44 +5,37 @@ The rule: a record carries an identifier only if whoever has it in the engine is
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
 
-from sync.mapping.records import Carried, Kind
-from sync.mapping.versions import RESERVATION, Person
+from sync.mapping.records import Carried
+from sync.mapping.versions import Person
 from sync.people import external_ids
 from sync.people.contacts import Contact, Identifier
 from sync.people.crowds import Crowds
 from sync.people.details import is_filler_birth_date
-from sync.people.directory import MOST_GUESTS_READ, Directory
+from sync.people.directory import Directory
 from sync.people.guests import Entry, Guest
+from sync.people.objections import Objections
 from sync.people.plan import PlannedRecord, Reason, Withholding
-from sync.people.same import Aspect, Relation, Verdict, compare
-
-OWN_DETAILS = {Aspect.EMAIL, Aspect.PHONE, Aspect.DOCUMENT, Aspect.BIRTH_DATE}
-
-
-class Objection(NamedTuple):
-    guest: Guest
-    difference: Aspect
+from sync.people.same import compare
 
 
 class Choice:
     def __init__(
-        self, directory: Directory, crowds: Crowds, entry: Entry, companions: Sequence[Entry]
+        self, directory: Directory, crowds: Crowds, entry: Entry, later_entries: Sequence[Entry]
     ) -> None:
-        """`companions` are those on the same version who have yet to be given identifiers."""
+        """`later_entries` are those on the same version who have yet to be given identifiers."""
         self.directory = directory
         self.crowds = crowds
         self.entry = entry
         self.details = entry.details
-        self.companions = companions
         self.identifiers: list[Identifier] = []
         self.joined: list[Guest] = []
+        self.objections = Objections(directory, crowds, entry, later_entries, self.joined)
         self.withheld: list[Withholding] = []
         self.borrowed: list[Contact] = []
 
-    def make(self, person: Person) -> PlannedRecord:
+    def choose_and_register(self, person: Person) -> PlannedRecord:
+        """Also adds the record to the directory, so that later choices see it."""
         external_id = ""
         if self.details.is_named:
             external_id = self.take_id_from_booking()
@@ -81,8 +74,7 @@ class Choice:
         """The id that joins the stays of someone who has another person's contact."""
         for contact in self.borrowed:
             for external_id, guests in self.crowds.borrowers(contact).items():
-                is_borrower = not self.object_to(guests) and not self.doubt(contact, guests)
-                if is_borrower and self.take_id(external_id):
+                if not self.objections.to_contact(contact, guests) and self.take_id(external_id):
                     return external_id
 
         for contact in self.borrowed:
@@ -93,12 +85,14 @@ class Choice:
         return ""
 
     def take_new_id(self) -> str:
-        return next(filter(self.take_id, external_ids.booking_ids(self.entry)))
+        return next(filter(self.take_id, external_ids.ids_on_booking(self.entry)))
 
     def take_id(self, external_id: str) -> bool:
         identifier = external_ids.as_identifier(external_id)
         holders = self.directory.holders(identifier)
-        if self.object_to(holders) or any(map(self.may_be_traveller, holders)):
+        if self.objections.to_joining(holders) or any(
+            map(self.objections.may_be_traveller_under_bookers_name, holders)
+        ):
             return False
         self.take(identifier, holders)
         return True
@@ -119,7 +113,7 @@ class Choice:
 
     def take_if_own(self, contact: Contact) -> None:
         holders = self.directory.holders(contact.identifier)
-        objection = self.object_to(holders) or self.doubt(contact, holders)
+        objection = self.objections.to_contact(contact, holders)
         if objection is None:
             self.take(contact.identifier, holders)
             return
@@ -144,153 +138,9 @@ class Choice:
 
     def take(self, identifier: Identifier, holders: list[Guest]) -> None:
         self.identifiers.append(identifier)
-        self.joined = list(dict.fromkeys(self.joined + holders))
-
-    def object_to(self, holders: list[Guest]) -> Objection | None:
-        """Why the record must not join these guests. None if they are all this person."""
-        new = [guest for guest in holders if guest not in self.joined]
-        for guest in new:
-            if guest in self.unmerged_guests:
-                return Objection(guest, Aspect.UNMERGED)
-            verdict = self.judge(guest, may_read=len(new) <= MOST_GUESTS_READ)
-            if verdict.difference:
-                return Objection(guest, verdict.difference)
-            if self.is_roommate(guest, verdict):
-                return Objection(guest, Aspect.SAME_ROOM)
-            if self.may_be_any_relative(guest, verdict) or self.may_travel_with(guest):
-                return Objection(guest, Aspect.TOO_VAGUE)
-        return self.object_to_bridging(new)
-
-    @cached_property
-    def unmerged_guests(self) -> set[Guest]:
-        """Those from whom a steward has parted this person's earlier record on the object.
-
-        Only an unmerge leaves one id with two guests.
-        """
-        own_ids = set()
-        own_guests = set()
-        stored = []
-        for other, guest in self.directory.bookings[self.entry.booking_id]:
-            if not other.source_record_id or not other.external_id:
-                continue
-            stored.append((other.external_id, guest.current))
-            if other.key == self.entry.key and other.details.plain_name == self.details.plain_name:
-                own_ids.add(other.external_id)
-                own_guests.add(guest.current)
-        return {guest for external_id, guest in stored if external_id in own_ids} - own_guests
-
-    def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
-        """The profile has only the newest name, so in doubt the guest's records are read."""
-        verdict = guest.compare(self.entry)
-        if may_read and guest.unread_ids and not self.is_settled(guest, verdict):
-            self.directory.read_records(guest)
-            verdict = guest.compare(self.entry)
-        return verdict
-
-    def is_settled(self, guest: Guest, verdict: Verdict) -> bool:
-        """Whether no older record could contradict: all that the entry says is confirmed."""
-        needed = {Aspect.FIRST_NAME, Aspect.SURNAME}
-        if self.details.sex:
-            needed.add(Aspect.SEX)
-        if len(self.details.name.given) > 1:
-            needed.add(Aspect.MIDDLE_NAME)
-        if not needed <= verdict.agreements or not verdict.is_same:
-            return False
-
-        if self.details.document and guest.documents:
-            _, hashed = Identifier(Kind.ID_DOCUMENT, self.details.document).as_listed
-            return hashed in guest.documents
-        return True
-
-    def is_roommate(self, guest: Guest, verdict: Verdict) -> bool:
-        """Whether the guest is more like someone else in this room."""
-        if not guest.descriptions:
-            return False
-        for companion in self.companions:
-            if not companion.details.is_named or not companion.details.may_be(self.details):
-                continue
-            # Nobody with another first name is more like a guest who has this one.
-            is_namesake = companion.details.name.given[:1] == self.details.name.given[:1]
-            if Aspect.FIRST_NAME in verdict.agreements and not is_namesake:
-                continue
-            theirs = guest.compare(companion)
-            if theirs.is_same and len(theirs.agreements) > len(verdict.agreements):
-                return True
-        return False
-
-    def may_be_any_relative(self, guest: Guest, verdict: Verdict) -> bool:
-        """A companion with a surname alone is known only on their own reservation."""
-        is_companion = self.entry.slot.position is not None
-        if not is_companion or self.details.name.given or Aspect.BIRTH_DATE in verdict.agreements:
-            return False
-        on_booking = guest.entries_on(self.entry.booking_id)
-        return bool(guest.descriptions) and all(own.key != self.entry.key for own in on_booking)
-
-    def may_travel_with(self, guest: Guest) -> bool:
-        """Min Cheng is not the booker Min Chen, if another room is in Min Chen's own name."""
-        known = guest.entries_on(self.entry.booking_id)
-        if self.entry.key.type != RESERVATION or any(own.key == self.entry.key for own in known):
-            return False
-        if not any(map(self.crowds.has_a_room, known)):
-            return False
-        verdicts = (compare(self.details, own.details, Relation.OTHER_ROOM) for own in known)
-        return not any(verdict.is_same for verdict in verdicts)
-
-    def object_to_bridging(self, new: list[Guest]) -> Objection | None:
-        guests = self.joined + new
-        if not new or len(guests) == 1:
-            return None
-        if len(guests) <= MOST_GUESTS_READ:
-            for guest in guests:
-                self.directory.read_records(guest)
-
-        together = Guest()
-        for guest in guests:
-            if guest in new and (difference := together.find_conflict(guest, self.entry)):
-                return Objection(guest, difference)
-            together.descriptions.update(guest.descriptions)
-            booking_id = self.entry.booking_id
-            together.entries_by_booking[booking_id] += guest.entries_on(booking_id)
-        return None
-
-    def doubt(self, contact: Contact, fitting: list[Guest]) -> Objection | None:
-        """The entry fits these guests by name. With a shared contact that may not be enough."""
-        for guest in fitting:
-            if guest in self.joined or not guest.descriptions:
-                continue
-            verdict = guest.compare(self.entry)
-            # A document counts only once it has been taken: the desk may use one for everybody.
-            if Aspect.BIRTH_DATE in verdict.agreements:
-                continue
-            if self.crowds.do_many_share(contact, self.details):
-                return Objection(guest, Aspect.MANY_SHARE_IT)
-            if self.fits_a_relative_too(contact, guest, verdict):
-                return Objection(guest, Aspect.TOO_VAGUE)
-        return None
-
-    def fits_a_relative_too(self, contact: Contact, guest: Guest, verdict: Verdict) -> bool:
-        """With Anna's email, "A. Keller" is not Anna if Arno has used that email too."""
-        relatives = list(self.directory.holders(contact.identifier)[:MOST_GUESTS_READ])
-        for borrowers in self.crowds.borrowers(contact).values():
-            relatives += borrowers[:1]
-
-        for relative in relatives:
-            if relative is guest or not relative.descriptions:
-                continue
-            theirs = relative.compare(self.entry)
-            fits_as_well = theirs.is_same and weight(theirs) >= weight(verdict)
-            if fits_as_well and guest.find_conflict(relative, self.entry):
-                return True
-        return False
-
-    def may_be_traveller(self, guest: Guest) -> bool:
-        """In a group's room, details that the booker lacks may be those of whoever travels."""
-        if guest in self.joined or not self.crowds.is_on_several_rooms(self.entry):
-            return False
-        details = self.details
-        if not (details.email or details.phone or details.document or details.born):
-            return False
-        return not guest.compare(self.entry).agreements & OWN_DETAILS
+        for guest in holders:
+            if guest not in self.joined:
+                self.joined.append(guest)
 
     def finish(self, person: Person, external_id: str) -> PlannedRecord:
         earlier_record_ids = []
@@ -313,8 +163,3 @@ class Choice:
         return PlannedRecord(
             entry, carried, self.withheld, self.identifiers, joined_ids, guest, earlier_record_ids
         )
-
-
-def weight(verdict: Verdict) -> int:
-    """Relatives share their contacts, so those do not tell which of them is meant."""
-    return len(verdict.agreements - {Aspect.EMAIL, Aspect.PHONE})

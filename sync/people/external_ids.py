@@ -18,7 +18,7 @@ def as_identifier(external_id: str) -> Identifier:
     return Identifier(EXTERNAL_KEY, f"{settings.ENGINE_SOURCE_SYSTEM}:{external_id}")
 
 
-def booking_ids(entry: Entry) -> Iterator[str]:
+def ids_on_booking(entry: Entry) -> Iterator[str]:
     """The id for this name on this booking, and then further ones for namesakes."""
     name = entry.details.plain_name
     yield derive("booking", entry.booking_id, name)

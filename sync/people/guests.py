@@ -37,7 +37,7 @@ class Entry:
             return Relation.ELSEWHERE
         if self.key.type == other.key.type:
             return Relation.OTHER_ROOM
-        return Relation.SAME_BOOKING
+        return Relation.BOOKER_AND_GUEST
 
 
 class Guest:
@@ -114,6 +114,7 @@ class Guest:
                 return Verdict(self.difference_in_one_room(entry))
             if known.details.is_named:
                 relations[known.details] = max(relations[known.details], entry.relation_to(known))
+        # A guest with no named entry, such as a newsletter address, fits anyone.
         if not relations:
             return Verdict(None)
         return compare_with_all(entry.details, relations)

@@ -30,7 +30,7 @@ class Planner:
         entries = {version.key: entries_of(version) for version in versions}
 
         self.directory.read_rosters(sent_before)
-        for booking_id in {version.booking for version in versions}:
+        for booking_id in {version.booking_group for version in versions}:
             self.crowds.count(entry for entry, _ in self.directory.bookings[booking_id])
         all_entries = [entry for on_version in entries.values() for entry in on_version]
         self.crowds.count(all_entries)
@@ -54,7 +54,7 @@ class Planner:
                 if contact.identifies:
                     contacts.append(contact.identifier)
             if entry.details.is_named:
-                first_choice = next(external_ids.booking_ids(entry))
+                first_choice = next(external_ids.ids_on_booking(entry))
                 first_ids.append(external_ids.as_identifier(first_choice))
 
         self.directory.look_up(contacts)
@@ -68,26 +68,31 @@ class Planner:
         plan = {}
         for place, person in enumerate(version.people):
             choice = Choice(self.directory, self.crowds, entries[place], entries[place + 1 :])
-            plan[person.slot] = choice.make(person)
+            plan[person.slot] = choice.choose_and_register(person)
         return plan
 
     def let_booker_go_first(self, version: Version, booker: Person, guests: list[Entry]) -> None:
-        """A reservation may come before its booking. It has a copy of the booker for that."""
+        """Reserves the booker's contacts, in case the reservation comes before its booking.
+
+        It goes by the reservation's copy of the booker, for which no record is sent.
+        """
         details = Details.of(booker)
-        key = Key(BOOKING, version.booking)
-        for known, _ in self.directory.bookings[version.booking]:
+        key = Key(BOOKING, version.booking_group)
+        for known, _ in self.directory.bookings[version.booking_group]:
             if known.key == key and known.details.plain_name == details.plain_name:
                 return
 
         contacts = {contact for contact in details.contacts if contact.identifies}
         if any(contacts.intersection(guest.details.contacts) for guest in guests):
-            entry = Entry(details, version.booking, key, None, booker.slot)
-            Choice(self.directory, self.crowds, entry, []).make(booker)
+            entry = Entry(details, version.booking_group, key, None, booker.slot)
+            Choice(self.directory, self.crowds, entry, []).choose_and_register(booker)
 
 
 def entries_of(version: Version) -> list[Entry]:
     entries = []
     for person in version.people:
         details = Details.of(person)
-        entries.append(Entry(details, version.booking, version.key, version.instant, person.slot))
+        entries.append(
+            Entry(details, version.booking_group, version.key, version.instant, person.slot)
+        )
     return entries

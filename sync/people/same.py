@@ -19,10 +19,10 @@ from sync.people.spelling import Likeness
 
 
 class Relation(IntEnum):
-    """Where the other entry stands."""
+    """Where the other entry stands. A higher number is closer."""
 
     ELSEWHERE = 0
-    SAME_BOOKING = 1
+    BOOKER_AND_GUEST = 1
     """One is the booker, and the other is on a reservation of that booking."""
     OTHER_ROOM = 2
     """On another reservation of the same booking."""
@@ -69,7 +69,8 @@ class Verdict:
 
     def contradicts_beyond(self, confirmed: frozenset[Aspect]) -> Aspect | None:
         """The first contradiction that other entries have not cleared up."""
-        # That entry is a stranger who was merged in earlier, so its birth date is not at issue.
+        # Another of the guest's entries confirms our first name, and this one has a different one.
+        # So it is someone else, merged in earlier, and nothing that it says counts against us.
         if Aspect.FIRST_NAME in self.contradictions & confirmed:
             return None
         unexplained = self.contradictions - confirmed
@@ -114,6 +115,12 @@ ANOTHER_FIRST_NAME = (
 
 
 def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWHERE) -> Verdict:
+    """Two entries are one person if nothing contradicts that, and their names say enough.
+
+    The names say enough if they are close, if an equal birth date or document excuses their
+    difference, or if one corrects the other on the same object. Another name, birth date, sex,
+    generation or document contradicts, unless it is excused or corrected in the same way.
+    """
     match = match_names(ours, theirs)
     agreements = find_agreements(ours, theirs, match)
     corrections = find_corrections(ours, theirs, match, relation)
@@ -305,7 +312,10 @@ def find_contradictions(
 def needs_exact_name(
     ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
 ) -> bool:
-    """Daniel Meier and Daniel Maier may have only a switchboard in common."""
+    """With different emails or documents, even a small difference in the names contradicts.
+
+    Daniel Meier and Daniel Maier may have only a switchboard in common.
+    """
     if relation == Relation.SAME_OBJECT:
         return False
     # A new surname comes with a new passport.
@@ -317,7 +327,10 @@ def needs_exact_name(
 
 
 def may_be_fellow_traveller(match: NameMatch, relation: Relation) -> bool:
-    """Jing Zhang and Jing Zheng, or Wei Wang and Wei Ling Wang, each in a room of one group."""
+    """In two rooms of one booking, a slip or an added first name is not close enough.
+
+    A group may well have Jing Zhang and Jing Zheng, or Wei Wang and Wei Ling Wang.
+    """
     if relation != Relation.OTHER_ROOM:
         return False
     if match.surname == Likeness.SLIP:

@@ -71,11 +71,11 @@ def advance(
 
     try:
         require_may_work(connection)
-        with lease(run.row) as taken:
-            if not taken or not run.row.due().exists():
+        with lease(run.row) as held_lease:
+            if not held_lease or not run.row.due().exists():
                 return False
             run.refresh_from_db()
-            work_one_slice(connection, run, taken, has_to_end, show_progress, within)
+            work_one_slice(connection, run, held_lease, has_to_end, show_progress, within)
     except Stopped:
         return False
     return True
@@ -84,27 +84,27 @@ def advance(
 def work_one_slice(
     connection: Connection,
     run: Run,
-    taken: Lease,
+    held_lease: Lease,
     should_end: Callable[[], bool],
     show_progress: Callable[[Run], None],
     within: float,
 ) -> None:
     try:
         clients = clients_for(connection, run, RetryPolicy.within(within))
-        run_slice = RunSlice(run, clients, taken, should_end, show_progress)
+        run_slice = RunSlice(run, clients, held_lease, should_end, show_progress)
         work = refresh if run.kind == Run.Kind.REFRESH else walk
         if work(run_slice):
-            complete(connection, run, taken)
+            complete(connection, run, held_lease)
     except (Stopped, db.OperationalError, db.InterfaceError):
         # The run stays as it is, for whoever can work on it.
         raise
     except Unavailable as error:
-        if run.wait_after(error, taken):
+        if run.wait_after(error, held_lease):
             connection.report(f"the {run.get_kind_display()} waits", error)
     except Exception as error:
         failure = connection.report(f"the {run.get_kind_display()} failed", error)
         # Health shows a stopped connection by itself, and only for as long as that lasts.
-        fail(run, taken, failure.reason, show_in_health=not isinstance(error, WrongTenant))
+        fail(run, held_lease, failure.reason, show_in_health=not isinstance(error, WrongTenant))
 
 
 def clients_for(connection: Connection, run: Run, retry: RetryPolicy) -> Clients:
@@ -145,8 +145,8 @@ def cancel(run: Run, by: str) -> None:
 
 
 @transaction.atomic
-def fail(run: Run, taken: Lease, reason: str, show_in_health: bool) -> None:
-    taken.update(**values_at_end(reason))
+def fail(run: Run, held_lease: Lease, reason: str, show_in_health: bool) -> None:
+    held_lease.update(**values_at_end(reason))
 
     state = SyncState.lock(run.connection_id)
     shown_reason = reason if show_in_health else ""
@@ -157,12 +157,12 @@ def fail(run: Run, taken: Lease, reason: str, show_in_health: bool) -> None:
 
 
 @transaction.atomic
-def complete(connection: Connection, run: Run, taken: Lease) -> None:
+def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     run.refresh_from_db()
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
     shortfall = shortfall_of(connection, run)
-    taken.update(**values_at_end(shortfall), total=run.done)
+    held_lease.update(**values_at_end(shortfall), total=run.done)
 
     state = SyncState.lock(connection.name)
     if run.kind == Run.Kind.REFRESH:

@@ -41,6 +41,9 @@ class Cursor:
     """How often the run has waited for those."""
 
 
+START_OF_RESERVATIONS = Cursor()
+
+
 @dataclass(frozen=True)
 class Step:
     """One page, without what earlier pages had."""
@@ -58,7 +61,7 @@ def steps(apaleo: Apaleo, cursor: Cursor, reservation_count: int = 0) -> Iterato
     """Bookings come first, so that each reservation can tell whether the listing missed its own."""
     if cursor.booking_page:
         yield from bookings(apaleo, cursor.booking_page, cursor.page_size, cursor.bookings_listed)
-        cursor = Cursor()
+        cursor = START_OF_RESERVATIONS
     if not cursor.listed_all:
         yield from reservations(apaleo, cursor, reservation_count)
 
@@ -85,9 +88,10 @@ def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[St
         listed += len(page.items)
         left = page.count - listed
         if left <= 0:
-            yield Step(BOOKING, page.items, page.asked, 0, Cursor())
+            yield Step(BOOKING, page.items, page.asked, 0, START_OF_RESERVATIONS)
             return
-        yield Step(BOOKING, page.items, page.asked, left, Cursor(size, number, listed))
+        cursor = Cursor(page_size=size, booking_page=number, bookings_listed=listed)
+        yield Step(BOOKING, page.items, page.asked, left, cursor)
 
 
 class AlreadyListed:
@@ -141,7 +145,7 @@ def reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> Iter
 
         listed.forget_before(since)
         cursor = Cursor(
-            page.size,
+            page_size=page.size,
             since=since.isoformat(),
             given=listed.ids_at(since),
             before=(cursor.since, read_count),

@@ -25,7 +25,7 @@ REQUESTS_AHEAD = 5
 # Seconds. Answers that follow each other faster than this are recorded together.
 GATHER_FOR = 0.2
 
-Checkpoint = Callable[[Step, bool], None]
+OnPageRecorded = Callable[[Step, bool], None]
 """Takes a step that is recorded whole, and whether it had anything to send."""
 
 
@@ -33,12 +33,12 @@ def submit_steps(
     clients: Clients,
     run: Run,
     steps: Iterator[Step],
-    checkpoint: Checkpoint,
+    on_page_recorded: OnPageRecorded,
     should_end: Callable[[], bool],
 ) -> bool:
     """Returns False if `should_end` came before the end of the list."""
     with Sender(1) as sender, OneAhead(steps) as steps_ahead:
-        pipeline = Pipeline(clients, run, sender, checkpoint)
+        pipeline = Pipeline(clients, run, sender, on_page_recorded)
         try:
             for step in steps_ahead:
                 pipeline.start(step)
@@ -77,11 +77,13 @@ class Sender(ThreadPool):
 
 
 class Pipeline:
-    def __init__(self, clients: Clients, run: Run, sender: Sender, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, clients: Clients, run: Run, sender: Sender, on_page_recorded: OnPageRecorded
+    ) -> None:
         self.clients = clients
         self.run = run
         self.sender = sender
-        self.checkpoint = checkpoint
+        self.on_page_recorded = on_page_recorded
         self.pages: deque[PageInFlight] = deque()
         self.previous: Prepared | None = None
 
@@ -100,7 +102,7 @@ class Pipeline:
             page.wait_for_answers()
             page.record_answers()
             self.pages.popleft()
-            self.checkpoint(page.step, bool(page.submission.batches))
+            self.on_page_recorded(page.step, bool(page.submission.batches))
 
     def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
         """Looking it up too early would hold its claims and marks open for nothing."""
@@ -135,5 +137,5 @@ class PageInFlight:
             self.requests.popleft()
 
     def record_answers(self) -> None:
-        self.submission.record(self.unrecorded)
+        self.submission.record_answers(self.unrecorded)
         self.unrecorded = []

@@ -33,7 +33,7 @@ def walk(run_slice: RunSlice) -> bool:
     """Returns True once the run is complete, and False if the slice ended first."""
     run = run_slice.run
     make_ready(run_slice.clients, thorough=run.cursor is None)
-    check_still_valid(run_slice)
+    restart_if_outdated(run_slice)
 
     reservation_count = None
     if run.cursor is None:
@@ -46,10 +46,11 @@ def walk(run_slice: RunSlice) -> bool:
         request_read_of_unlisted(run)
     if not submit_due_objects(run_slice, cursor):
         return False
-    return not wait_for_fresh_edits(run_slice, cursor)
+    is_postponed = postpone_for_fresh_edits(run_slice, cursor)
+    return not is_postponed
 
 
-def check_still_valid(run_slice: RunSlice) -> None:
+def restart_if_outdated(run_slice: RunSlice) -> None:
     """A run may have rested for long, or the file may have changed, since its last slice."""
     run = run_slice.run
     state = run_slice.clients.connection.sync_state
@@ -180,8 +181,8 @@ def submit_due_objects(run_slice: RunSlice, cursor: Cursor) -> bool:
     return True
 
 
-def wait_for_fresh_edits(run_slice: RunSlice, cursor: Cursor) -> bool:
-    """Returns whether the run has to wait. What it leaves due, the deliveries' task takes."""
+def postpone_for_fresh_edits(run_slice: RunSlice, cursor: Cursor) -> bool:
+    """Returns whether it has put the run off. What it leaves due, the deliveries' task takes."""
     objects = ApaleoObject.objects.filter(connection=run_slice.clients.connection)
     awaited = objects.unsettled().filter(attempts=0, due_at__lte=timezone.now() + SHORT_WAIT)
     if cursor.waits:

@@ -2,6 +2,8 @@
 
 A claim clears the hash of what it will send, and makes the object due. Whatever then happens to
 this process, no hash is left that the engine may not match, and the object is read again.
+
+`ApaleoObject` explains the row's fields. Its `claim` is the token of the claiming submission.
 """
 
 from collections.abc import Mapping, Sequence
@@ -62,7 +64,7 @@ def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
     keys = {fetched.key for fetched in reads} | set(booking_keys.values())
 
     with editing(connection, keys) as rows:
-        announced_rows = [row for row in rows.values() if row.announced_at]
+        rows_with_deliveries = [row for row in rows.values() if row.announced_at]
         bookings_to_read = set()
         for fetched in reads:
             is_news = this_claim.add(rows[fetched.key], fetched)
@@ -71,8 +73,9 @@ def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
         for key in bookings_to_read:
             rows[key].request_read()
 
-    note_seen(connection, this_claim.seen_again, reads)
-    settled_pks = [row.pk for row in announced_rows if row.announced_at is None]
+    store_seen_at(connection, this_claim.seen_again, reads)
+    # Settling a row has cleared its `announced_at`. Its deliveries are then processed.
+    settled_pks = [row.pk for row in rows_with_deliveries if row.announced_at is None]
     if settled_pks:
         objects_settled.send(ApaleoObject, connection=connection, pks=settled_pks)
     left.note_states(connection, this_claim.state_changes)
@@ -101,7 +104,7 @@ def bookings_to_check(
     return {key: booking for key, booking in booking_keys.items() if booking not in listed}
 
 
-def note_seen(connection: Connection, pks: list[int], reads: Sequence[Fetched]) -> None:
+def store_seen_at(connection: Connection, pks: list[int], reads: Sequence[Fetched]) -> None:
     """In a query of its own, so that a row with no other change need not be written whole."""
     if pks:
         seen_at = min(fetched.asked.ours for fetched in reads)

@@ -26,13 +26,21 @@ class Decision(Enum):
     STAY_DISMISSED = auto()
     # The rest settle the object, in the state of the same name.
     SUBMITTED = auto()
+    """This very version was sent earlier."""
     UNCHANGED = auto()
+    """It is a new version with the same people."""
     REDATED = auto()
+    """A booking's dates have moved, but its version has not."""
     CLASHED = auto()
+    """Its people have changed, but its version has not."""
     NOBODY = auto()
+    """Apaleo gives no person on it."""
     ERASED = auto()
+    """Everyone on it is erased."""
     GONE = auto()
+    """Apaleo does not have it."""
     ELSEWHERE = auto()
+    """It is at a property that the connection does not cover."""
 
 
 def decide(row: ApaleoObject, fetched: Fetched, comparison: Comparison | None = None) -> Decision:

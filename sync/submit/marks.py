@@ -7,7 +7,7 @@ key is not in the database.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -31,14 +31,14 @@ Pair = tuple[str, str]
 
 def place(
     config: Config,
-    claim: UUID,
+    token: UUID,
     plans: Mapping[Key, Plan],
     looked_up_at: datetime,
-    own_claims: Collection[UUID],
+    own_tokens: Collection[UUID],
 ) -> set[Key]:
     """Marks what these plans send, and returns the versions that have to wait.
 
-    The plans have taken `own_claims` into account already, so those marks hold nothing up.
+    The plans have taken the submissions with `own_tokens` into account, so those hold nothing up.
     """
     if not plans:
         return set()
@@ -47,19 +47,13 @@ def place(
 
     # Each worker writes before it reads, so of two that meet, at least one sees the other.
     ours = Marks.objects.create(
-        claim=claim, tenant=tenant, pairs=flatten(pairs), open_until=timezone.now() + MARKS_TERM
+        claim=token, tenant=tenant, pairs=flatten(pairs), open_until=timezone.now() + MARKS_TERM
     )
-    unseen = Marks.objects.open_after(config, looked_up_at).exclude(claim__in=[claim, *own_claims])
-    people_by_mark = defaultdict(set)
-    for marks in unseen:
-        for mark, person in marks.pairs:
-            people_by_mark[mark].add(person)
+    unseen_by_lookups = Marks.objects.open_after(config, looked_up_at)
+    waiting: set[Key] = set()
+    for theirs in unseen_by_lookups.exclude(claim__in=[token, *own_tokens]):
+        waiting.update(in_conflict(pairs, theirs))
 
-    waiting = set()
-    for key in plans:
-        for mark, person in pairs[key]:
-            if mark in people_by_mark and person not in people_by_mark[mark]:
-                waiting.add(key)
     if waiting == plans.keys():
         ours.delete()
     elif waiting:
@@ -70,15 +64,27 @@ def place(
     return waiting
 
 
-def renew(claim: UUID) -> bool:
+def in_conflict(pairs: Mapping[Key, list[Pair]], theirs: Marks) -> Iterator[Key]:
+    """The versions that want something which another submission has marked only for others."""
+    people_by_mark = defaultdict(set)
+    for mark, person in theirs.pairs:
+        people_by_mark[mark].add(person)
+
+    for key, wanted in pairs.items():
+        for mark, person in wanted:
+            if mark in people_by_mark and person not in people_by_mark[mark]:
+                yield key
+
+
+def renew(token: UUID) -> bool:
     """False if they have lapsed, and so may have been passed over by another worker."""
-    still_open = Marks.objects.open().filter(claim=claim)
+    still_open = Marks.objects.open().filter(claim=token)
     return bool(still_open.update(open_until=timezone.now() + MARKS_TERM))
 
 
-def close(claim: UUID) -> None:
+def close(token: UUID) -> None:
     """The engine has answered, so lookups from now on show these records."""
-    Marks.objects.filter(claim=claim).update(open_until=timezone.now())
+    Marks.objects.filter(claim=token).update(open_until=timezone.now())
 
 
 def pairs_of(plan: Plan, config: Config) -> list[Pair]:

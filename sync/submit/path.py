@@ -4,6 +4,9 @@
 2. `claim` notes on each object's row, under lock, whether its version is to be sent.
 3. `send` posts the records.
 4. `record` stores what the engine answered.
+
+When step 2 or 4 finds that an object needs no further read, the signal `objects_settled` marks its
+deliveries as processed.
 """
 
 import logging
@@ -60,7 +63,7 @@ class Submission:
     def complete(self) -> Self:
         for batch in self.batches:
             answered = self.send(batch)
-            self.record(answered)
+            self.record_answers(answered)
         return self
 
     def send(self, batch: Sequence[Claimed]) -> list[Sent]:
@@ -70,7 +73,7 @@ class Submission:
             raise MarksLapsed
         return send(self.clients.engine, batch)
 
-    def record(self, answered: Sequence[Sent]) -> None:
+    def record_answers(self, answered: Sequence[Sent]) -> None:
         if not answered:
             return
 

@@ -28,9 +28,9 @@ class Prepared:
     """Names this submission on its marks and on the objects that it claims."""
     reads: list[Fetched]
     comparisons: Mapping[Key, Comparison]
-    """With the engine, for the few objects whose row is not enough to go by."""
+    """Comparisons with the engine's copy, for the few objects whose row is not enough to go by."""
     plans: dict[Key, Plan]
-    """In the order of sending. A version that has none cannot be sent this time."""
+    """In the order of sending. A version without a plan cannot be sent this time."""
     directory: Directory
     marked_at: datetime
 
@@ -85,7 +85,7 @@ def sent_on_same_bookings(
     connection: Connection, versions: Sequence[Version], comparisons: Mapping[Key, Comparison]
 ) -> set[Key]:
     """The objects whose rosters show who was on these versions' bookings before."""
-    booking_ids = {version.booking for version in versions}
+    booking_ids = {version.booking_group for version in versions}
     rows = ApaleoObject.objects.of_bookings(connection, booking_ids)
     keys = set(rows.ever_sent().as_keys())
 

@@ -104,7 +104,7 @@ def slow_submission(desk, clients, key):
         return
     yield
     for batch in sent:
-        submission.record(batch)
+        submission.record_answers(batch)
 
 
 class BetweenPages:
