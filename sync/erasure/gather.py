@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from connections.access import Clients
-from connections.clients.engine import StoredRecord
+from connections.clients.engine_answers import StoredRecord
 from sync.mapping.documents import trimmed
 from sync.mapping.records import stored_withheld
 from sync.mapping.versions import BOOKING, Key

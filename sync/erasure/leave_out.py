@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from connections.access import Clients
-from connections.clients.engine import Roster
+from connections.clients.engine_answers import Roster
 from connections.models import Connection
 from sync.erasure.recognise import find_known, hash_entry, is_same
 from sync.fetch import Fetched, with_engine_failures

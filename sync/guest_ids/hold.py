@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from connections.clients.engine import Entry, Result
+from connections.clients.engine_answers import Entry, Result
 from connections.models import Connection
 from sync.mapping.versions import Key, Slot, Version
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge, WithheldContact

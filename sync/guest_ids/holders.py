@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.engine import Roster
+from connections.clients.engine_answers import Roster
 from connections.models import Connection
 from sync.mapping.documents import Document
 from sync.mapping.versions import Key

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from connections.clients.engine import Engine, Profile, Roster, Rule, StoredRecord
+from connections.clients.engine import Engine
+from connections.clients.engine_answers import Profile, Roster, Rule, StoredRecord
 from connections.clients.errors import RemoteError
 from sync.mapping.documents import trimmed
 from sync.mapping.records import parse_key, stored_booking_id, stored_withheld

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from connections.clients.engine import Profile
+from connections.clients.engine_answers import Profile
 from sync.mapping.versions import Key, Slot
 from sync.people.contacts import Identifier
 from sync.people.details import Details

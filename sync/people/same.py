@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum, StrEnum
-from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from sync.people import spelling
 from sync.people.details import Details
-from sync.people.names import COMMON_FIRST_NAMES, Name
+from sync.people.name_match import NameMatch, match_names
+from sync.people.names import COMMON_FIRST_NAMES
 from sync.people.spelling import Likeness
 
 
@@ -77,34 +77,6 @@ class Verdict:
         return next((aspect for aspect in Aspect if aspect in unexplained), None)
 
 
-class NameMatch(NamedTuple):
-    first: Likeness
-    surname: Likeness
-    ours: Name
-    theirs: Name
-
-    @property
-    def is_exact(self) -> bool:
-        return self.first == self.surname == Likeness.EQUAL
-
-    @property
-    def differing_parts(self) -> frozenset[Aspect]:
-        parts = {Aspect.FIRST_NAME: self.first, Aspect.SURNAME: self.surname}
-        return frozenset(part for part in parts if parts[part] != Likeness.EQUAL)
-
-    @property
-    def is_close(self) -> bool:
-        """Close enough with no other evidence."""
-        return self.surname in CLOSE_SURNAMES.get(self.first, ())
-
-
-# For each likeness of the first names, those of the surnames that still make one person.
-CLOSE_SURNAMES = {
-    Likeness.EQUAL: (Likeness.EQUAL, Likeness.PART, Likeness.SLIP, Likeness.INITIAL),
-    Likeness.HARMLESS_SLIP: (Likeness.EQUAL, Likeness.PART),
-    Likeness.NICKNAME: (Likeness.EQUAL, Likeness.PART),
-    Likeness.INITIAL: (Likeness.EQUAL, Likeness.PART),
-}
 ANOTHER_FIRST_NAME = (
     Likeness.SLIP,
     Likeness.LOOSE,
@@ -126,14 +98,14 @@ def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWH
     corrections = find_corrections(ours, theirs, match, relation)
     is_excused = is_name_excused(ours, theirs, match, agreements)
     if is_excused:
-        corrections |= match.differing_parts
+        corrections |= differing_parts(match)
 
     contradictions = find_contradictions(ours, theirs, match, relation) - corrections
     if needs_exact_name(ours, theirs, match, relation, is_excused):
-        contradictions |= match.differing_parts
+        contradictions |= differing_parts(match)
 
     difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
-    is_corrected = not match.is_exact and match.differing_parts <= corrections
+    is_corrected = not match.is_exact and differing_parts(match) <= corrections
     is_close = match.is_close and not may_be_fellow_traveller(match, relation)
     is_enough = is_close or is_excused or is_corrected
     if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
@@ -165,48 +137,9 @@ def compare_with_all(ours: Details, entries: Mapping[Details, Relation]) -> Verd
     return Verdict(None, agreements=agreements, corrections=corrections)
 
 
-def match_names(ours: Details, theirs: Details) -> NameMatch:
-    """Tries the names as typed, and then with one of them the other way round."""
-    our_name, their_name = ours.name, theirs.name
-    # Transliteration makes different names equal, so it is only for names in two scripts.
-    if ours.name_in_own_script and theirs.name_in_own_script:
-        our_name, their_name = ours.name_in_own_script, theirs.name_in_own_script
-    elif ours.name_in_own_script or theirs.name_in_own_script:
-        our_name = spelling.in_one_romanisation(our_name)
-        their_name = spelling.in_one_romanisation(their_name)
-
-    as_typed = match_parts(our_name, their_name)
-    if as_typed.is_close or not our_name.given or not their_name.given:
-        return as_typed
-
-    swaps = [
-        match_parts(our_name.swapped(), their_name),
-        match_parts(our_name, their_name.swapped()),
-    ]
-    for swapped in swaps:
-        if swapped.is_close and swapped.surname != Likeness.SLIP:
-            return swapped
-    # Swapped and mistyped as well is too much without a birth date or a document.
-    slight = (Likeness.EQUAL, *spelling.SLIPS)
-    for swapped in swaps:
-        if swapped.first in slight and swapped.surname in slight:
-            return swapped._replace(surname=Likeness.LOOSE)
-    return as_typed
-
-
-def match_parts(ours: Name, theirs: Name) -> NameMatch:
-    first = spelling.compare_first_names(ours.given, theirs.given)
-    surname = spelling.compare_surnames(ours.surnames, theirs.surnames)
-    if first == Likeness.CUT_SHORT and min(ours, theirs, key=first_name_length).may_be_cut_short:
-        first = Likeness.INITIAL
-    # What stands in the surname's place may be a first name, where one letter makes a relative.
-    if surname == Likeness.SLIP and not (ours.is_order_known or theirs.is_order_known):
-        surname = Likeness.DIFFERENT
-    return NameMatch(first, surname, ours, theirs)
-
-
-def first_name_length(name: Name) -> int:
-    return len(name.given[0])
+def differing_parts(match: NameMatch) -> frozenset[Aspect]:
+    parts = {Aspect.FIRST_NAME: match.first, Aspect.SURNAME: match.surname}
+    return frozenset(part for part in parts if parts[part] != Likeness.EQUAL)
 
 
 def find_agreements(ours: Details, theirs: Details, match: NameMatch) -> frozenset[Aspect]:

@@ -8,7 +8,8 @@ from uuid import uuid4
 from django.db import transaction
 
 from connections.access import Clients
-from connections.clients.engine import Engine, Guest, Roster
+from connections.clients.engine import Engine
+from connections.clients.engine_answers import Guest, Roster
 from connections.clients.errors import Side
 from connections.models import Connection
 from sync.guest_ids import hold, holders

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from django.conf import settings
 
-from connections.clients.engine import Engine, Result
+from connections.clients.engine import Engine
+from connections.clients.engine_answers import Result
 from connections.clients.errors import OutOfTime, RemoteError, TenantChanged, Throttled, TimedOut
 from sync.mapping.records import as_json, records
 from sync.mapping.versions import Slot

@@ -6,7 +6,7 @@ The caller has locked the tenant's state.
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from connections.clients.engine import Entry
+from connections.clients.engine_answers import Entry
 from connections.models import Connection
 from sync.erasure import left
 from sync.guest_ids import hold

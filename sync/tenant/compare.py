@@ -7,7 +7,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from connections.clients.engine import Engine, Entry, Roster, StoredRecord
+from connections.clients.engine import Engine
+from connections.clients.engine_answers import Entry, Roster, StoredRecord
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
 

@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any
 
 from connections.access import Clients
-from connections.clients.engine import Rule
+from connections.clients.engine_answers import Rule
 from sync.fetch import Fetched
 from sync.mapping.records import Kind
 from sync.mapping.versions import Key

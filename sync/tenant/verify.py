@@ -9,7 +9,8 @@ from django.db import transaction
 
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
-from connections.clients.engine import Engine, Entry
+from connections.clients.engine import Engine
+from connections.clients.engine_answers import Entry
 from connections.clients.errors import Side, Unavailable
 from connections.clients.threads import OneAhead
 from sync import fetch

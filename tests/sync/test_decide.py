@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from connections.clients.engine import Roster
+from connections.clients.engine_answers import Roster
 from connections.clients.http import RequestTime
 from sync.fetch import Fetched
 from sync.mapping.versions import Identity, Key, Person, Slot, Version
