@@ -13,7 +13,9 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from threading import Thread
+from typing import Any
 
+from django import db
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.urls import get_resolver
@@ -61,6 +63,8 @@ def serve(web: bool, workers: bool) -> None:
     supervise(children, upkeep)
     stop(children)
     if upkeep.has_lost_its_database():
+        backend: Any = db.connection
+        backend.set_log_aside()
         raise ImproperlyConfigured(
             f"{settings.DATABASE_LABEL} was deleted or replaced, so `serve` has ended. Restore "
             "it from a backup. On an empty one, pauses and erasures are forgotten."

@@ -59,19 +59,25 @@ class Objections:
     def unmerged_guests(self) -> set[Guest]:
         """Those from whom a steward has parted this person's earlier record on the object.
 
-        Only an unmerge leaves one id with two guests.
+        Only an unmerge leaves one id with two guests. The other entry's later versions count too.
         """
+        stored = []
         own_ids = set()
         own_guests = set()
-        stored = []
         for other, guest in self.directory.bookings[self.entry.booking_id]:
             if not other.source_record_id or not other.external_id:
                 continue
-            stored.append((other.external_id, guest.current))
-            if other.key == self.entry.key and other.details.plain_name == self.details.plain_name:
+            place = (other.key, other.details.plain_name)
+            stored.append((place, other.external_id, guest.current))
+            if place == (self.entry.key, self.details.plain_name):
                 own_ids.add(other.external_id)
                 own_guests.add(guest.current)
-        return {guest for external_id, guest in stored if external_id in own_ids} - own_guests
+
+        parted_places = set()
+        for place, external_id, guest in stored:
+            if external_id in own_ids and guest not in own_guests:
+                parted_places.add(place)
+        return {guest for place, _, guest in stored if place in parted_places} - own_guests
 
     def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
         """The profile has only the newest name, so in doubt the guest's records are read."""

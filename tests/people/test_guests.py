@@ -315,3 +315,10 @@ def test_an_edit_does_not_undo_a_stewards_unmerge(world):
     assert "email" not in payload
     assert payload["externalGuestId"] != record.body["payload"]["externalGuestId"]
     assert guest_of(world, stay) != booker_of(world, stay)
+
+    booking_id = world.account.reservations[stay]["bookingId"]
+    world.account.edit_booking(booking_id, booker=ida | {"phone": PHONE})
+    world.later()
+    world.full_sync()
+
+    assert guest_of(world, stay) != booker_of(world, stay)

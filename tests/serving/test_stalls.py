@@ -3,7 +3,8 @@
 import os
 import shutil
 import signal
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -156,6 +157,23 @@ def test_serve_ends_and_says_why_when_its_sqlite_file_is_deleted(world, tmp_path
     assert statuses == {503}
     assert served.wait().returncode == 1
     assert "was deleted or replaced, so `serve` has ended" in served.stderr
+
+
+def test_a_backup_in_place_of_a_deleted_sqlite_file_opens_as_it_was(world, tmp_path):
+    served = world.serve("--only", "web", DATABASE_URL=None, CONNECTOR_DATA_DIR=tmp_path / "data")
+    file = tmp_path / "data" / "connector.sqlite3"
+    backup = tmp_path / "backup"
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("vacuum into ?", [str(backup)])
+    assert served.post(world.hotel, "R-1") == 202
+
+    file.unlink()
+    served.wait()
+    backup.rename(file)
+
+    with closing(sqlite3.connect(file)) as database:
+        assert database.execute("pragma integrity_check").fetchall() == [("ok",)]
+        assert database.execute("select * from deliveries_delivery").fetchall() == []
 
 
 def test_no_delivery_is_acknowledged_on_a_database_that_has_lost_its_rows(world):

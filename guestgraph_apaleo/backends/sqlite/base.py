@@ -29,6 +29,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
         return self.inode() == self.opened_inode
 
+    def set_log_aside(self) -> None:
+        """SQLite would apply a lost file's write-ahead log to whatever takes that file's place."""
+        for suffix in ("-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self.path}{suffix}").rename(f"{self.path}{suffix}.old")
+
     @contextmanager
     def migrating(self) -> Iterator[None]:
         """Processes that start together queue here, so that only the first one migrates."""
