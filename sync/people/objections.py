@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sync.mapping.records import Kind
-from sync.mapping.versions import RESERVATION
+from sync.mapping.versions import RESERVATION, Key
 from sync.people.contacts import Contact, Identifier
 from sync.people.crowds import Crowds
 from sync.people.directory import MOST_GUESTS_READ, Directory
@@ -61,23 +61,24 @@ class Objections:
 
         Only an unmerge leaves one id with two guests. The other entry's later versions count too.
         """
-        stored = []
+        on_booking = self.directory.bookings[self.entry.booking_id]
+        stored = [(other, guest.current) for other, guest in on_booking if other.source_record_id]
+
         own_ids = set()
         own_guests = set()
-        for other, guest in self.directory.bookings[self.entry.booking_id]:
-            if not other.source_record_id or not other.external_id:
-                continue
-            place = (other.key, other.details.plain_name)
-            stored.append((place, other.external_id, guest.current))
-            if place == (self.entry.key, self.details.plain_name):
+        for other, guest in stored:
+            if other.external_id and place_of(other) == place_of(self.entry):
                 own_ids.add(other.external_id)
-                own_guests.add(guest.current)
+                own_guests.add(guest)
 
         parted_places = set()
-        for place, external_id, guest in stored:
-            if external_id in own_ids and guest not in own_guests:
-                parted_places.add(place)
-        return {guest for place, _, guest in stored if place in parted_places} - own_guests
+        for other, guest in stored:
+            if other.external_id in own_ids and guest not in own_guests:
+                parted_places.add(place_of(other))
+
+        # Also their records that are only planned so far.
+        parted = {guest.current for other, guest in on_booking if place_of(other) in parted_places}
+        return parted - own_guests
 
     def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
         """The profile has only the newest name, so in doubt the guest's records are read."""
@@ -198,6 +199,11 @@ class Objections:
         if not (details.email or details.phone or details.document or details.born):
             return False
         return not guest.compare(self.entry).agreements & OWN_DETAILS
+
+
+def place_of(entry: Entry) -> tuple[Key, str]:
+    """Follows a person through the versions of an object, in whichever slot."""
+    return entry.key, entry.details.plain_name
 
 
 def weight(verdict: Verdict) -> int:

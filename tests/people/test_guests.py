@@ -322,3 +322,19 @@ def test_an_edit_does_not_undo_a_stewards_unmerge(world):
     world.full_sync()
 
     assert guest_of(world, stay) != booker_of(world, stay)
+
+
+def test_nor_do_edits_of_both_entries_in_one_sync(world):
+    ida = alone("Ida|Kern")
+    stay = arrive(world, ida, booker=ida)
+    booking_id = world.account.reservations[stay]["bookingId"]
+    record = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None]
+    world.tenant.unmerge(record.guest_id, [record.id])
+
+    for phone in ("+41446681801", "+41446681802", "+41446681803"):
+        world.account.edit_booking(booking_id, booker=ida | {"phone": phone})
+        world.edit(stay, primaryGuest=ida | {"phone": phone})
+        world.full_sync()
+
+        assert guest_of(world, stay) != booker_of(world, stay)
+    assert len(guests_named(world, "Ida")) == 4
