@@ -64,7 +64,9 @@ class Choice:
     def candidates_on_booking(self) -> list[Entry]:
         """Those with these very details if there are any, or else all who could be this person."""
         candidates = []
-        for other, _ in self.directory.bookings[self.entry.booking_id]:
+        for other, guest in self.directory.bookings[self.entry.booking_id]:
+            if guest.current in self.objections.unmerged_guests:
+                continue
             if other.external_id and self.details.may_be(other.details):
                 candidates.append(other)
         candidates = [other for other in candidates if not other.is_beside(self.entry)]
