@@ -2,14 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The checks load the settings, which would otherwise write a key into the user's state folder.
 SCRATCH := CONNECTOR_DATA_DIR=.venv/scratch
+# Without cached bytecode, each process that a test starts would compile the connector again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test lint bench soak lock
+.PHONY: demo test test-slow lint bench soak lock
 
 demo: .venv/run
 	$(BIN)/python manage.py demo
 
 test: .venv/dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-slow: .venv/dev
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

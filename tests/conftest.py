@@ -1,13 +1,13 @@
-import itertools
+import gc
 import logging
-from datetime import timedelta
-from types import SimpleNamespace
+import os
 
 import pytest
 from django import db
 from django.apps import apps
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db import transaction
-from django.utils import timezone
+from django.db.backends.signals import connection_created
 
 from connections import startup
 from guestgraph_apaleo.logs import LineFormatter
@@ -16,6 +16,25 @@ from tests.harness.world import World
 
 # Filled by migrations, and the same for every test.
 FIXED_TABLES = ("auth_group", "auth_permission", "django_content_type")
+
+
+def pytest_configure():
+    # A real `serve` can still check such a hash, which it could not with another hasher.
+    PBKDF2PasswordHasher.iterations = 1
+    connection_created.connect(commit_without_waiting_for_the_disk)
+
+
+def commit_without_waiting_for_the_disk(connection, **kwargs):
+    if connection.vendor == "sqlite":
+        connection.connection.execute("pragma synchronous = off")
+    else:
+        connection.connection.execute("set synchronous_commit = off")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait."""
+    return os.cpu_count() + 1
 
 
 def pytest_report_header():
@@ -35,6 +54,8 @@ def django_db_setup(django_db_blocker):
     """The restricted role cannot create a database, so `tests.settings` had one made for it."""
     with django_db_blocker.unblock():
         startup.migrate()
+    # What is loaded by now stays, so the garbage collector need not walk it again and again.
+    gc.freeze()
 
 
 @pytest.fixture
@@ -47,10 +68,12 @@ def database(django_db_setup, django_db_blocker):
 
 def empty_database():
     tables = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
+    statements = [f'delete from "{name}"' for name in tables if not name.startswith(FIXED_TABLES)]
+    if db.connection.vendor == "postgresql":
+        statements = ["; ".join(statements)]
     with transaction.atomic(), db.connection.cursor() as cursor:
-        for table in tables:
-            if not table.startswith(FIXED_TABLES):
-                cursor.execute(f'delete from "{table}"')
+        for statement in statements:
+            cursor.execute(statement)
 
 
 class Log(logging.Handler):
@@ -72,9 +95,10 @@ def log():
 
 
 @pytest.fixture
-def world(database, tmp_path, log):
+def world(request, database, tmp_path, log):
     """Afterwards, the logs and the database are searched for anything private."""
-    with World(tmp_path) as world:
+    real_time = bool(request.node.get_closest_marker("real_time"))
+    with World(tmp_path, real_time) as world:
         yield world
         world.apaleo.heal()
         world.engine.heal()
@@ -82,20 +106,3 @@ def world(database, tmp_path, log):
     written = "\n".join([log.text, *output, leaks.database_text()])
     assert leaks.found_in(written, leaks.private_values(world)) == []
     assert not [text for text in output if "Traceback" in text]
-
-
-@pytest.fixture
-def stopped_world(world, monkeypatch):
-    """The connector shares Apaleo's stopped clock, so a slow machine lets no term run out."""
-    clock, ticks = world.apaleo.clock, itertools.count()
-    clock.freeze()
-    clock.advance(1.25 - clock.time() % 1)
-
-    def now(tz):
-        # Never twice the same: the connector orders reads and requests for them by this clock.
-        return clock.now() + timedelta(microseconds=next(ticks))
-
-    # `timezone.now` itself is bound early, as the default of several fields.
-    monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=now))
-    world.shares_clock = True
-    return world

@@ -115,6 +115,8 @@ def test_each_form_of_the_database_url_is_read(monkeypatch, url):
     assert "currentSchema" not in found["OPTIONS"]
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.parametrize(
     ("variables", "said"),
     [
@@ -135,6 +137,8 @@ def test_the_command_exits_with_that_line_alone(world, variables, said):
     assert "s3cr3t" not in done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_without_a_database_url_state_is_kept_in_a_private_folder(world, tmp_path):
     folder = tmp_path / "state" / "connector"
 
@@ -145,6 +149,7 @@ def test_without_a_database_url_state_is_kept_in_a_private_folder(world, tmp_pat
     assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o700, 0o600, 0o600]
 
 
+@pytest.mark.real_time
 @pytest.mark.postgresql
 def test_a_missing_schema_prints_the_statements_that_make_it(world):
     with databases.restricted_database(databases.server_url(), schema=None) as url:

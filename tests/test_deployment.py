@@ -23,6 +23,8 @@ def test_the_image_refuses_to_start_without_a_database_url():
     assert done.stderr.startswith("DATABASE_URL must")
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_the_health_check_passes_only_while_the_web_server_answers(world):
     def check():
         command = [sys.executable, DEPLOY / "healthcheck.py"]
@@ -34,6 +36,8 @@ def test_the_health_check_passes_only_while_the_web_server_answers(world):
     assert check() == 0
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.postgresql
 @pytest.mark.skipif(not shutil.which("psql"), reason="needs psql")
 def test_the_role_script_gives_the_connector_all_it_needs(world):

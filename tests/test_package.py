@@ -28,6 +28,7 @@ def test_the_wheel_holds_every_template_and_static_file(installed):
     assert [place for place in places if not (package / place).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_the_installed_command_whatever_is_configured(installed, tmp_path):
     done = subprocess.run(
         [installed / "bin" / "guestgraph-apaleo", "demo", "--sync-only"],

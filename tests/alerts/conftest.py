@@ -1,12 +1,9 @@
-from datetime import timedelta
-
 import pytest
-from django.db.models import F
 from django.utils import timezone
 
 from connections.jobs import Cluster
 from connections.models import Subscription
-from guestgraph_apaleo.models import Heartbeat, QueuedAlert, Trouble
+from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.serving.watcher import Watcher
 from tests.alerts.hook import SECRETS, Hook
 
@@ -31,6 +28,9 @@ def hook(hooks):
 class Watch:
     """Each round has a new watcher, as after a restart."""
 
+    def __init__(self, world):
+        self.world = world
+
     def fail(self, *names, reason=""):
         rows = Subscription.objects.filter(connection__in=names)
         rows.update(state=Subscription.State.MISSING, reason=reason)
@@ -50,11 +50,7 @@ class Watch:
             sender.join()
 
     def unwatched(self, seconds):
-        for model, fields in (
-            (Trouble, ["failing_since", "well_since", "seen_at"]),
-            (QueuedAlert, ["queued_at", "due_at"]),
-        ):
-            model.objects.update(**{one: F(one) - timedelta(seconds=seconds) for one in fields})
+        self.world.later(seconds)
 
     def during(self, seconds):
         self.look()
@@ -64,5 +60,5 @@ class Watch:
 
 
 @pytest.fixture
-def watch(hooks):
-    return Watch()
+def watch(world, hooks):
+    return Watch(world)

@@ -1,10 +1,7 @@
 """Channels that work, refuse or hang, and the URLs that name them."""
 
-from datetime import timedelta
-
 import pytest
 from django.core.exceptions import ImproperlyConfigured
-from django.utils import timezone
 
 from guestgraph_apaleo.models import Action, QueuedAlert
 from guestgraph_apaleo.monitoring import channels
@@ -46,11 +43,11 @@ def test_a_corrected_url_gets_what_waited(watch, hooks, settings):
     assert hooks[1].titles == BOTH
 
 
-def test_a_broken_channel_is_left_in_peace_between_tries_and_given_up(watch, hook, log):
+def test_a_broken_channel_is_left_in_peace_between_tries_and_given_up(world, watch, hook, log):
+    world.clock.stop()
     hook.status = 500
     watch.fail("lakeview")
     watch.during(120)
-    QueuedAlert.objects.update(due_at=timezone.now() + timedelta(minutes=10))
     watch.look()
     assert hook.calls == 1
 

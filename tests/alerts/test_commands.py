@@ -14,6 +14,8 @@ from guestgraph_apaleo.models import Trouble
 from tests.harness.processes import OPS_TOKEN, eventually, free_port
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_web_only_instances_tell_once_that_the_workers_are_silent(world, watch, hook):
     instances = [
         world.serve("--only", "web", SERVER_PORT=free_port(), CONNECTOR_ALERT_URLS=hook.url)
@@ -30,6 +32,7 @@ def test_web_only_instances_tell_once_that_the_workers_are_silent(world, watch, 
     assert "The workers are silent" in hook.taken[0]["message"]
 
 
+@pytest.mark.real_time
 def test_serve_refuses_a_bad_url_by_its_position(world):
     done = world.command(
         "serve",
@@ -45,6 +48,7 @@ def test_serve_refuses_a_bad_url_by_its_position(world):
     assert "s3cr3t" not in line
 
 
+@pytest.mark.real_time
 def test_the_command_names_the_channel_that_failed(world, hooks, tmp_path):
     hooks[0].status = 500
     (tmp_path / "urls").write_text("".join(f"{hook.url}\n" for hook in hooks))
@@ -63,6 +67,8 @@ def test_the_command_succeeds_only_with_channels_that_work(hooks, settings):
         call_command("test_alert")
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_status_check_exits_1_while_a_connection_is_failing_without_loading_apprise(world, hook):
     variables = {"CONNECTOR_ALERT_URLS": hook.url, "PYTHONPROFILEIMPORTTIME": 1}
 
@@ -81,6 +87,8 @@ def test_status_succeeds_without_check_or_with_only_a_warning(world):
     call_command("status", "--check", stdout=StringIO())
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_a_reloaded_hotel_is_watched_and_linked_under_the_public_path(world, hook):
     public = "http://connector.example/apaleo"
     served = world.serve(

@@ -11,6 +11,8 @@ from connections.pause import pause, resume
 from guestgraph_apaleo.models import Trouble
 from guestgraph_apaleo.monitoring import messages
 
+pytestmark = pytest.mark.both_databases
+
 FAILING, RECOVERED = "lakeview is FAILING", "lakeview has recovered"
 
 

@@ -1,15 +1,10 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from connections import subscriptions
 from connections.models import Connection
-from deliveries.models import Delivery
-from guestgraph_apaleo.models import Heartbeat
-from sync.models import SyncState
 from sync.runs import lifecycle
 from tests.api.answers import status_of
+from tests.harness.clock import MINUTE
 
 
 @pytest.fixture(autouse=True)
@@ -18,10 +13,6 @@ def well(world, endpoint):
     subscriptions.confirm(world.connection())
     world.full_sync()
     world.beat()
-
-
-def ago(**span):
-    return timezone.now() - timedelta(**span)
 
 
 def assert_health(world, state, *reasons):
@@ -37,7 +28,8 @@ def test_a_connection_that_is_well_has_no_reasons(world):
 
 def test_silent_workers_come_before_a_removed_subscription(world):
     subscriptions.remove(world.connection())
-    Heartbeat.objects.filter(cluster="sync").update(beat_at=ago(minutes=2))
+    world.later(2 * MINUTE)
+    world.beat("deliveries", "retry")
     assert_health(world, "FAILING", "workers are silent (sync)", "removed the subscription")
 
     world.beat("sync", instance="another")
@@ -49,7 +41,9 @@ def test_an_old_backlog(world, minutes, state):
     world.deliver("R-1")
     assert_health(world, "OK")
 
-    Delivery.objects.update(received_at=ago(minutes=minutes))
+    world.later(minutes * MINUTE)
+    world.reconcile()
+    world.beat()
     assert_health(world, state, "A delivery has waited")
 
 
@@ -61,6 +55,7 @@ def test_an_outage_that_lasts(world):
         world.drain()
         assert_health(world, state, "paused: The engine did not answer")
         world.later(30)
+        world.beat()
 
 
 def test_a_refused_object(world):
@@ -83,7 +78,8 @@ def test_reconciliations_that_keep_finding_unannounced_changes(world):
 
 
 def test_a_reconciliation_that_is_overdue(world):
-    SyncState.objects.update(next_run_at=ago(hours=1))
+    world.later(75 * MINUTE)
+    world.beat()
 
     assert_health(world, "WARNING", "overdue")
 
@@ -131,9 +127,9 @@ def test_one_empty_object_among_adopted_ones_is_no_reason(world):
 
 
 def test_an_open_run_that_does_not_move_is_a_warning(world):
-    lifecycle.start(world.connection(), "RECONCILE", by="a test").row.update(
-        started_at=ago(minutes=20)
-    )
+    lifecycle.start(world.connection(), "RECONCILE", by="a test")
+    world.later(20 * MINUTE)
+    world.beat()
 
     assert_health(world, "WARNING", "The reconciliation does not move: No worker has taken it")
 

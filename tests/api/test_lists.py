@@ -5,6 +5,8 @@ from sync.models import ApaleoObject, Run
 from tests.api.answers import assert_problem
 from tests.harness.processes import OPS_TOKEN
 
+pytestmark = pytest.mark.both_databases
+
 C = "/connections/lakeview"
 
 

@@ -1,12 +1,15 @@
 import json
 from io import StringIO
 
+import pytest
 from django import db
 from django.core.management import call_command
 from django.test.utils import CaptureQueriesContext
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.api.answers import status_of
+
+pytestmark = pytest.mark.both_databases
 
 
 def status_command(*arguments):

@@ -150,6 +150,8 @@ def test_each_reading_takes_a_rotated_secret(read, tmp_path, settings):
     assert after.fingerprint != before.fingerprint
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_a_reload_takes_a_rotated_read_token(world, tmp_path):
     def opens(token):
         url, headers = (

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
 import requests
 
 from tests.console.conftest import LAKEVIEW, PASSWORD, account
@@ -12,6 +13,7 @@ ORIGIN = "https://hotels.example"
 PROXIED = {"Host": "hotels.example", "X-Forwarded-Proto": "https"}
 
 
+@pytest.mark.real_time
 def test_behind_an_https_proxy_under_a_path(world):
     account("on-call", "Operator", PASSWORD)
     served = world.serve("--only", "web", CONNECTOR_PUBLIC_URL=f"{ORIGIN}/apaleo-link")
@@ -47,6 +49,7 @@ def test_behind_an_https_proxy_under_a_path(world):
     assert ask(world.hotel.webhook_path, by_ip, "POST").status_code == 200
 
 
+@pytest.mark.real_time
 def test_the_deployment_check_is_clean(world):
     checked = world.command(
         "check", "--deploy", "--fail-level", "WARNING", CONNECTOR_PUBLIC_URL=ORIGIN
@@ -54,6 +57,8 @@ def test_the_deployment_check_is_clean(world):
     assert checked.returncode == 0, checked.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_createsuperuser_works_on_a_new_machine_without_a_connections_file(world, tmp_path):
     made = world.command(
         *["createsuperuser", "--noinput", "--username", "root", "--email", "root@hotels.example"],
@@ -73,6 +78,8 @@ def test_errors_are_pages_in_the_console_and_problem_details_outside(world):
     assert world.web.get("/admin")["Location"] == "/admin/"
 
 
+@pytest.mark.real_time
+@pytest.mark.slow
 def test_a_command_loads_no_page_of_the_console(world):
     loaded = world.command("status", PYTHONPROFILEIMPORTTIME="1").stderr.split()
     assert "guestgraph_apaleo.monitoring.status" in loaded

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from guestgraph_apaleo.admin.guest import download, page
+from guestgraph_apaleo.admin.guest import download
 from guestgraph_apaleo.admin.guest.listing import Line, Listing
 from sync.erasure.find import Found
 from sync.mapping.versions import Key, Slot
@@ -178,13 +178,16 @@ def test_an_erased_guest_who_stays_again_can_be_erased_again(world, operator, ho
     assert "Erase the guest" in text
 
 
-def test_a_regulars_page_is_capped_and_the_download_is_whole(world, viewer, monkeypatch):
-    monkeypatch.setattr(page, "MOST_ROWS", 2)
-    stays = [add_stay(world, primaryGuest=ANNA) for _ in range(4)]
+def test_a_regulars_page_is_capped_and_the_download_is_whole(world, viewer):
+    world.tenant.graph.review_threshold = 1000
+    stays = [
+        world.account.add_reservation(primaryGuest=ANNA, age=age) for age in range(200, 98, -1)
+    ]
+    world.full_sync()
     guest_id = primary(world, stays[0]).guest_id
     text = viewer.get(guest_page(guest_id)).text
-    assert "4 records on 4 reservations" in text
-    assert [row[0].split()[0] for row in rows(text, "Stays and records")] == [stays[3], stays[2]]
+    assert "102 records on 102 reservations" in text
+    assert [row[0].split()[0] for row in rows(text, "Stays and records")] == stays[::-1][:100]
     assert [line["objectId"] for line in downloaded(viewer, guest_id)] == stays[::-1]
 
 

@@ -63,13 +63,6 @@ def test_nobody_is_erased_whose_records_were_not_listed(world, operator):
     assert not Erasure.objects.exists()
 
 
-def test_the_old_address_still_lists_and_erases(world, operator):
-    guest_id = primary(world, add_stay(world)).guest_id
-    old = LAKEVIEW.replace("change/", f"erase/?guest={guest_id.upper()}")
-    assert operator.get(old)["Location"] == guest_page(guest_id)
-    assert "This guest is erased" in press(operator, old, name="lakeview")
-
-
 def test_erasing_during_a_full_sync_is_refused_in_words(world, operator):
     guest_id = primary(world, add_stay(world)).guest_id
     world.start_run(Run.Kind.FULL)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from sync.models import ApaleoObject, HeldGuestId, Run
@@ -10,6 +11,8 @@ from tests.console.conftest import PASSWORD, account, refuse_a_reservation, spli
 from tests.harness.processes import eventually
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_an_operator_does_every_job(page, world):
     account("on-call", "Operator", PASSWORD)
     held, owner = split_a_guest(world)

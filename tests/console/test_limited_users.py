@@ -82,10 +82,6 @@ def addresses(ids):
         "app_list": ["/admin/sync/", "/admin/connections/"],
         "connections_connection_change": [LAKEVIEW],
         "connections_connection_history": [f"{hotel}history/"],
-        "connections_connection_erase": [
-            f"{hotel}erase/?guest={ids['guest']}",
-            f"{hotel.replace('lakeview', 'alpine')}erase/?guest={ids['guest']}",
-        ],
         "deliveries_delivery_change": [f"{DELIVERIES}{ids['delivery']}/change/"],
         "sync_apaleoobject_change": [f"{REFUSED}lakeview/reservation/{ids['stay']}/change/"],
         "sync_heldguestid_change": [f"/admin/sync/heldguestid/{ids['held']}/change/"],

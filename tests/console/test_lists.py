@@ -4,7 +4,6 @@ import pytest
 from django import db
 from django.test.utils import CaptureQueriesContext
 
-from deliveries import admin as deliveries
 from guestgraph_apaleo.models import Action
 from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, Run, WithheldContact
 from tests.console.conftest import (
@@ -19,6 +18,8 @@ from tests.console.conftest import (
     object_page,
 )
 from tests.console.conftest import account as add_account
+
+pytestmark = pytest.mark.both_databases
 
 MARKUP = "<script>alert('x')</script>"
 
@@ -101,7 +102,6 @@ def test_odd_text_is_never_a_server_error(operator, odd):
         f"/admin/search/?q=X-1&from={odd}",
         f"/admin/confirm/{odd}/",
         f"/admin/?p={odd}&name={odd}&state={odd}",
-        f"/admin/connections/connection/lakeview/erase/?guest={odd}",
         guest_page(odd),
         f"{guest_page(odd)}records.csv",
         f"/admin/search/{odd}/",
@@ -124,9 +124,7 @@ def test_odd_text_is_never_a_server_error(operator, odd):
     )
 
 
-@pytest.mark.parametrize("many", [2, 5000], ids=["among many", "among few"])
-def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer, monkeypatch, many):
-    monkeypatch.setattr(deliveries, "MANY", many)
+def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer):
     world.connect("alpine")
     down = add_failing(3, "Apaleo is down")[::-1]
     elsewhere = add_deliveries(3, "alpine", state="IGNORED", ignored_because="Another property")[
@@ -141,6 +139,19 @@ def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer, m
     assert shown(viewer, "?connection=alpine&state=PENDING") == []
     assert shown(viewer, "?q=+r-2+&connection=+LakeView") == [done[0]]
     assert shown(viewer, f"?q={down[1].event_id}") == [down[1]]
+
+
+def test_among_thousands_of_deliveries_the_filters_hold_and_the_newest_come_first(world, viewer):
+    world.connect("alpine")
+    down = add_failing(3, "Apaleo is down")[::-1]
+    done = add_deliveries(5100, state="PROCESSED")[::-1]
+    elsewhere = add_deliveries(3, "alpine", state="IGNORED")[::-1]
+
+    assert shown(viewer, "") == elsewhere + done[:47]
+    assert shown(viewer, "?connection=lakeview") == done[:50]
+    assert shown(viewer, "?state=PROCESSED") == done[:50]
+    assert shown(viewer, "?state=PROCESSED&p=2") == done[50:100]
+    assert shown(viewer, "?reason=Apaleo+is+down") == down
 
 
 def test_pages_hold_each_delivery_once(viewer):

@@ -1,17 +1,14 @@
-from datetime import timedelta
-
 import pytest
 from axes.models import AccessAttempt
-from django.db.models import F
 from django.test import Client
 
 from tests.console.conftest import PASSWORD, account
 from tests.harness import leaks
+from tests.harness.clock import MINUTE
 
 
 @pytest.fixture(autouse=True)
-def _account(world, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+def _account(world):
     account("on-call", "Operator", PASSWORD)
 
 
@@ -25,10 +22,10 @@ def guess(name="on-call"):
     return [log_in(Client(), name, "a-wrong-guess", **headers) for headers in forged]
 
 
-def test_five_failures_lock_an_account_for_a_while_whatever_the_headers_say():
+def test_five_failures_lock_an_account_for_a_while_whatever_the_headers_say(world):
     assert guess() == [200, 200, 200, 200, 429]
     assert log_in(Client()) == 429
-    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
+    world.later(16 * MINUTE)
     assert log_in(Client()) == 302
 
 

@@ -1,13 +1,13 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+import pytest
 import yaml
-from django.db.models import F
 from django.utils import timezone
 
 from connections import config
 from connections.models import Connection, Instance, Subscription
 from connections.pause import pause
-from deliveries.models import Delivery, HourlyCount, Inbox
+from deliveries.models import HourlyCount, Inbox
 from guestgraph_apaleo.admin.chart import charts
 from sync.models import Run, SyncState, TenantState
 from tests.console.conftest import (
@@ -21,6 +21,9 @@ from tests.console.conftest import (
     refuse_a_reservation,
     split_a_guest,
 )
+from tests.harness.clock import HOUR, MINUTE
+
+pytestmark = pytest.mark.both_databases
 
 LONG = "The engine did not answer when asked for a roster at engine.example. " * 20
 
@@ -35,7 +38,7 @@ def add_failing_fleet(world, size):
     }
     world.file.write_text(yaml.safe_dump({"connections": entries}))
     config.use(None)
-    now = datetime.now(UTC)
+    now = timezone.now()
     broken = {"account_check": "MISMATCH", "last_error_at": now, "last_error_reason": LONG}
     Connection.objects.bulk_create(Connection(name=name, **broken) for name in names)
     waits = {"failures": 9, "wait_reason": LONG}
@@ -60,6 +63,7 @@ def names_on(client, query=""):
     return [card.status.connection.name for card in client.get(f"/admin/{query}").context["cards"]]
 
 
+@pytest.mark.slow
 def test_a_thousand_failing_connections_make_small_pages(world, operator):
     add_failing_fleet(world, 1000)
     pause("hotel-0007", "a test")
@@ -96,14 +100,15 @@ def test_a_subscription_that_was_left_behind_is_noticed(world, viewer):
         assert "Apaleo may still hold its subscription" in viewer.get(url).text
 
 
-def test_a_refused_file_and_differing_files_are_noticed(viewer):
+def test_a_refused_file_and_differing_files_are_noticed(world, viewer):
     running = {"seen_at": timezone.now(), "read_at": timezone.now()}
     Instance.objects.create(id="a", fingerprint="one", refusal="<b> is no field", **running)
     Instance.objects.create(id="b", fingerprint="two", **running)
     page = viewer.get("/admin/").text
     assert "&lt;b&gt; is no field" in page
     assert "run different files" in page
-    Instance.objects.filter(id="a").update(seen_at=timezone.now() - timedelta(hours=1))
+    world.later(HOUR)
+    Instance.objects.filter(id="b").update(seen_at=timezone.now())
     page = viewer.get("/admin/").text
     assert "is no field" not in page
     assert "run different files" not in page
@@ -118,6 +123,6 @@ def test_the_chart_goes_by_the_minute_while_that_leaves_nothing_out(world):
     chart = charts(["lakeview"])["lakeview"]
     assert (chart.unit, chart.processed, chart.failed) == ("min", 1, 1)
 
-    Delivery.objects.update(finished_at=F("finished_at") - timedelta(minutes=30))
+    world.later(30 * MINUTE)
     chart = charts(["lakeview"])["lakeview"]
     assert (chart.unit, chart.processed) == ("h", 1)

@@ -24,6 +24,8 @@ from tests.console.conftest import (
     primary,
 )
 
+pytestmark = pytest.mark.real_time
+
 PHONE = {"width": 390, "height": 800}
 
 
@@ -37,6 +39,7 @@ def user(page, world, operator):
     return Operator(page, world, served.url)
 
 
+@pytest.mark.slow
 def test_a_page_updates_beside_a_selection_and_a_focused_link(world, user):
     add_stay(world)
     Subscription.objects.update(state="ACTIVE", due_at=None)
@@ -85,6 +88,7 @@ def test_all_that_match_a_double_click_and_back(user):
     assert len(posts) == 1
 
 
+@pytest.mark.slow
 def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user):
     stay = add_stay(world)
     add_failing(1, "Apaleo answered 403 when asked for a reservation; check the permissions")
@@ -113,6 +117,7 @@ def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user)
     assert reason["x"] + reason["width"] <= PHONE["width"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_scripts", [True, False], ids=["with scripts", "without"])
 def test_an_email_in_any_search_field_reaches_no_address(world, user, with_scripts):
     stay = add_stay(world, primaryGuest=named("Anna Keller", email="quince@keller.example"))

@@ -17,6 +17,8 @@ from tests.console.conftest import (
     refuse_a_reservation,
 )
 
+pytestmark = pytest.mark.both_databases
+
 
 def search(client, text, **more):
     return client.get("/admin/search/", {"q": text, **more})

@@ -3,7 +3,7 @@
 import pytest
 from django.contrib.sessions.models import Session
 
-from guestgraph_apaleo.admin.search import guests, lookup
+from guestgraph_apaleo.admin.search import lookup
 from guestgraph_apaleo.admin.search.typed import is_contact
 from tests.console.conftest import (
     DELIVERIES,
@@ -17,7 +17,7 @@ from tests.console.conftest import (
     primary,
     rows,
 )
-from tests.harness import leaks
+from tests.harness import crm, leaks
 
 EMAIL = "quince@keller.example"
 ANNA = named("Anna Keller", email=EMAIL, phone="+41446681800")
@@ -110,9 +110,14 @@ def test_a_search_that_had_to_stop_goes_on_when_the_value_is_typed_again(viewer,
     assert answer["Location"] == guest_page(anna.guest_id)
 
 
-def test_a_list_of_guests_that_is_cut_says_so(viewer, anna, monkeypatch):
-    monkeypatch.setattr(guests, "MOST_GUESTS", 1)
-    assert "1 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
+def test_a_list_of_guests_that_is_cut_says_so(world, viewer, anna):
+    world.tenant.graph.review_threshold = 1000
+    for _ in range(100):
+        # The engine joins each by the email. Split off again, they keep it.
+        guest_id = crm.add_customer(world.tenant, ANNA)
+        *_, newest = world.tenant.graph.records.values()
+        world.tenant.unmerge(guest_id, [newest.id])
+    assert "100 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
 
 
 def test_a_result_is_only_for_the_user_who_searched(viewer, operator):

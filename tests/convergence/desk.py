@@ -14,7 +14,7 @@ class Desk:
     """
 
     def __init__(self, world):
-        self.world, self.clock = world, world.apaleo.clock
+        self.world, self.clock = world, world.clock
         self.account = world.hotel.account
         self.revisions, self.told = Counter(), Counter()
         self.earlier_people = defaultdict(list)

@@ -32,7 +32,7 @@ class History(RuleBasedStateMachine):
         self.late_engine = late_engine
         self.shared_with = shared_with
         self.steward = promises.Steward()
-        self.desk, self.clock = Desk(world), world.apaleo.clock
+        self.desk, self.clock = Desk(world), world.clock
         self.clients = Clients.open(world.connection(), RetryPolicy())
         self.submissions, self.unmerged = [], False
         self.open_walk, self.walk_will_tell = None, {}

@@ -26,6 +26,7 @@ def waiting():
     return {delivery.object_id: delivery.reason for delivery in Delivery.objects.pending()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["head", "body"])
 def test_an_object_whose_answer_drips_runs_out_of_time_alone(world, stays, monkeypatch, start):
     monkeypatch.setattr(apaleo, "TIMEOUT", 1)
@@ -38,6 +39,7 @@ def test_an_object_whose_answer_drips_runs_out_of_time_alone(world, stays, monke
     assert world.hotel.out_of_step() == [("reservation", stays[0])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["head", "body"])
 def test_an_engine_that_drips_moves_its_connection_among_the_slow_until_it_is_well(
     world, stays, start
@@ -54,6 +56,7 @@ def test_an_engine_that_drips_moves_its_connection_among_the_slow_until_it_is_we
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_an_ingest_whose_answer_drips_has_a_deadline_too(world, stays, monkeypatch):
     monkeypatch.setattr(engine, "INGEST_TIMEOUT", 0.3)
     replace_guests(world, stays)
@@ -113,7 +116,7 @@ def test_a_client_secret_with_a_plus_gets_its_token(world):
 
 @pytest.fixture
 def lagging(world, stays):
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     world.account.read_lag = 0.9
 
 
@@ -141,7 +144,7 @@ def test_a_late_edit_is_not_hidden_by_an_earlier_one_that_was_deferred(world, st
     for seconds in (1, 0):
         world.account.edit_booking(booking, booker=world.account.person())
         world.deliver(booking, "Booking")
-        world.apaleo.clock.advance(seconds)
+        world.later(seconds)
         world.drain()
         world.later(2 * seconds)
 
@@ -162,7 +165,7 @@ def test_a_delivery_that_brings_nothing_new_is_read_once_more_and_no_more(world,
 
 def edit_twice_in_a_second(world, stay):
     for _ in range(2):
-        modified = world.apaleo.clock.now().replace(microsecond=0).isoformat()
+        modified = world.clock.now().replace(microsecond=0).isoformat()
         world.account.edit_reservation(stay, primaryGuest=world.account.person(), modified=modified)
         world.deliver(stay)
         world.drain()
@@ -171,8 +174,8 @@ def edit_twice_in_a_second(world, stay):
 
 
 @pytest.mark.parametrize("skew", [120, -120])
-def test_two_edits_in_a_second_do_not_clash_when_apaleos_date_is_off(stopped_world, skew):
-    world = stopped_world
+def test_two_edits_in_a_second_do_not_clash_when_apaleos_date_is_off(world, skew):
+    world.clock.stop()
     stay = world.account.add_reservation(age=900)
     world.full_sync()
     world.apaleo.date_skew = skew
@@ -184,9 +187,10 @@ def test_two_edits_in_a_second_do_not_clash_when_apaleos_date_is_off(stopped_wor
 
 
 def test_health_counts_an_object_that_has_clashed_until_its_next_version(world, stays):
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     # The connector's own clock is ahead too, so nothing tells it that the second is not over.
     world.apaleo.date_skew = 120
+    world.clock.connector_ahead = 120
     edit_twice_in_a_second(world, stays[0])
     world.full_sync()
 

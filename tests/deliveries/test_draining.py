@@ -5,6 +5,8 @@ from connections.leases import lease
 from deliveries.models import Delivery, HourlyCount, Inbox
 from tests.api.answers import status_of
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def stay(world):
@@ -81,7 +83,7 @@ def test_a_delivery_that_arrives_during_the_read_gets_a_read_of_its_own(world, s
 
 
 def test_two_edits_in_one_second_end_with_the_later_person(world, stay):
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     for _ in range(2):
         world.account.edit_reservation(stay, primaryGuest=world.account.person())
         world.deliver(stay)
@@ -98,9 +100,9 @@ def test_two_edits_in_one_second_end_with_the_later_person(world, stay):
 
 def test_a_deferred_object_and_its_delivery_share_the_second_read(world, stay):
     other = world.account.add_reservation()
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     for edited in (other, stay):
-        world.apaleo.clock.advance(1)
+        world.later(1)
         world.account.edit_reservation(edited, primaryGuest=world.account.person())
         world.deliver(edited)
     world.drain()

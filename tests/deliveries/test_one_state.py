@@ -97,6 +97,8 @@ def test_a_dismissed_object_that_apaleo_fails_to_give_rests(world, stay):
 
     assert world.apaleo.count("GET", f"/{stay}$") == reads
     assert [delivery["state"] for delivery in listed(world, stay)] == ["DISMISSED"] * 2
+    # After two hours without a run, health would warn that one is overdue.
+    world.start_run("FULL")
     assert (status_of(world)["objectsAwaitingRetry"], health_of(world)) == (0, OK)
 
 

@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 import pytest
 from django.utils import timezone
 
@@ -86,12 +84,12 @@ OUTAGES = {
 @pytest.mark.parametrize("outage", OUTAGES)
 def test_in_an_outage_the_connection_backs_off_as_one(world, stays, outage):
     side, begin = OUTAGES[outage]
+    world.clock.stop()
     begin(world)
 
     for wait in (1, 2, 4, 8, 16, 30, 30):
         least, most = wait_set_by_a_drain(world, lambda: Inbox.objects.get().waits_until)
         assert least <= wait <= most / 0.8
-        Inbox.objects.update(waits_until=timezone.now() + timedelta(seconds=30))
         calls = len(world.engine.requests)
         world.drain()
         assert (world.is_due(), len(world.engine.requests)) == (False, calls)

@@ -8,6 +8,8 @@ from django.test import Client
 from deliveries.models import Delivery
 from tests.api.answers import assert_problem, database_down, status_of
 
+pytestmark = pytest.mark.both_databases
+
 
 def event(**members):
     usual = {"id": "e-1", "topic": "Reservation", "type": "changed", "propertyId": "ZRH"}

@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from connections.addresses import is_segment
 from deliveries import events
 from deliveries.models import Delivery
+
+pytestmark = pytest.mark.both_databases
 
 any_text = st.text(st.characters() | st.sampled_from("\0\ud800/.%İ "), max_size=20)
 any_json = st.recursive(

@@ -1,3 +1,4 @@
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ CHECKS = [
 ]
 
 
+@pytest.mark.slow
 def test_no_generated_request_breaks_the_server_or_its_document(world, endpoint, log):  # noqa: F811
     stay = world.account.add_reservation()
     world.deliver(stay)

@@ -25,6 +25,8 @@ from tests.guests.erasing import (
 )
 from tests.guests.reader import PRIMARY, Reader, activity, get, held_now
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, stay, monkeypatch):
     slot, booking = world.held(stay)[PRIMARY], world.row(stay).booking_id

@@ -8,6 +8,8 @@ from django.core.management import CommandError, call_command
 from sync.models import ApaleoObject
 from tests.guests.reader import PRIMARY, Reader, activity, get, held_now, slot_of
 
+pytestmark = pytest.mark.both_databases
+
 READ_TOKEN = "read-token-4be81c07d2"
 
 
@@ -41,7 +43,7 @@ def test_an_export_and_the_feed_from_its_cursor_equal_the_held_ids(world, stays)
 def test_an_export_has_the_members_of_the_feed(world, stays, tmp_path):
     said, _ = export("--output", str(tmp_path / "ids.csv"))
 
-    rows = list(csv.DictReader((tmp_path / "ids.csv").open()))
+    rows = list(csv.DictReader(StringIO((tmp_path / "ids.csv").read_text())))
     assert rows[0].keys() == get(world, "changes").json()["items"][0].keys()
     assert {row["guestId"] for row in rows} == {guest_id for guest_id, _ in held_now().values()}
     assert get(world, "changes", cursor=said.split()[-1]).json()["items"] == []

@@ -5,7 +5,6 @@ from threading import Event
 import pytest
 from django import db
 from django.db import transaction
-from django.utils import timezone
 
 from guestgraph_apaleo.tasks import prune
 from sync.guest_ids import splits
@@ -13,7 +12,10 @@ from sync.models import Change
 from sync.tenant.refill import refill
 from tests.api.answers import assert_problem
 from tests.guests.reader import PRIMARY, Reader, get, held_now
+from tests.harness.clock import DAY
 from tests.harness.processes import eventually
+
+pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture
@@ -134,14 +136,14 @@ def test_a_slow_commit_is_not_passed_by_a_later_change(world, stay, reader):
     assert reader.copy == held_now()
 
 
-def age_the_feed():
-    Change.objects.update(at=timezone.now() - timedelta(days=31))
+def age_the_feed(world):
+    world.later(31 * DAY)
     prune()
 
 
 def test_a_cursor_past_the_retention_is_told_to_export(world, stay):
     cursor = get(world, "changes", limit=1).json()["nextCursor"]
-    age_the_feed()
+    age_the_feed(world)
 
     refusal = assert_problem(get(world, "changes", cursor=cursor), 410, "cursor-expired")
 
@@ -150,7 +152,7 @@ def test_a_cursor_past_the_retention_is_told_to_export(world, stay):
 
 
 def test_a_reader_that_missed_nothing_goes_on_however_long_it_was_quiet(world, stay, reader):
-    age_the_feed()
+    age_the_feed(world)
     assert reader.follow() == []
 
     world.edit(stay, primaryGuest=world.account.person())

@@ -56,6 +56,7 @@ def test_a_paused_connection_stores_deliveries_and_calls_neither_side(world):
     ]
 
 
+@pytest.mark.slow
 def test_an_open_run_rests_during_a_pause_and_then_goes_on(world):
     world.account.generate(reservations=600)
     run = lifecycle.start(world.connection(), "FULL", "ada")

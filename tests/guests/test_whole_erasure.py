@@ -115,6 +115,7 @@ def test_a_guest_whose_name_is_restored_is_no_longer_left_in_the_engine(world):
     assert left_in_engine(world) == []
 
 
+@pytest.mark.slow
 def test_one_of_five_hundred_guests_is_erased_and_the_others_go_on(world):
     syllables = ["ba", "de", "fi", "go", "ku", "lo", "mu", "ni"]
     names = ["".join(parts).title() for parts in product(syllables, repeat=3)][:500]

@@ -5,6 +5,8 @@ from collections import defaultdict
 from django import db
 
 SHORTEST = 6
+# Only migrations write to these.
+UNSEARCHED_TABLES = {"auth_permission", "django_content_type", "django_migrations"}
 
 
 def found_in(text, values):
@@ -22,7 +24,7 @@ def private_values(site):
 def database_text():
     cells = set()
     with db.connection.cursor() as cursor:
-        for table in db.connection.introspection.table_names():
+        for table in set(db.connection.introspection.table_names()) - UNSEARCHED_TABLES:
             cursor.execute(f'select * from "{table}"')
             cells |= {str(cell) for row in cursor.fetchall() for cell in row}
     return "\n".join(cells)

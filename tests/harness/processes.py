@@ -15,6 +15,8 @@ import requests
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
 OPS_TOKEN = "ops-token-7c1f0e52b9"
+# For tests. The benchmarks and the soak run with the defaults.
+FEW_WORKERS = {"DELIVERY_WORKERS": 2, "RETRY_WORKERS": 1, "SYNC_WORKERS": 2}
 
 
 def eventually(condition, within=60, what=None):

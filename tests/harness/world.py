@@ -2,10 +2,8 @@
 
 import json
 import math
-from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F
 from django.test import Client, override_settings
 from django.utils import timezone
 
@@ -17,20 +15,27 @@ from connections.models import Connection
 from deliveries.models import Inbox
 from deliveries.process import drain
 from guestgraph_apaleo.models import Heartbeat
-from sync.models import ApaleoObject, HeldGuestId, Marks, Run, SyncState, WithheldContact
+from sync.models import ApaleoObject, HeldGuestId, Run, SyncState, WithheldContact
 from sync.runs import lifecycle
-from tests.harness.processes import OPS_TOKEN
+from tests.harness.clock import SharedClock
+from tests.harness.processes import FEW_WORKERS, OPS_TOKEN
 from tests.harness.site import Site
 
 
 class World(Site):
     """Starts with the connection `lakeview`, which each method takes unless told another."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, real_time=False):
         super().__init__(folder)
-        # `later` moves this clock alone. It starts behind ours, by which nothing is then fresh.
-        self.apaleo.clock.advance(-30 * 86400)
-        self.shares_clock = False
+        self.real_time = real_time
+        if real_time:
+            # `later` moves Apaleo's clock alone. It starts behind, so no edit is in the future.
+            self.apaleo.clock.advance(-30 * 86400)
+        else:
+            self.apaleo.clock = SharedClock()
+            self.enter_context(self.apaleo.clock.in_the_connector())
+        self.clock = self.apaleo.clock
+        self.environment |= FEW_WORKERS
         hosts = {f"APALEO_{host}_URL": self.apaleo.url for host in ("IDENTITY", "API", "WEBHOOK")}
         self.enter_context(
             override_settings(CONNECTIONS_FILE=self.file, OPS_TOKEN=OPS_TOKEN, **hosts)
@@ -111,25 +116,13 @@ class World(Site):
             Heartbeat(f"{cluster}-{instance}", cluster, timezone.now()).save()
 
     def later(self, seconds=3):
-        """Let time pass, on Apaleo's clock and for everything that waits."""
-        self.apaleo.clock.advance(seconds)
-        if self.shares_clock:
-            return
-        now = timezone.now()
-        horizon = now + timedelta(seconds=seconds)
-        for model, field in (
-            (ApaleoObject, "due_at"),
-            (Inbox, "waits_until"),
-            (Run, "waits_until"),
-            (Marks, "open_until"),
-        ):
-            waiting = model.objects.filter(**{f"{field}__gt": now, f"{field}__lte": horizon})
-            waiting.update(**{field: now})
-        earlier = {field: F(field) - (horizon - now) for field in ("announced_at", "fresh_at")}
-        ApaleoObject.objects.unsettled().update(**earlier)
-        # What waits behind a mark asks again and again, so its short waits must add up.
-        outlasting = Marks.objects.filter(open_until__gt=horizon)
-        outlasting.update(open_until=F("open_until") - (horizon - now))
+        """Let time pass. By default, enough for an edit's second to be over."""
+        self.clock.advance(seconds)
+
+    def own(self, process):
+        super().own(process)
+        assert self.real_time, "A process cannot share the test's clock. Mark the test `real_time`."
+        return process
 
     def edit(self, reservation_id, **fields):
         """Edit a reservation, and let its second pass."""

@@ -211,6 +211,7 @@ def test_so_does_a_guest_of_another_connection_keep_his(world):
     assert guest_of(world, his) != guest_of(world, hers)
 
 
+@pytest.mark.slow
 def test_a_page_knows_the_people_of_the_page_that_is_still_being_stored(world):
     world.engine.record_latency = 0.002
     for number in range(420):

@@ -1,10 +1,8 @@
 """A contact that is on its way counts as taken."""
 
-from datetime import timedelta
 from unittest import mock
 
 import pytest
-from django.utils import timezone
 
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
@@ -15,7 +13,10 @@ from sync.mapping.versions import Key
 from sync.models import Marks
 from sync.submit import marks
 from sync.submit.path import Submission
+from tests.harness.clock import MINUTE
 from tests.people.entries import PHONE, alone, arrive, deliver, guest_of, person
+
+pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +92,7 @@ def test_the_marks_of_a_worker_that_died_lapse(world):
 
 def test_marks_are_deleted_soon_after_their_request(world):
     arrive(world, person("Anna|Keller"))
-    Marks.objects.update(open_until=timezone.now() - timedelta(minutes=11))
+    world.later(11 * MINUTE)
 
     prune()
 

@@ -14,9 +14,11 @@ from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.sandbox import Engine
 from sync.models import Run
 from tests.api.answers import assert_problem
-from tests.harness.processes import eventually, running
+from tests.harness.processes import FEW_WORKERS, eventually, running
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
     stuck = world.enter_context(Engine())
     stuck.hang()
@@ -27,7 +29,9 @@ def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
     world.apaleo.auto_deliver = True
 
     public_url = f"http://127.0.0.1:{world.port}/hooks"
-    served = world.serve(CONNECTOR_PUBLIC_URL=public_url).settled()
+    # Six hanging engines would hold all of a few workers, so these are the defaults.
+    workers = dict.fromkeys(FEW_WORKERS)
+    served = world.serve(CONNECTOR_PUBLIC_URL=public_url, **workers).settled()
     assert Run.objects.filter(connection="lakeview").walks().get().kind == "FULL"
     endpoints = {hook["endpointUrl"] for hook in world.account.subscriptions.values()}
     assert endpoints == {public_url + world.hotel.webhook_path}
@@ -49,6 +53,8 @@ def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
     assert not re.findall(r" ERROR (?!stuck-).*", served.stderr)
 
 
+@pytest.mark.both_databases
+@pytest.mark.real_time
 def test_60_changes_outlast_an_engine_outage_and_kill_9(world):
     world.account.generate(reservations=60)
     served = world.serve().settled()
@@ -80,6 +86,8 @@ def exchange(served, request, then_close=False):
             return answer
 
 
+@pytest.mark.both_databases
+@pytest.mark.real_time
 def test_the_web_server_gives_every_body_its_answer_and_logs_no_secret(world):
     served = world.serve("--only", "web")
     path = world.hotel.webhook_path

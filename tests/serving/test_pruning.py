@@ -1,5 +1,6 @@
-from datetime import timedelta
+import time
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -12,15 +13,9 @@ from guestgraph_apaleo import tasks
 from guestgraph_apaleo.serving import tick
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
 from sync.runs import lifecycle
+from tests.harness.clock import DAY, HOUR
 
-LONG_AGO = timezone.now() - timedelta(days=31)
-
-
-def age_everything():
-    Delivery.objects.update(received_at=LONG_AGO)
-    Run.objects.update(started_at=LONG_AGO)
-    for model in (Delivery, Run):
-        model.objects.exclude(finished_at=None).update(finished_at=LONG_AGO)
+pytestmark = pytest.mark.both_databases
 
 
 def test_only_what_finished_before_the_retention_is_pruned(world):
@@ -32,7 +27,7 @@ def test_only_what_finished_before_the_retention_is_pruned(world):
     world.deliver("DISMISSED")
     Delivery.objects.targets().dismiss("ada", "Test data")
     world.deliver("PENDING")
-    age_everything()
+    world.later(31 * DAY)
     recent = world.refresh()
     world.deliver("RECENT", "Folio")
 
@@ -47,11 +42,14 @@ def test_only_what_finished_before_the_retention_is_pruned(world):
 
 
 def test_pruning_that_runs_out_of_time_goes_on_the_next_time(world, monkeypatch):
+    finished = {"state": "PROCESSED", "finished_at": timezone.now()}
     Delivery.objects.bulk_create(
-        Delivery(connection_id="lakeview", event_id=n, state="PROCESSED", finished_at=LONG_AGO)
-        for n in range(1000)
+        Delivery(connection_id="lakeview", event_id=number, **finished) for number in range(1000)
     )
-    monkeypatch.setattr(tasks, "PRUNE_FOR", 0)
+    world.later(31 * DAY)
+    # As if the database took an hour to delete anything.
+    an_hour_on = SimpleNamespace(monotonic=lambda: time.monotonic() + HOUR, sleep=time.sleep)
+    monkeypatch.setattr("connections.batches.time", an_hour_on)
 
     tasks.prune()
     assert 0 < Delivery.objects.count() < 1000
@@ -80,13 +78,13 @@ def departed(world):
 
 
 def test_a_connection_that_left_keeps_its_rows_and_is_not_worked_on(world, departed):
-    age_everything()
     before = rows("alpine")
     OrmQ.objects.all().delete()
     Inbox.objects.update(queued_at=None)
 
     tick.enqueue_inboxes()
     tick.enqueue_runs()
+    world.later(31 * DAY)
     tasks.prune()
 
     assert (rows("alpine"), OrmQ.objects.count()) == (before, 0)

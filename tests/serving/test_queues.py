@@ -1,11 +1,10 @@
 """Real tasks on the shared queues: who waits, who goes first, and what is never lost."""
 
-from collections import Counter
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 from django_q.models import OrmQ
-from django_q.signing import SignedPackage
 
 from connections.models import Subscription
 from deliveries.models import Inbox
@@ -14,10 +13,13 @@ from guestgraph_apaleo.sandbox import Engine
 from guestgraph_apaleo.serving import tick
 from sync.models import Run, SyncState
 from sync.runs import lifecycle
+from tests.harness.clock import MINUTE
 from tests.harness.processes import eventually, free_port
 from tests.serving.steps import all_settled, arrives, ask_for, succeeds
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_six_throttled_runs_hold_no_worker_from_a_seventh(world):
     names = [world.connect(f"throttled-{number}").name for number in range(6)]
     served = all_settled(world, world.serve(SYNC_WORKERS=2))
@@ -33,6 +35,8 @@ def test_six_throttled_runs_hold_no_worker_from_a_seventh(world):
     assert all("429" in run.waits_for for run in throttled)
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_a_throttled_refresh_leaves_its_engine_to_other_tenants(world):
     for hotel in (world.hotel, world.connect("alpine")):
         hotel.account.generate(reservations=10)
@@ -46,31 +50,45 @@ def test_a_throttled_refresh_leaves_its_engine_to_other_tenants(world):
     assert not waiting.get().finished_at
 
 
-def test_a_first_start_queues_one_task_for_each_job_at_most(world):
+@pytest.mark.slow
+@pytest.mark.real_time
+def test_a_first_start_syncs_each_hotel_once_and_its_queue_stays_short(world):
     for number in range(15):
         world.connect(f"hotel-{number}")
-    served, seen = world.serve(SYNC_WORKERS=1), []
+    served = world.serve(SYNC_WORKERS=1)
 
     def is_synced():
         waiting = OrmQ.objects.filter(lock__lte=timezone.now())
-        tasks = [SignedPackage.loads(row.payload) for row in waiting]
-        seen.extend(Counter((task["func"], task["args"][0]) for task in tasks).values())
+        # A hotel has two jobs here: its subscription and its run.
+        assert waiting.count() <= 2 * len(world.hotels)
         return not SyncState.objects.exclude(full_sync_requested_at=None).exists()
 
     eventually(is_synced, within=120)
 
-    assert set(seen) == {1}
     assert Run.objects.count() == len(world.hotels)
     assert served.restarts() == []
 
 
+def test_a_job_that_waits_for_a_worker_is_not_queued_again(world):
+    world.connect("alpine")
+    Subscription.objects.filter(connection="alpine").update(due_at=timezone.now())
+    world.deliver("R-1")
+
+    for _ in range(3):
+        tick.enqueue_inboxes()
+        tick.enqueue_runs()
+        world.later()
+
+        # The inbox and the first sync of lakeview, and the subscription of alpine.
+        assert OrmQ.objects.count() == 3
+
+
+@pytest.mark.both_databases
 def test_a_long_queue_is_not_taken_for_lost(world):
     for number in range(3):
         world.connect(f"hotel-{number}")
     tick.enqueue_runs()
-    long_ago = timezone.now() - timedelta(minutes=10)
-    Run.objects.update(queued_at=long_ago)
-    OrmQ.objects.update(lock=long_ago)
+    world.later(10 * MINUTE)
 
     tick.release_lost()
     tick.enqueue_runs()
@@ -78,6 +96,9 @@ def test_a_long_queue_is_not_taken_for_lost(world):
     assert OrmQ.objects.count() == 4
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_reconciliations_go_before_full_syncs_and_those_before_refreshes(world):
     # Each has a subscription already, and starts nothing by itself.
     kinds = ["REFRESH", "REFRESH", "FULL", "FULL", "RECONCILE", "RECONCILE"]
@@ -96,6 +117,8 @@ def test_reconciliations_go_before_full_syncs_and_those_before_refreshes(world):
     assert [run.kind for run in Run.objects.order_by("finished_at")] == kinds[::-1]
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_health_fails_while_every_worker_is_stuck(world, monkeypatch):
     monkeypatch.setattr(serving, "SILENT_AFTER", timedelta(seconds=8))
     stuck = world.enter_context(Engine())
@@ -116,6 +139,9 @@ def test_health_fails_while_every_worker_is_stuck(world, monkeypatch):
     eventually(lambda: health()["state"] == "OK")
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_a_task_that_is_lost_is_queued_again(world):
     world.deliver(stay := world.account.add_reservation())
     Inbox.objects.all().enqueue_due()
@@ -128,6 +154,8 @@ def test_a_task_that_is_lost_is_queued_again(world):
     succeeds(Run.objects.filter(pk=Run.objects.earliest("started_at").pk))
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_instances_with_different_django_keys_get_their_work_done(world):
     web = world.serve("--only", "web", DJANGO_SECRET_KEY="one-key-" * 8)
     workers = world.serve(

@@ -3,6 +3,7 @@
 import secrets
 import signal
 
+import pytest
 import requests
 from django.contrib.admin.models import LogEntry
 
@@ -14,6 +15,8 @@ from tests.harness.site import Site
 from tests.serving.steps import all_settled, arrives, ask_for, succeeds
 from tests.soak.forwarder import Forwarder
 from tests.soak.ticking import every
+
+pytestmark = pytest.mark.real_time
 
 
 def edit_only_the_file(world):
@@ -31,6 +34,7 @@ def labels(served):
     return {c["id"]: c["tenantLabel"] for c in served.api("GET", "/status").json()["connections"]}
 
 
+@pytest.mark.slow
 def test_children_that_are_restarted_use_what_serve_read(world):
     served = world.serve().settled()
     edit_only_the_file(world)
@@ -68,6 +72,7 @@ def test_sighup_adds_changes_and_removes_connections(world):
     assert served.restarts() == []
 
 
+@pytest.mark.slow
 def test_the_command_and_the_call_reach_every_instance_and_a_refused_file_changes_nothing(world):
     both = [world.serve("--only", "web", SERVER_PORT=free_port()) for _ in range(2)]
     edit_only_the_file(world)
@@ -99,6 +104,7 @@ def test_the_command_says_when_nothing_runs(world):
     assert (refused.returncode, "No instance is running" in refused.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_secrets_rotate_on_one_instance_after_the_other_with_no_delivery_refused(world):
     balancer = world.enter_context(Forwarder())
     balancer.ports += [free_port(), free_port()]
@@ -148,6 +154,7 @@ def endpoints_of(account):
     return [hook["endpointUrl"] for hook in list(account.subscriptions.values())]
 
 
+@pytest.mark.slow
 def test_a_command_with_the_old_file_fails_and_does_not_bring_the_old_secret_back(world, tmp_path):
     served = all_settled(world, world.serve())
     edit_only_the_file(world)
@@ -174,6 +181,7 @@ def test_a_command_with_the_old_file_fails_and_does_not_bring_the_old_secret_bac
     assert served.status()["health"]["state"] == "OK"
 
 
+@pytest.mark.slow
 def test_two_quick_reloads_with_new_secrets_stop_nothing_while_the_engine_is_slow(world):
     world.account.generate(reservations=3)
     served = all_settled(world, world.serve())
@@ -193,6 +201,7 @@ def test_two_quick_reloads_with_new_secrets_stop_nothing_while_the_engine_is_slo
     served.settled()
 
 
+@pytest.mark.slow
 def test_an_open_run_goes_on_through_a_reload(world):
     served = all_settled(world, world.serve())
     edit_only_the_file(world)
@@ -211,6 +220,7 @@ def test_an_open_run_goes_on_through_a_reload(world):
     assert (run.get().reservations_seen, world.hotel.out_of_step()) == (40, [])
 
 
+@pytest.mark.slow
 def test_a_pause_outlasts_a_restart_and_stores_deliveries_without_a_call(world):
     alpine = world.connect("alpine")
     served = all_settled(world, world.serve())

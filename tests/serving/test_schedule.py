@@ -1,19 +1,24 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.db.models import DateTimeField, F
 from django.utils import timezone
 
 from connections import subscriptions
 from connections.models import Subscription
-from sync.models import Run, SyncState
+from sync.models import Run
 from sync.runs import lifecycle, schedule
 from tests.api.endpoint import endpoint  # noqa: F401
+from tests.harness.clock import HOUR, MINUTE
 
 
 @pytest.fixture
 def synced(world):
     world.full_sync()
+
+
+@pytest.fixture
+def no_nightly_refresh(settings):
+    settings.REFRESH_CRON = "0 0 3 1 7 *"
 
 
 def started():
@@ -26,18 +31,6 @@ def started():
 def finish():
     for run in Run.objects.open():
         lifecycle.advance(run)
-
-
-def set_back(*fields, **span):
-    """As if these had happened that long ago."""
-    SyncState.objects.update(**dict.fromkeys(fields, timezone.now() - timedelta(**span)))
-    state = SyncState.objects.get()
-    state.store(next_run_at=state.regular_turn())
-
-
-def time_passes(**span):
-    times = [field.name for field in SyncState._meta.fields if isinstance(field, DateTimeField)]
-    SyncState.objects.update(**{name: F(name) - timedelta(**span) for name in times})
 
 
 def test_a_new_connection_syncs_once_its_subscription_was_tried(world):
@@ -55,20 +48,21 @@ def test_without_sync_on_boot_the_first_sync_waits_to_be_asked_for(world, settin
     assert started() == []
 
     world.full_sync()
-    time_passes(minutes=16)
+    world.later(16 * MINUTE)
     assert started() == [("RECONCILE", "RECONCILE_INTERVAL has passed")]
 
 
-def test_a_reconciliation_waits_for_its_interval(synced):
-    time_passes(minutes=14)
+def test_a_reconciliation_waits_for_its_interval(world, synced):
+    world.later(14 * MINUTE)
     assert started() == []
 
-    time_passes(minutes=2)
+    world.later(2 * MINUTE)
     assert [kind for kind, _ in started()] == ["RECONCILE"]
 
 
+@pytest.mark.usefixtures("no_nightly_refresh")
 def test_a_gap_requests_a_full_sync_and_a_delivery_does_not_hide_it(world, synced):
-    set_back("last_activity_at", hours=25)
+    world.later(25 * HOUR)
     world.deliver(world.account.add_reservation())
     world.drain()
 
@@ -77,8 +71,11 @@ def test_a_gap_requests_a_full_sync_and_a_delivery_does_not_hide_it(world, synce
     assert started() == []
 
 
-def test_a_delivery_within_the_gap_is_activity(world, synced, settings):
-    set_back("last_activity_at", hours=23)
+@pytest.mark.usefixtures("no_nightly_refresh")
+def test_a_delivery_within_the_gap_is_activity(world, settings):
+    settings.RECONCILE_INTERVAL = timedelta(days=2)
+    world.full_sync()
+    world.later(23 * HOUR)
     world.deliver(world.account.add_reservation())
     world.drain()
 
@@ -99,8 +96,11 @@ def test_a_changed_property_list_requests_a_full_sync(world, synced):
     assert started() == [("FULL", "the property list changed")]
 
 
-def test_an_old_full_sync_requests_a_new_one(synced):
-    set_back("last_full_sync_at", days=8)
+@pytest.mark.usefixtures("no_nightly_refresh")
+def test_an_old_full_sync_requests_a_new_one(world, synced):
+    for _ in range(8):
+        world.later(23 * HOUR)
+        world.reconcile()
 
     assert started() == [("FULL", "the last one is older than FULL_SYNC_INTERVAL")]
 
@@ -135,7 +135,7 @@ def test_a_full_sync_that_does_not_complete_takes_the_next_reconciliations_place
         lifecycle.cancel(Run.objects.get(), "ada")
     assert (Run.objects.get().outcome, started()) == ("FAILED", [])
 
-    time_passes(minutes=16)
+    world.later(16 * MINUTE)
     assert [kind for kind, _ in started()] == ["FULL"]
 
 
@@ -148,8 +148,8 @@ def test_a_cancelled_full_sync_that_was_not_requested_delays_no_later_one(world,
 
 
 @pytest.mark.parametrize(("hours", "kind"), [(23, "RECONCILE"), (72, "FULL")])
-def test_downtime_gives_one_sync_and_one_refresh(synced, hours, kind):
-    time_passes(hours=hours)
+def test_downtime_gives_one_sync_and_one_refresh(world, synced, hours, kind):
+    world.later(hours * HOUR)
 
     assert [one for one, _ in started()] == [kind, "REFRESH"]
     finish()
@@ -172,8 +172,9 @@ def test_downtime_gives_one_sync_and_one_refresh(synced, hours, kind):
         ("0 0 3 * * *", "Europe/Zurich", "2026-03-29T12:00", "2026-03-29T01:00"),
     ],
 )
-def test_the_cron_has_seconds_first_and_follows_tz(settings, monkeypatch, cron, zone, now, slot):
+def test_the_cron_has_seconds_first_and_follows_tz(world, settings, cron, zone, now, slot):
     settings.REFRESH_CRON, settings.TIME_ZONE = cron, zone
-    monkeypatch.setattr(timezone, "now", lambda: datetime.fromisoformat(now).replace(tzinfo=UTC))
+    world.clock.stop()
+    world.clock.move_to(datetime.fromisoformat(now).replace(tzinfo=UTC))
 
     assert schedule.last_refresh_slot().astimezone(UTC).isoformat().startswith(slot)

@@ -30,6 +30,8 @@ def assert_unavailable(served, hotel):
         assert (served.health(), served.post(hotel, "R-1")) == ("DOWN", 503)
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
 def test_work_goes_on_while_the_logs_disk_is_full(world):
     served = world.serve(launcher=logging_to("/dev/full")).settled()
@@ -39,6 +41,8 @@ def test_work_goes_on_while_the_logs_disk_is_full(world):
     assert served.stop().returncode == 0
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_work_goes_on_when_the_logs_reader_stalls_and_then_goes_away(world, tmp_path):
     os.mkfifo(pipe := tmp_path / "log")
     with os.fdopen(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as reader:
@@ -53,6 +57,7 @@ def test_work_goes_on_when_the_logs_reader_stalls_and_then_goes_away(world, tmp_
     assert served.stop().returncode == 0
 
 
+@pytest.mark.real_time
 def test_requests_that_stall_halfway_block_nobody(world):
     served = world.serve("--only", "web")
 
@@ -61,6 +66,8 @@ def test_requests_that_stall_halfway_block_nobody(world):
             assert (served.health(), served.post(world.hotel, "R-1")) == ("UP", 202)
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.postgresql
 def test_sessions_that_a_proxy_silences_are_replaced(world):
     proxy = world.enter_context(proxy_to(os.environ["DATABASE_URL"]))
@@ -73,6 +80,8 @@ def test_sessions_that_a_proxy_silences_are_replaced(world):
     assert "the database gave no answer in time" in served.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.postgresql
 def test_sessions_that_began_read_only_are_replaced(world):
     served, role = world.serve().settled(), urlsplit(os.environ["DATABASE_URL"]).username
@@ -87,6 +96,8 @@ def test_sessions_that_began_read_only_are_replaced(world):
     succeeds(ask_for(served, "refresh"))
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.postgresql
 @pytest.mark.skipif(not pgbouncer.PROGRAM, reason="needs PgBouncer")
 def test_behind_pgbouncer_every_table_lands_in_the_schema(world):
@@ -110,6 +121,9 @@ def as_if_the_clock_went_back(span):
             model.objects.update(**{name: F(name) + span for name in ours})
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_work_goes_on_when_a_fast_clock_is_corrected_during_a_backoff(world):
     untold = world.account.add_reservation()
     served = world.serve().settled()
@@ -138,6 +152,8 @@ def test_work_goes_on_when_a_fast_clock_is_corrected_during_a_backoff(world):
     assert world.hotel.out_of_step() == []
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 @pytest.mark.parametrize("is_made_anew", [False, True])
 def test_serve_ends_and_says_why_when_its_sqlite_file_is_deleted(world, tmp_path, is_made_anew):
     on_sqlite = {"DATABASE_URL": None, "CONNECTOR_DATA_DIR": tmp_path / "data"}
@@ -158,12 +174,16 @@ def test_serve_ends_and_says_why_when_its_sqlite_file_is_deleted(world, tmp_path
     assert "was deleted or replaced, so `serve` has ended" in served.stderr
 
 
+@pytest.mark.both_databases
 def test_no_delivery_is_acknowledged_on_a_database_that_has_lost_its_rows(world):
     world.connection().delete()
 
     assert world.post(world.account.event("Reservation", "changed", "R-1")).status_code == 503
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_it_writes_only_to_the_data_folder_and_shared_memory(world):
     data = os.environ["CONNECTOR_DATA_DIR"]
     if not (launcher := read_only_root(data, "/dev/shm")):

@@ -13,6 +13,8 @@ from tests.harness import databases
 from tests.harness.processes import OPS_TOKEN, eventually, free_port, kill, running
 from tests.serving.steps import arrives, ask_for, succeeds
 
+pytestmark = pytest.mark.real_time
+
 CLUSTERS = ("deliveries", "retry", "sync")
 
 
@@ -37,6 +39,7 @@ def test_children_that_lose_any_process_are_replaced_and_ctrl_c_ends_them_all(wo
     eventually(lambda: not running(new))
 
 
+@pytest.mark.slow
 def test_the_halves_run_apart_and_only_the_web_half_ends_a_removal(world):
     Subscription.objects.update(state="REMOVED")
     workers = world.serve("--only", "workers", CONNECTOR_OPS_TOKEN=None)
@@ -66,6 +69,8 @@ def new_database(tmp_path):
         yield {"CONNECTOR_DATA_DIR": tmp_path / "data"}
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
 def test_two_instances_that_start_together_migrate_once_and_sync_once(new_database, world):
     world.account.generate(reservations=20)
     shared = {"CONNECTOR_PUBLIC_URL": f"http://127.0.0.1:{world.port}", **new_database}
@@ -80,6 +85,7 @@ def test_two_instances_that_start_together_migrate_once_and_sync_once(new_databa
     assert (len(world.account.subscriptions), world.hotel.out_of_step()) == (1, [])
 
 
+@pytest.mark.slow
 def test_serve_local_writes_a_private_file_once_and_prints_its_token(world, tmp_path):
     unset = dict.fromkeys(f"CONNECTOR_{n}" for n in ("CONNECTIONS_FILE", "PUBLIC_URL", "OPS_TOKEN"))
     written, tokens, texts = tmp_path / "connections.local.yaml", set(), set()
@@ -105,6 +111,7 @@ def test_serve_names_the_variables_that_it_lacks(world):
     assert refused.stderr.startswith("Set CONNECTOR_PUBLIC_URL and CONNECTOR_OPS_TOKEN")
 
 
+@pytest.mark.slow
 def test_serve_says_when_its_port_is_taken(world):
     given = {"CONNECTOR_PUBLIC_URL": world.apaleo.url, "CONNECTOR_OPS_TOKEN": OPS_TOKEN}
     with socket.create_server(("127.0.0.1", world.port)):

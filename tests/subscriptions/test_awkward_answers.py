@@ -1,13 +1,10 @@
 """Apaleo lists, stores or allows less than it was asked to."""
 
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from connections import subscriptions
-from sync.models import SyncState
 from tests.api.answers import status_of
+from tests.harness.clock import HOUR
 from tests.harness.health import OK, health_of
 
 PATH = "/connections/lakeview/subscription"
@@ -82,7 +79,9 @@ def test_full_syncs_run_more_often_until_the_booking_subscription_is_allowed(wor
     subscribe_and_sync(world)
 
     def next_run_after_two_days():
-        SyncState.objects.update(last_full_sync_at=timezone.now() - timedelta(days=2))
+        for _ in range(4):
+            world.later(12 * HOUR)
+            world.reconcile()
         return world.sync_state().next_run()[0]
 
     assert next_run_after_two_days() == "FULL"

@@ -8,6 +8,8 @@ import pytest
 from sync.models import Run
 from tests.harness.processes import eventually
 
+pytestmark = pytest.mark.real_time
+
 
 def test_one_command_syncs_every_connection_and_one_that_fails_stops_no_other(world):
     world.account.generate(reservations=20)
@@ -40,6 +42,7 @@ def test_an_unknown_name_lists_the_known_ones(world):
     assert "No connection is named lakevew. The file has: lakeview." in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_goes_on_from_its_cursor(world, how):
     world.account.generate(reservations=600)

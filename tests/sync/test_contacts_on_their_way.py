@@ -77,7 +77,7 @@ def test_a_worker_that_died_holds_a_contact_for_two_minutes_at_most(world):
 
 
 def test_a_request_that_the_engine_stores_long_after_its_timeout_keeps_its_contact(world):
-    late_engine = LateEngine(world.engine, world.apaleo.clock)
+    late_engine = LateEngine(world.engine, world.clock)
     with late_engine.storing_after(100):
         first = arrive(world)
     world.edit(first, primaryGuest=world.account.person())
@@ -91,8 +91,8 @@ def test_a_request_that_the_engine_stores_long_after_its_timeout_keeps_its_conta
     world.assert_converged()
 
 
-def test_a_worker_that_wakes_after_its_marks_have_lapsed_joins_no_strangers(stopped_world):
-    world = stopped_world
+def test_a_worker_that_wakes_after_its_marks_have_lapsed_joins_no_strangers(world):
+    world.clock.stop()
     frozen = claim(world, book(world))
     world.edit(frozen.claim.versions[0].version.key.id, primaryGuest=world.account.person())
     world.later(300)

@@ -1,5 +1,6 @@
 """Large work is done in short steps, and a check costs the same for any number of objects."""
 
+import pytest
 from django import db
 from django.db import transaction
 from django.test.utils import CaptureQueriesContext
@@ -46,6 +47,7 @@ def test_the_tenant_check_costs_the_same_for_more_objects(world):
     assert costs[0] == costs[1]
 
 
+@pytest.mark.slow
 def test_after_a_first_429_a_burst_keeps_to_a_developer_accounts_limit(world):
     world.full_sync()
     first = world.account.add_reservation()

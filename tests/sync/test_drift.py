@@ -136,7 +136,7 @@ def test_a_guest_who_is_put_back_after_a_database_restore_arrives(world, stay, b
     world.edit(stay, primaryGuest=world.account.person())
     world.reconcile()
     restore(backup)
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     world.account.edit_reservation(stay, primaryGuest=a)
 
     if by != "one that is deferred":

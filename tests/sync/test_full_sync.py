@@ -1,8 +1,11 @@
+import pytest
+
 from connections.models import Connection
 from sync.models import ApaleoObject
 from tests.harness import leaks
 
 
+@pytest.mark.both_databases
 def test_every_guest_and_booker_reaches_the_engine(world):
     world.account.generate(reservations=450)
 
@@ -97,6 +100,7 @@ def test_card_data_reaches_nothing(world):
     assert "registeredCard" not in sent
 
 
+@pytest.mark.slow
 def test_requests_and_queries_follow_pages_not_objects(world, django_assert_max_num_queries):
     world.account.generate(reservations=1000)
 

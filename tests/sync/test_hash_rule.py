@@ -78,7 +78,7 @@ def test_people_a_then_b_stored_but_never_answered_then_a_again_ends_with_a(worl
 
 
 def test_a_second_is_submitted_only_once_it_is_over(world, stay):
-    world.apaleo.clock.freeze()
+    world.clock.stop()
     world.account.edit_reservation(stay, primaryGuest=world.account.person())
     world.deliver(stay)
     world.drain()
@@ -98,7 +98,7 @@ def test_a_foreground_run_waits_for_a_version_that_it_deferred(world):
 
 
 def test_a_version_far_in_the_future_is_reported_and_not_deferred(world):
-    next_year = world.apaleo.clock.now().replace(microsecond=0) + timedelta(days=365)
+    next_year = world.clock.now().replace(microsecond=0) + timedelta(days=365)
     reservation_id = world.account.add_reservation(modified=next_year.isoformat())
 
     world.full_sync()

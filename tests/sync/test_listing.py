@@ -1,5 +1,7 @@
 """A walk skips nothing, whatever happens to the lists between two pages."""
 
+import pytest
+
 from guestgraph_apaleo.sandbox import Response
 from sync.mapping import documents
 
@@ -20,7 +22,7 @@ def test_reservations_edited_between_pages_make_no_other_one_be_missed(world):
     def edit_a_row_already_read(request):
         if request.query["pageSize"] == "200":
             world.account.edit_reservation(next(oldest), primaryGuest=world.account.person())
-            world.apaleo.clock.advance(3)
+            world.later(3)
 
     world.apaleo.on(PAGES, edit_a_row_already_read, times=4, after=True)
 
@@ -28,6 +30,7 @@ def test_reservations_edited_between_pages_make_no_other_one_be_missed(world):
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_a_thousand_reservations_in_one_second_edited_meanwhile_all_arrive(world):
     world.account.generate(reservations=1000, same_second=True)
     already_read = listed_ids(world, by=lambda doc: doc["id"])[:7]
@@ -36,7 +39,7 @@ def test_a_thousand_reservations_in_one_second_edited_meanwhile_all_arrive(world
         world.account.reshuffle()
         if "to" in request.query and already_read:
             world.account.edit_reservation(already_read.pop(), primaryGuest=world.account.person())
-            world.apaleo.clock.advance(3)
+            world.later(3)
 
     world.apaleo.on(PAGES, edit_and_reshuffle, after=True)
 

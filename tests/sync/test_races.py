@@ -14,6 +14,8 @@ from sync.mapping.versions import Key
 from sync.submit.path import Submission
 from tests.harness.processes import eventually
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def stay(world):

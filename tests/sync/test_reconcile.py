@@ -37,14 +37,14 @@ def test_it_brings_the_booking_of_a_new_or_submitted_reservation_only(world):
 
 
 def test_a_completed_walk_moves_every_point_to_when_it_began_by_apaleos_clock(world):
-    world.apaleo.clock.advance(-600)
-    world.apaleo.clock.freeze()
+    world.clock.connector_ahead = 600
+    world.clock.stop()
     world.account.add_reservation(property_id="ZRH")
     world.full_sync()
-    world.apaleo.clock.advance(300)
-    began = world.apaleo.clock.now()
-    world.apaleo.on("/reservations$", lambda _: world.apaleo.clock.advance(100), after=True)
-    world.apaleo.clock.advance(-100)
+    world.later(300)
+    began = world.clock.now()
+    world.apaleo.on("/reservations$", lambda _: world.later(100), after=True)
+    world.later(-100)
 
     world.reconcile()
 
@@ -53,12 +53,14 @@ def test_a_completed_walk_moves_every_point_to_when_it_began_by_apaleos_clock(wo
 
 
 def test_a_point_moves_neither_back_nor_past_the_present(world):
-    world.apaleo.clock.advance(900)
+    world.clock.connector_ahead = -900
     world.full_sync()
     before = points(world)
     assert max(before.values()) <= timezone.now()
 
-    world.apaleo.clock.advance(-1800)
+    # Only Apaleo's clock goes back.
+    world.later(-1800)
+    world.clock.connector_ahead += 1800
     world.reconcile()
 
     assert points(world) == before

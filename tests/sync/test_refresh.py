@@ -3,6 +3,8 @@ from django import db
 
 from sync.guest_ids import splits
 
+pytestmark = pytest.mark.both_databases
+
 PRIMARY = ("PRIMARY_GUEST", None)
 
 

@@ -1,17 +1,17 @@
 """Leases, cancelling, and going on from a cursor."""
 
-from datetime import timedelta
-
 import pytest
 from django import db
-from django.utils import timezone
 
 from connections.clients.errors import Stopped
 from connections.leases import lease
 from guestgraph_apaleo.sandbox import Response
 from sync.models import Run
 from sync.runs import lifecycle
+from tests.harness.clock import HOUR
 from tests.harness.processes import eventually
+
+pytestmark = pytest.mark.both_databases
 
 
 def start(world, kind=Run.Kind.FULL):
@@ -38,7 +38,7 @@ def test_a_run_that_another_process_holds_is_left_alone(world):
 def test_a_lapsed_lease_is_taken_over_and_its_old_holder_writes_nothing(world):
     run = start(world)
     with lease(run.row) as old:
-        run.row.update(lease_until=timezone.now() - timedelta(seconds=1))
+        world.later(HOUR)
 
         with lease(run.row) as new:
             new.update(done=7)

@@ -112,6 +112,8 @@ def test_a_new_address_of_the_same_tenant_just_goes_on(world, stays):
     assert world.reconcile().records_submitted == 0
 
 
+@pytest.mark.real_time
+@pytest.mark.slow
 def test_a_shell_with_the_wrong_source_system_harms_nothing(world):
     before = held()
 

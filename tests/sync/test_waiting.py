@@ -71,7 +71,8 @@ def test_a_run_that_does_not_move_shows_why_in_place_of_its_old_speed(world):
     assert pace() == (None, "No worker has taken it")
     with lease(run.row):
         assert pace() == (run.rate, None)
-        run.row.update(progressed_at=run.started_at.replace(year=2020))
+    world.later(45)
+    with lease(run.row):
         assert pace() == (None, "Apaleo or the engine is slow to answer")
 
 

@@ -6,6 +6,8 @@ from tests.upgrade.release import FORMAT_1, FORMAT_2, Release
 from tests.upgrade.upgraded import Upgraded
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
 @pytest.mark.parametrize("commit", [FORMAT_1, FORMAT_2], ids=["format 1", "format 2"])
 def test_an_erasure_lists_a_persons_records_in_every_guest_and_nobody_elses(site, commit):
     old = Release(site, commit)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.harness.processes import eventually
 from tests.upgrade.format_1 import REASONS, Format1
 from tests.upgrade.upgraded import Upgraded
@@ -16,6 +18,8 @@ DELIVERY_STATES = {
 }
 
 
+@pytest.mark.both_databases
+@pytest.mark.slow
 def test_the_released_database_is_kept_whole_and_its_work_goes_on(site):
     old = Format1(site)
     held_before = set(old.tenant.records)

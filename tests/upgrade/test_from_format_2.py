@@ -7,6 +7,8 @@ from tests.upgrade.release import FORMAT_2, Release
 from tests.upgrade.tables import lost_between, read_tables
 from tests.upgrade.upgraded import Upgraded
 
+pytestmark = pytest.mark.both_databases
+
 DROPPED_WITH_THE_LEDGER = {
     "sync_contact",
     "sync_withheldcontact.digest",
@@ -28,6 +30,7 @@ def old(site):
     return Release(site, FORMAT_2)
 
 
+@pytest.mark.slow
 def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     old.account.generate(reservations=40, dirty=True)
     names = ("processed", "refused", "untried", "anonymised", "erased")
@@ -82,6 +85,7 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     new.assert_verify_is_clean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("are_records_deleted", [False, True])
 def test_an_erased_person_stays_out_and_her_companions_go_on(site, old, are_records_deleted):
     eva, carl, hans = (old.account.person() for _ in range(3))
@@ -148,6 +152,7 @@ def test_a_withheld_contact_is_kept_and_the_next_refresh_finds_who_has_it(site, 
     assert new.sent() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "stage"),
     [("BATCH", "clearing"), ("OBJECTS_PER_PAGE", "after")],
@@ -182,6 +187,7 @@ def test_a_rebuild_of_the_digests_that_was_under_way_loses_nothing(site, old, st
         assert withheld_on(new, stay) == {("PRIMARY_GUEST", None, "EMAIL", "SHARED", owner_id)}
 
 
+@pytest.mark.slow
 def test_a_refill_that_was_under_way_is_told_and_can_be_run_again(site, old):
     old.account.generate(reservations=5)
     old.manage("full_sync")
