@@ -135,6 +135,7 @@ SCRAPS = st.sampled_from([*"\n\t :-#&*![]{}?|>'\"%,\0", "<<: ", "&a ", "*a", '"\
 EDITS = st.lists(st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 9), SCRAPS | st.text()))
 
 
+@pytest.mark.slow
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(EDITS)
 def test_any_mangled_file_is_read_or_refused(edits):

@@ -49,6 +49,7 @@ def test_behind_an_https_proxy_under_a_path(world):
     assert ask(world.hotel.webhook_path, by_ip, "POST").status_code == 200
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_the_deployment_check_is_clean(world):
     checked = world.command(

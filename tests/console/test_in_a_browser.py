@@ -98,7 +98,13 @@ def mends_what_is_stuck(operator, stuck):
     operator.sees("Pending", "h1")
     eventually(lambda: world.row(stuck).attempts > 1)
     world.tenant.refuse = None
-    ApaleoObject.objects.retry_now()
+
+    def gets_through():
+        # An attempt that was still on its way is refused, and sets a new wait.
+        ApaleoObject.objects.awaiting_retry().retry_now()
+        return world.hotel.in_step(stuck)
+
+    eventually(gets_through)
     operator.sees("Processed", "h1")
     assert world.hotel.in_step(stuck)
 

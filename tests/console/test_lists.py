@@ -92,6 +92,7 @@ def test_what_came_from_outside_is_escaped(world, operator):
         assert "<script>" not in page, url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ["%00", "%FF%ED%A0%80", "'%22%25_%5C", "-1", "9" * 5000, "9" * 30])
 def test_odd_text_is_never_a_server_error(operator, odd):
     fill("lakeview", 1)

@@ -113,10 +113,11 @@ def test_a_search_that_had_to_stop_goes_on_when_the_value_is_typed_again(viewer,
 def test_a_list_of_guests_that_is_cut_says_so(world, viewer, anna):
     world.tenant.graph.review_threshold = 1000
     for _ in range(100):
-        # The engine joins each by the email. Split off again, they keep it.
-        guest_id = crm.add_customer(world.tenant, ANNA)
-        *_, newest = world.tenant.graph.records.values()
-        world.tenant.unmerge(guest_id, [newest.id])
+        crm.add_customer(world.tenant, ANNA)
+    # The engine joined them by the email. Split off, each is a guest who has it.
+    customers = world.tenant.graph.guests[anna.guest_id].records[1:]
+    world.tenant.unmerge(anna.guest_id, [record.id for record in customers])
+
     assert "100 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
 
 

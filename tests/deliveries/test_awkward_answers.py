@@ -70,6 +70,7 @@ def test_an_ingest_whose_answer_drips_has_a_deadline_too(world, stays, monkeypat
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reason", ["over 64 MiB", "cannot be read"])
 def test_an_answer_that_is_too_large_or_too_deep_fails_its_object_alone(world, stays, reason):
     replace_guests(world, stays)

@@ -43,6 +43,7 @@ def test_a_dismissed_objects_delivery_is_dismissed_and_not_called_processed(worl
     assert (delivery.status, delivery.dismissal_reason) == ("DISMISSED", "a test booking")
 
 
+@pytest.mark.slow
 def test_a_long_429_pauses_the_connection_for_that_long_and_says_so(world, stays):
     world.apaleo.throttle(retry_after=600)
 

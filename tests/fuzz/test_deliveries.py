@@ -37,6 +37,7 @@ bodies = st.one_of(
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=500)
 @given(bodies)
 def test_the_parser_gives_a_storable_event_or_its_own_refusal(body):
@@ -51,6 +52,7 @@ def test_the_parser_gives_a_storable_event_or_its_own_refusal(body):
         assert event.key is None or is_segment(event.key.id)
 
 
+@pytest.mark.slow
 def test_the_webhook_stores_exactly_what_it_acknowledges(world, log):
     seen = set()
 

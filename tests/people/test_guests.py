@@ -114,6 +114,7 @@ def test_a_wife_who_uses_her_husbands_email_is_one_guest_of_her_own(world):
     assert marc not in guests
 
 
+@pytest.mark.slow
 def test_namesakes_on_the_desks_phone_are_two_guests(world):
     for name in ["Peter|Müller", *(f"{first}|Keller" for first in FIRST_NAMES)]:
         arrive(world, alone(name, phone=PHONE))
@@ -124,6 +125,7 @@ def test_namesakes_on_the_desks_phone_are_two_guests(world):
     assert (len(guests_named(world, "Peter")), len(guests_named(world, "Ada"))) == (2, 2)
 
 
+@pytest.mark.slow
 def test_an_assistant_keeps_her_email_however_many_she_books_for(world):
     assistant = person("Nora|Keller")
     for first_name in FIRST_NAMES:

@@ -100,6 +100,7 @@ def test_a_dirty_account_answers_as_the_swagger_says(api, account):
         contracts.check_apaleo_answer("GET", f"/booking/v1/{path}", 200, response.content)
 
 
+@pytest.mark.slow
 def test_posted_as_they_are_the_values_ruin_the_graph(dirty, graph_api):
     bare_client.post_account(dirty, graph_api)
     result = score(dirty.truth, graph_api)

@@ -47,6 +47,7 @@ def test_the_truth_covers_every_slot_of_every_version(account):
     assert (len(account.versions), len(account.truth)) == (len(slots), sum(slots.values()))
 
 
+@pytest.mark.slow
 def test_enough_stays_have_every_kind_of_dirt(account):
     for _ in account.live(5000):
         pass
@@ -91,6 +92,7 @@ def test_an_own_contact_is_one_persons_and_the_same_wherever_it_has_one_name(liv
     assert len(set().union(*values.values())) == len(values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["title", "gender", "middleInitial", "secondLastName"])
 @pytest.mark.parametrize("is_dirty", [True, False], ids=["dirty", "lived"])
 def test_a_trait_is_filled_at_times_and_never_contradicts_itself(account, field, is_dirty):

@@ -57,6 +57,7 @@ def test_work_goes_on_when_the_logs_reader_stalls_and_then_goes_away(world, tmp_
     assert served.stop().returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_requests_that_stall_halfway_block_nobody(world):
     served = world.serve("--only", "web")

@@ -66,6 +66,7 @@ def test_a_full_sync_leaves_apaleos_rosters_and_their_guest_ids(world, ask):
     call_command("verify")
 
 
+@pytest.mark.slow
 def test_after_a_lost_database_moved_objects_are_adopted_and_only_a_change_is_sent(world, ask):
     world.full_sync()
     changed, *moved = list(world.account.reservations)[:80]

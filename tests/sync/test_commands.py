@@ -24,6 +24,7 @@ def test_one_command_syncs_every_connection_and_one_that_fails_stops_no_other(wo
     assert re.search(r"16 of 36, [\d,]+ a second, \d:\d\d:\d\d left", done.stderr)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["reconcile", "refresh"])
 def test_a_run_that_succeeds_exits_with_0(world, command):
     world.account.generate(reservations=5)

@@ -47,6 +47,7 @@ def test_a_thousand_reservations_in_one_second_edited_meanwhile_all_arrive(world
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_a_short_page_does_not_end_a_list(world):
     world.account.generate(reservations=90)
     world.account.generate(reservations=60, seed=2, same_second=True)
@@ -59,6 +60,7 @@ def test_a_short_page_does_not_end_a_list(world):
     assert world.apaleo.count("GET", "/bookings/") == 0
 
 
+@pytest.mark.slow
 def test_a_booking_that_the_listing_missed_is_read_singly(world):
     world.account.generate(reservations=300)
 
@@ -73,6 +75,7 @@ def test_a_booking_that_the_listing_missed_is_read_singly(world):
     assert 0 < world.apaleo.count("GET", "/bookings/") <= 60
 
 
+@pytest.mark.slow
 def test_a_list_that_ends_far_below_its_count_keeps_the_run_waiting(world):
     world.account.generate(reservations=500)
     world.apaleo.on(PAGES, lambda request: Response(204) if "from" in request.query else None)

@@ -79,6 +79,7 @@ def test_a_cancelled_run_stops_and_says_by_whom(world):
     assert world.sync_state().full_sync_requested_at
 
 
+@pytest.mark.slow
 def test_a_full_sync_goes_on_from_its_cursor_after_an_outage(world):
     world.account.generate(reservations=300)
     world.apaleo.on("/reservations$", lambda r: Response(503) if "from" in r.query else None, 4)

@@ -150,6 +150,7 @@ def test_a_command_gives_up_on_an_outage_and_leaves_its_run_open(world, monkeypa
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_a_command_waits_out_a_429_for_however_long(world, monkeypatch):
     monkeypatch.setattr(foreground, "GIVE_UP_AFTER", 0.3)
     world.apaleo.throttle(retry_after=1)
