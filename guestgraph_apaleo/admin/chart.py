@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from math import ceil
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Chart(NamedTuple):
 
 def charts(names: Sequence[str]) -> dict[str, Chart]:
     """Spans connections, in a fixed number of queries."""
-    now = datetime.now(UTC).replace(second=0, microsecond=0)
+    now = timezone.now().replace(second=0, microsecond=0)
     hours = [now.replace(minute=0) - timedelta(hours=age) for age in reversed(range(BARS))]
     minutes = [now - timedelta(minutes=age) for age in reversed(range(BARS))]
 

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from sync.models import ApaleoObject, HeldGuestId, Run
@@ -10,6 +11,8 @@ from tests.console.conftest import PASSWORD, account, refuse_a_reservation, spli
 from tests.harness.processes import eventually
 
 
+@pytest.mark.slow
+@pytest.mark.real_time
 def test_an_operator_does_every_job(page, world):
     account("on-call", "Operator", PASSWORD)
     held, owner = split_a_guest(world)
@@ -95,7 +98,13 @@ def mends_what_is_stuck(operator, stuck):
     operator.sees("Pending", "h1")
     eventually(lambda: world.row(stuck).attempts > 1)
     world.tenant.refuse = None
-    ApaleoObject.objects.retry_now()
+
+    def gets_through():
+        # An attempt that was still on its way is refused, and sets a new wait.
+        ApaleoObject.objects.awaiting_retry().retry_now()
+        return world.hotel.in_step(stuck)
+
+    eventually(gets_through)
     operator.sees("Processed", "h1")
     assert world.hotel.in_step(stuck)
 

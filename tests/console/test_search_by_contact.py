@@ -3,7 +3,7 @@
 import pytest
 from django.contrib.sessions.models import Session
 
-from guestgraph_apaleo.admin.search import guests, lookup
+from guestgraph_apaleo.admin.search import lookup
 from guestgraph_apaleo.admin.search.typed import is_contact
 from tests.console.conftest import (
     DELIVERIES,
@@ -17,7 +17,7 @@ from tests.console.conftest import (
     primary,
     rows,
 )
-from tests.harness import leaks
+from tests.harness import crm, leaks
 
 EMAIL = "quince@keller.example"
 ANNA = named("Anna Keller", email=EMAIL, phone="+41446681800")
@@ -110,9 +110,15 @@ def test_a_search_that_had_to_stop_goes_on_when_the_value_is_typed_again(viewer,
     assert answer["Location"] == guest_page(anna.guest_id)
 
 
-def test_a_list_of_guests_that_is_cut_says_so(viewer, anna, monkeypatch):
-    monkeypatch.setattr(guests, "MOST_GUESTS", 1)
-    assert "1 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
+def test_a_list_of_guests_that_is_cut_says_so(world, viewer, anna):
+    world.tenant.graph.review_threshold = 1000
+    for _ in range(100):
+        crm.add_customer(world.tenant, ANNA)
+    # The engine joined them by the email. Split off, each is a guest who has it.
+    customers = world.tenant.graph.guests[anna.guest_id].records[1:]
+    world.tenant.unmerge(anna.guest_id, [record.id for record in customers])
+
+    assert "100 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
 
 
 def test_a_result_is_only_for_the_user_who_searched(viewer, operator):

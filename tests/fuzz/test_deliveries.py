@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from connections.addresses import is_segment
 from deliveries import events
 from deliveries.models import Delivery
+
+pytestmark = pytest.mark.both_databases
 
 any_text = st.text(st.characters() | st.sampled_from("\0\ud800/.%İ "), max_size=20)
 any_json = st.recursive(
@@ -34,6 +37,7 @@ bodies = st.one_of(
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=500)
 @given(bodies)
 def test_the_parser_gives_a_storable_event_or_its_own_refusal(body):
@@ -48,6 +52,7 @@ def test_the_parser_gives_a_storable_event_or_its_own_refusal(body):
         assert event.key is None or is_segment(event.key.id)
 
 
+@pytest.mark.slow
 def test_the_webhook_stores_exactly_what_it_acknowledges(world, log):
     seen = set()
 
