@@ -50,10 +50,24 @@ def timed(connection_class: type) -> type:
 
 
 class Adapter(HTTPAdapter):
+    """Serves one host. A sync makes three lookups for each record, so it skips what it can."""
+
+    pool: Any = None
+
     def get_connection_with_tls_context(self, *args: Any, **options: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*args, **options)
-        pool.ConnectionCls = timed(type(pool).ConnectionCls)
-        return pool
+        if self.pool is None:
+            pool: Any = super().get_connection_with_tls_context(*args, **options)
+            pool.ConnectionCls = timed(type(pool).ConnectionCls)
+            self.pool = pool
+        return self.pool
+
+    def build_response(self, req: Any, resp: Any) -> requests.Response:
+        """Without cookies and text encoding, which nothing here reads."""
+        response = requests.Response()
+        response.status_code = resp.status
+        response.headers = resp.headers
+        response.raw = resp
+        return response
 
 
 @cache
