@@ -60,7 +60,7 @@ def test_a_page_updates_beside_a_selection_and_a_focused_link(world, user):
     user.go(LAKEVIEW)
     user.press("Full sync")
     user.press("Start the full sync")
-    Run.objects.open().update(**lifecycle.ending("The account has no property ZZZ"))
+    Run.objects.open().update(**lifecycle.values_at_end("The account has no property ZZZ"))
     user.sees("Failed", "h1")
     expect(user.page.locator("main")).not_to_contain_text("under way")
 
