@@ -4,6 +4,7 @@ import shutil
 from uuid import uuid4
 
 import pytest
+from django import db
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.utils import timezone
@@ -153,3 +154,5 @@ def page(world, monkeypatch):
         page.set_default_timeout(PATIENCE_MS)
         yield page
         browser.close()
+        # Django opened a second session inside the event loop, which later tests cannot see.
+        db.connections.close_all()
