@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sync.mapping.records import Kind
-from sync.mapping.versions import RESERVATION, Key
+from sync.mapping.versions import RESERVATION
 from sync.people.contacts import Contact, Identifier
 from sync.people.crowds import Crowds
 from sync.people.directory import MOST_GUESTS_READ, Directory
@@ -63,22 +63,27 @@ class Objections:
         """
         on_booking = self.directory.bookings[self.entry.booking_id]
         stored = [(other, guest.current) for other, guest in on_booking if other.source_record_id]
+        if not is_any_id_with_two_guests(stored):
+            return set()
 
         own_ids = set()
         own_guests = set()
         for other, guest in stored:
-            if other.external_id and place_of(other) == place_of(self.entry):
+            if other.external_id and are_versions_of_one_entry(self.entry, other):
                 own_ids.add(other.external_id)
                 own_guests.add(guest)
 
-        parted_places = set()
+        parted_entries = []
         for other, guest in stored:
             if other.external_id in own_ids and guest not in own_guests:
-                parted_places.add(place_of(other))
+                parted_entries.append(other)
 
         # Also their records that are only planned so far.
-        parted = {guest.current for other, guest in on_booking if place_of(other) in parted_places}
-        return parted - own_guests
+        parted_guests = set()
+        for other, guest in on_booking:
+            if any(are_versions_of_one_entry(other, parted) for parted in parted_entries):
+                parted_guests.add(guest.current)
+        return parted_guests - own_guests
 
     def judge(self, guest: Guest, may_read: bool = True) -> Verdict:
         """The profile has only the newest name, so in doubt the guest's records are read."""
@@ -201,9 +206,23 @@ class Objections:
         return not guest.compare(self.entry).agreements & OWN_DETAILS
 
 
-def place_of(entry: Entry) -> tuple[Key, str]:
-    """Follows a person through the versions of an object, in whichever slot."""
-    return entry.key, entry.details.plain_name
+def is_any_id_with_two_guests(entries: Sequence[tuple[Entry, Guest]]) -> bool:
+    first_holders: dict[str, Guest] = {}
+    for entry, guest in entries:
+        if entry.external_id and first_holders.setdefault(entry.external_id, guest) is not guest:
+            return True
+    return False
+
+
+def are_versions_of_one_entry(entry: Entry, other: Entry) -> bool:
+    """Follows a person through an object's versions, in whichever slot and through corrections."""
+    if entry.key != other.key:
+        return False
+    if entry.details.plain_name == other.details.plain_name:
+        return True
+    if entry.is_beside(other) or not entry.details.may_be(other.details):
+        return False
+    return compare(entry.details, other.details, Relation.SAME_OBJECT).is_same
 
 
 def weight(verdict: Verdict) -> int:

@@ -341,3 +341,18 @@ def test_nor_do_edits_of_both_entries_in_one_sync(world):
 
         assert guest_of(world, stay) != booker_of(world, stay)
     assert len(guests_named(world, "Ida")) == 4
+
+
+@pytest.mark.parametrize("name", ["Johana|Kern", "Johanna Marie|Kern", "Johanna|Kernn"])
+def test_nor_does_a_correction_of_the_name(world, name):
+    johanna = person("Johanna|Kern")
+    stay = arrive(world, johanna, booker=johanna)
+    record = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None]
+    world.tenant.unmerge(record.guest_id, [record.id])
+
+    change(world, stay, person(name))
+
+    payload = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None].body["payload"]
+    assert "email" not in payload
+    assert payload["externalGuestId"] != record.body["payload"]["externalGuestId"]
+    assert WithheldContact.objects.get().difference == "UNMERGED"
