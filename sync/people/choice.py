@@ -63,9 +63,15 @@ class Choice:
 
     def candidates_on_booking(self) -> list[Entry]:
         """Those with these very details if there are any, or else all who could be this person."""
-        candidates = []
-        for other, guest in self.directory.bookings[self.entry.booking_id]:
+        on_booking = self.directory.bookings[self.entry.booking_id]
+        unmerged_ids = set()
+        for other, guest in on_booking:
             if guest.current in self.objections.unmerged_guests:
+                unmerged_ids.add(other.external_id)
+
+        candidates = []
+        for other, _ in on_booking:
+            if other.external_id in unmerged_ids:
                 continue
             if other.external_id and self.details.may_be(other.details):
                 candidates.append(other)

@@ -356,3 +356,16 @@ def test_nor_does_a_correction_of_the_name(world, name):
     assert "email" not in payload
     assert payload["externalGuestId"] != record.body["payload"]["externalGuestId"]
     assert WithheldContact.objects.get().difference == "UNMERGED"
+
+
+def test_an_unmerged_name_that_is_changed_back_makes_no_further_guest(world):
+    johanna = alone("Johanna|Kern")
+    stay = arrive(world, johanna, booker=johanna)
+    record = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None]
+    world.tenant.unmerge(record.guest_id, [record.id])
+    change(world, stay, alone("Johana|Kern"))
+    renamed = guest_of(world, stay)
+
+    change(world, stay, johanna)
+
+    assert guest_of(world, stay) == renamed != booker_of(world, stay)
