@@ -118,6 +118,15 @@ class Connection(SharedRow, Counters):
             return []
         return [name for name, is_taken in self.properties_taken.items() if not is_taken]
 
+    @property
+    def others_with_its_key(self) -> list[str]:
+        """The other connections in the file that have this engine key, and so fill this tenant."""
+        if self.name not in configs():
+            return []
+        key = self.config.engine_api_key
+        names = [name for name, config in configs().items() if config.engine_api_key == key]
+        return sorted(set(names) - {self.name})
+
     def is_paused_now(self) -> bool:
         return Connection.objects.filter(name=self.name, paused_at__isnull=False).exists()
 

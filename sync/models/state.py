@@ -81,6 +81,11 @@ class SyncState(SharedRow):
         return cls.objects.select_for_update(no_key=True).get(connection=name)
 
     @property
+    def has_synced(self) -> bool:
+        """Whether it has ever sent a record, or completed a full sync."""
+        return bool(self.last_full_sync_at or self.connection.versions_submitted)
+
+    @property
     def full_sync_interval(self) -> timedelta:
         """Without booking events, only a full sync finds a booker's edit."""
         interval: timedelta = settings.FULL_SYNC_INTERVAL
