@@ -65,8 +65,8 @@ class Choice:
         """Those with these very details if there are any, or else all who could be this person."""
         on_booking = self.directory.bookings[self.entry.booking_id]
         unmerged_ids = set()
-        for other, guest in on_booking:
-            if guest.current in self.objections.unmerged_guests:
+        for guest in self.objections.unmerged_guests:
+            for other in guest.entries_on(self.entry.booking_id):
                 unmerged_ids.add(other.external_id)
 
         candidates = []
