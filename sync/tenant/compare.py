@@ -1,6 +1,7 @@
 """Compares a version with the roster that the engine holds, slot by slot."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 from django.utils import timezone
 
 from connections.clients.engine import Engine
-from connections.clients.engine_answers import Entry, Roster, StoredRecord
+from connections.clients.engine_answers import Entry, Roster
+from connections.clients.errors import RemoteError
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
 
 NOT_IN_ENGINE = "not in the engine"
 NOT_IN_APALEO = "no longer in Apaleo"
+
+Payload = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Comparison:
     version: Version
     asked_at: datetime
     roster: Roster | None
-    payloads: dict[Slot, dict[str, Any]] = field(repr=False)
+    payloads: dict[Slot, Payload] = field(repr=False)
     differences: dict[Slot, str]
     """Names the fields that differ, never their values."""
 
@@ -59,19 +63,52 @@ class Comparison:
 
 
 def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
-    by_key = {version.key: version for version in versions}
-    return engine.each(lambda key: compare(engine, by_key[key]), by_key)
+    comparisons, failures = compare_apart(engine, versions)
+    if failures:
+        raise next(iter(failures.values()))
+    return comparisons
 
 
-def compare(engine: Engine, version: Version) -> Comparison:
-    """Looks at what the hash rule looks at in people, so a difference it allows is none."""
+def compare_apart(
+    engine: Engine, versions: Sequence[Version]
+) -> tuple[dict[Key, Comparison], dict[Key, RemoteError]]:
+    """Also returns the error for each object that the engine would not tell about."""
+    comparisons = {}
+    failures = {}
+    remaining = {version.key: version for version in versions}
+
     # A merge may move a record between the reads of the roster and of its guest. Then read again.
     for _ in range(3):
         asked_at = timezone.now()
-        roster = read_roster(engine, version)
-        payloads = read_payloads(engine, roster)
-        if len(payloads) == len(entries(roster)):
-            break
+        rosters, roster_failures = engine.rosters_apart(remaining)
+        payloads, guest_failures = read_payloads(engine, rosters.values())
+        failures.update(roster_failures)
+
+        incomplete = {}
+        for key, whole_roster in rosters.items():
+            version = remaining[key]
+            roster = without_erased(whole_roster, version)
+            for entry in entries(roster).values():
+                if entry.guest_id in guest_failures:
+                    failures[key] = guest_failures[entry.guest_id]
+            comparisons[key] = compare(version, asked_at, roster, payloads)
+            if key not in failures and len(comparisons[key].payloads) < len(entries(roster)):
+                incomplete[key] = version
+        remaining = incomplete
+
+    for key in failures:
+        comparisons.pop(key, None)
+    return comparisons, failures
+
+
+def compare(
+    version: Version, asked_at: datetime, roster: Roster | None, by_record: Mapping[str, Payload]
+) -> Comparison:
+    """Looks at what the hash rule looks at in people, so a difference it allows is none."""
+    payloads = {}
+    for slot, entry in entries(roster).items():
+        if entry.source_record_id in by_record:
+            payloads[slot] = by_record[entry.source_record_id]
 
     in_apaleo = {person.slot: person.identity for person in version.people}
     in_engine = {slot: stored_identity(payload) for slot, payload in payloads.items()}
@@ -89,9 +126,8 @@ def compare(engine: Engine, version: Version) -> Comparison:
     return comparison
 
 
-def read_roster(engine: Engine, version: Version) -> Roster | None:
-    """Without the records of erased people, which the version leaves out too."""
-    roster = engine.roster(*version.key)
+def without_erased(roster: Roster | None, version: Version) -> Roster | None:
+    """The version leaves erased people out, so the roster must too."""
     if roster is None or not version.erased_records:
         return roster
     erased = version.erased_records
@@ -99,18 +135,30 @@ def read_roster(engine: Engine, version: Version) -> Roster | None:
     return roster.model_copy(update={"roster": kept})
 
 
-def read_payloads(engine: Engine, roster: Roster | None) -> dict[Slot, dict[str, Any]]:
-    """A roster has no exact copy of a record. Only the record's guest does."""
-    guest_ids = {entry.guest_id for entry in entries(roster).values() if entry.guest_id}
-    records: dict[str, StoredRecord] = {}
-    for guest_id in guest_ids:
-        records.update(engine.records(guest_id))
+def read_payloads(
+    engine: Engine, rosters: Iterable[Roster | None]
+) -> tuple[dict[str, Payload], dict[str, RemoteError]]:
+    """The rosters' payloads by record id, and the error for each guest who could not be read.
 
+    Only a guest has exact copies of records, and a regular has thousands. So each guest is read
+    once, and only what these rosters name is kept.
+    """
+    record_ids_by_guest = defaultdict(set)
+    for roster in rosters:
+        for entry in entries(roster).values():
+            if entry.guest_id:
+                record_ids_by_guest[entry.guest_id].add(entry.source_record_id)
+
+    def read_guest(guest_id: str) -> dict[str, Payload]:
+        records = engine.records(guest_id)
+        wanted_ids = record_ids_by_guest[guest_id] & records.keys()
+        return {record_id: records[record_id].payload for record_id in wanted_ids}
+
+    answers, failures = engine.each_apart(read_guest, record_ids_by_guest)
     payloads = {}
-    for slot, entry in entries(roster).items():
-        if entry.source_record_id in records:
-            payloads[slot] = records[entry.source_record_id].payload
-    return payloads
+    for of_guest in answers.values():
+        payloads.update(of_guest)
+    return payloads, failures
 
 
 def entries(roster: Roster | None) -> dict[Slot, Entry]:
