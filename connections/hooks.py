@@ -6,8 +6,10 @@ from urllib.parse import quote, unquote
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from connections.clients.apaleo import Apaleo, Hook
+from connections.clients import webhooks
+from connections.clients.apaleo import Apaleo
 from connections.clients.errors import Denied, NotFound
+from connections.clients.webhooks import Hook
 from connections.config import Config, digest, loaded
 
 # Stands for a hook whose id is remembered, but which Apaleo does not list.
@@ -34,7 +36,7 @@ def wanted(config: Config) -> list[Hook]:
 def existing(apaleo: Apaleo, remembered_ids: list[str]) -> dict[str, Hook]:
     """By id. A hook is known by its secret, or by its remembered id if it has an older secret."""
     # An empty list may be a hiccup, so ask again, and then go by the remembered ids.
-    listed = apaleo.hooks() or apaleo.hooks()
+    listed = webhooks.list_hooks(apaleo) or webhooks.list_hooks(apaleo)
     if not listed:
         listed = dict.fromkeys(remembered_ids, UNLISTED)
 
@@ -63,12 +65,12 @@ def replace_or_create(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:
     """Reuses a spare hook if there is one, and takes its id off the list."""
     while spare_ids:
         try:
-            apaleo.replace_hook(spare_ids[0], hook)
+            webhooks.replace_hook(apaleo, spare_ids[0], hook)
         except NotFound:
             spare_ids.pop(0)
         else:
             return spare_ids.pop(0)
-    return apaleo.create_hook(hook)
+    return webhooks.create_hook(apaleo, hook)
 
 
 def without_booking_events(events: frozenset[str]) -> frozenset[str]:

@@ -27,7 +27,13 @@ from connections.leases import Lease, unleased
 log = logging.getLogger(__name__)
 
 ENQUEUED_AT_ONCE = 100
-NOT_WAITING = {"failures": 0, "waits_until": None, "wait_kind": "", "wait_reason": ""}
+NOT_WAITING = {
+    "failures": 0,
+    "waits_until": None,
+    "wait_kind": "",
+    "wait_reason": "",
+    "wait_cause": "",
+}
 
 
 def shared_number() -> c_double:
@@ -112,6 +118,7 @@ class WaitingJob(Job):
     waits_until = models.DateTimeField(null=True)
     wait_kind = models.CharField(max_length=16, choices=Wait, default="")
     wait_reason = models.TextField(default="")
+    wait_cause = models.CharField(max_length=16, default="")
 
     class Meta:
         abstract = True
@@ -148,11 +155,13 @@ class WaitingJob(Job):
         else:
             kind = self.Wait.FAULT
 
+        failure = Failure.of(error)
         lease.update(
             failures=self.failures + 1,
             waits_until=timezone.now() + pause,
             wait_kind=kind,
-            wait_reason=Failure.of(error).reason,
+            wait_reason=failure.reason,
+            wait_cause=failure.cause,
         )
         return kind != self.Wait.THROTTLED
 

@@ -1,10 +1,16 @@
 """A paused connection stores its deliveries, and calls neither Apaleo nor the engine."""
 
+import logging
+
 from django.db import transaction
 from django.utils import timezone
 
 from connections import activity, signals
 from connections.models import Connection, Subscription
+
+log = logging.getLogger(__name__)
+
+BY_CONNECTOR = "the connector"
 
 
 @transaction.atomic
@@ -21,8 +27,19 @@ def pause(name: str, by: str) -> Connection:
     return connection
 
 
+def pause_for_shared_key(connection: Connection) -> None:
+    """An entry that was copied with its engine key would fill another hotel's tenant, for good."""
+    log.warning(
+        "%s: it has the same engineApiKey as %s, and would put its guests into that tenant. It "
+        "stays paused until you resume it. If that is not meant, correct the key and reload first",
+        connection,
+        ", ".join(connection.others_with_its_key),
+    )
+    pause(connection.name, BY_CONNECTOR)
+
+
 @transaction.atomic
 def resume(connection: Connection, by: str) -> None:
     if connection.paused_at:
-        connection.store(paused_at=None, paused_by="")
+        connection.store(paused_at=None, paused_by="", woken_at=timezone.now())
         activity.record(connection.name, by, "resumed the connection")

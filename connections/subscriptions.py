@@ -11,9 +11,11 @@ from django.utils import timezone
 
 from connections import hooks
 from connections.access import Clients
-from connections.clients.apaleo import Apaleo, Hook
+from connections.clients import webhooks
+from connections.clients.apaleo import Apaleo
 from connections.clients.errors import Failure, LeaseLost, Outdated, RemoteError, Side, Unavailable
 from connections.clients.retry import BRIEFLY, RetryPolicy, backoff
+from connections.clients.webhooks import Hook
 from connections.leases import TERM, Lease, lease
 from connections.models import Connection, Subscription
 from connections.signals import events_missed
@@ -129,7 +131,7 @@ class Editor:
         self.store(
             state=State.ACTIVE,
             reason=refusal,
-            is_unreachable=False,
+            cause="",
             hook_ids=list(placed),
             event_types=[event for event in asked_for if event in received],
             missing_event_types=[event for event in asked_for if event not in received],
@@ -160,11 +162,11 @@ class Editor:
                 refusal = str(error)
             self.store(hook_ids=[*ids_by_hook.values(), *spare_ids])
         for hook_id in spare_ids:
-            apaleo.delete_hook(hook_id)
+            webhooks.delete_hook(apaleo, hook_id)
 
         # Apaleo drops event types that it does not know, so read back what was just placed.
         if any(hook in ids_by_hook for hook in absent):
-            existing = apaleo.hooks()
+            existing = webhooks.list_hooks(apaleo)
         placed = {}
         for hook in wanted:
             if hook in ids_by_hook:
@@ -200,10 +202,11 @@ class Editor:
         if is_passing or attempts < ATTEMPTS_ON_A_REFUSAL:
             due_at = timezone.now() + backoff(attempts, longest=40)
 
+        failure = Failure.of(error)
         self.store(
             state=state,
-            reason=Failure.of(error).reason,
-            is_unreachable=isinstance(error, RemoteError) and error.code == "HealthcheckFailed",
+            reason=failure.reason,
+            cause=failure.cause,
             attempts=attempts,
             due_at=due_at,
         )
@@ -215,7 +218,7 @@ class Editor:
         deleted = []
         try:
             for hook_id, hook in existing.items():
-                apaleo.delete_hook(hook_id)
+                webhooks.delete_hook(apaleo, hook_id)
                 remaining_ids.remove(hook_id)
                 deleted.append(hook)
         except RemoteError:
@@ -228,6 +231,7 @@ class Editor:
         self.store(
             state=State.REMOVED,
             reason="",
+            cause="",
             hook_ids=[],
             event_types=[],
             missing_event_types=[],
@@ -239,7 +243,7 @@ class Editor:
     def put_back(self, apaleo: Apaleo, deleted: list[Hook], remaining_ids: list[str]) -> None:
         """Half a subscription would look alive and miss events, so a half removal is undone."""
         self.store(state=State.MISSING)
-        new_ids = [apaleo.create_hook(hook) for hook in deleted if hook.endpoint]
+        new_ids = [webhooks.create_hook(apaleo, hook) for hook in deleted if hook.endpoint]
         self.note_missed_events("the subscription was interrupted")
         self.store(state=State.ACTIVE, hook_ids=new_ids + remaining_ids)
 

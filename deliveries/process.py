@@ -60,12 +60,14 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
     try:
         if is_any_due:
             submit_due_objects(Clients.open(connection, retry))
+        elif connection.inbox.failures:
+            require_both_sides(Clients.open(connection, retry))
     except (Stopped, db.OperationalError, db.InterfaceError):
         # Neither Apaleo nor the engine has failed. The objects stay due.
         raise
     except Exception as error:
         if connection.inbox.wait_after(error, held_lease):
-            connection.report("deliveries are paused", error)
+            connection.report("changes have to wait", error)
             counters.add(connection, None, {"errors": 1})
             HourlyCount.add(connection, "failed", 1)
         return False
@@ -73,6 +75,12 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
     if connection.inbox.wait_kind:
         held_lease.update(**NOT_WAITING)
     return is_any_due
+
+
+def require_both_sides(clients: Clients) -> None:
+    """What was waiting may have been dismissed, which does not end an outage."""
+    clients.apaleo.probe()
+    clients.engine.probe()
 
 
 def submit_due_objects(clients: Clients) -> None:
@@ -86,8 +94,8 @@ def submit_due_objects(clients: Clients) -> None:
 
     failed_deliveries = sum(delivery_counts[key] for key in submission.failed)
     HourlyCount.add(connection, "failed", failed_deliveries)
-    for key in keys:
-        log_outcome(submission, key, delivery_counts[key])
+    for fetched in submission.prepared.reads:
+        log_outcome(submission, fetched.key, delivery_counts[fetched.key])
 
 
 def log_outcome(submission: Submission, key: Key, delivery_count: int) -> None:

@@ -1,9 +1,10 @@
 """Reads objects from Apaleo. Each read keeps what Apaleo said, and when it was asked."""
 
 import math
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -48,6 +49,13 @@ class Fetched:
         return min(self.ages)
 
     @property
+    def edited_by(self) -> datetime | None:
+        """When the version was made at the latest, by our clock. `modified` is cut to a second."""
+        if self.age == math.inf:
+            return None
+        return self.asked.ours - timedelta(seconds=self.age - 1)
+
+    @property
     def from_the_future(self) -> bool:
         return max(self.ages) < -FAR_FUTURE
 
@@ -64,20 +72,28 @@ class Fetched:
         return timedelta(seconds=min(math.ceil(seconds_left), 2))
 
 
-def fetch(apaleo: Apaleo, keys: Sequence[Key]) -> list[Fetched]:
-    """Reads objects singly. Raises if Apaleo is down for all of them."""
+def fetch(apaleo: Apaleo, keys: Sequence[Key], begin_by: float = math.inf) -> list[Fetched]:
+    """Reads objects singly. Raises if Apaleo is down for all of them.
+
+    No read begins after `begin_by` of the monotonic clock, so the last keys may be left out.
+    """
     without_retries = apaleo.without_retries()
 
-    def read(key: Key) -> Fetched:
+    def read(key: Key) -> Fetched | None:
+        if time.monotonic() > begin_by:
+            return None
         fetched = read_once(without_retries, key)
         if not fetched.gone and not fetched.failure:
             return fetched
 
         # Blame the object only if another request works, and the object then fails again.
         apaleo.probe()
+        if fetched.failure and time.monotonic() > begin_by:
+            return fetched
         return read_once(without_retries, key)
 
-    return in_parallel(read, keys, PARALLEL_READS)
+    reads = in_parallel(read, keys, PARALLEL_READS)
+    return [fetched for fetched in reads if fetched]
 
 
 def read_once(apaleo: Apaleo, key: Key) -> Fetched:

@@ -1,8 +1,6 @@
 """The Apaleo client of one connection."""
 
-import json
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -42,29 +40,6 @@ class Page:
     number: int
     size: int
     """Smaller than was asked for, if Apaleo cannot make so large a page in time."""
-
-
-@dataclass(frozen=True)
-class Hook:
-    """A webhook subscription as Apaleo holds it."""
-
-    endpoint: str
-    events: frozenset[str]
-    property_ids: frozenset[str]
-
-    @classmethod
-    def of(cls, document: Document) -> "Hook":
-        return cls(
-            str(document.get("endpointUrl") or ""),
-            frozenset(event.lower() for event in document.get("events") or []),
-            frozenset(document.get("propertyIds") or []),
-        )
-
-    def as_json(self) -> bytes:
-        document = {"endpointUrl": self.endpoint, "events": sorted(self.events)}
-        if self.property_ids:
-            document["propertyIds"] = sorted(self.property_ids)
-        return json.dumps(document).encode()
 
 
 @dataclass(frozen=True)
@@ -198,47 +173,6 @@ class Apaleo:
         if not has_id(answer.body):
             raise self.api.garbled(doing)
         return answer
-
-    def hooks(self) -> dict[str, Hook]:
-        """Every subscription of the account by id, other tools' too."""
-        doing = "asked for the subscriptions"
-        try:
-            listed = self.webhooks("GET", "", doing)
-        except NotFound:
-            return {}
-        if listed is None:
-            return {}
-        if not isinstance(listed, list) or not all(map(has_id, listed)):
-            raise self.api.garbled(doing)
-        try:
-            return {item["id"]: Hook.of(item) for item in listed}
-        except (AttributeError, TypeError):
-            raise self.api.garbled(doing) from None
-
-    def create_hook(self, hook: Hook) -> str:
-        doing = "asked to create the subscription"
-        created = self.webhooks("POST", "", doing, repeatable=False, body=hook.as_json())
-        if not has_id(created):
-            raise self.api.garbled(doing)
-        return str(created["id"])
-
-    def replace_hook(self, hook_id: str, hook: Hook) -> None:
-        doing = "asked to replace the subscription"
-        self.webhooks("PUT", f"/{segment(hook_id)}", doing, body=hook.as_json())
-
-    def delete_hook(self, hook_id: str) -> None:
-        """Asks twice where the first answer leaves open whether it worked."""
-        path = f"/{segment(hook_id)}"
-        doing = "asked to delete the subscription"
-        with suppress(NotFound):
-            try:
-                self.webhooks("DELETE", path, doing)
-            except Unavailable:
-                self.webhooks("DELETE", path, doing)
-
-    def webhooks(self, method: str, path: str, doing: str, **content: Any) -> Any:
-        host = self.host(settings.APALEO_WEBHOOK_URL)
-        return self.call(host, method, f"/v1/subscriptions{path}", doing, **content).body
 
     def property_filter(self) -> dict[str, str]:
         listed = self.config.apaleo_property_ids

@@ -186,9 +186,7 @@ class Engine:
         try:
             return self.call(shape, "GET", path, doing)
         except RemoteError as error:
-            # A 404 without problem details is a proxy's, and says nothing about the tenant.
-            is_unknown = isinstance(error, NotFound) and error.is_problem
-            if is_unknown or error.status == 410:
+            if isinstance(error, NotFound) or error.status == 410:
                 return None
             raise
 

@@ -16,6 +16,21 @@ class Side(StrEnum):
         return {"APALEO": "Apaleo", "ENGINE": "The engine", "DATABASE": "The database"}[self]
 
 
+class Cause(StrEnum):
+    """The kind of a failure. It decides what an operator is told to do."""
+
+    OUTAGE = "OUTAGE"
+    THROTTLED = "THROTTLED"
+    CREDENTIALS = "CREDENTIALS"
+    PERMISSION = "PERMISSION"
+    WRONG_ACCOUNT = "WRONG_ACCOUNT"
+    WRONG_TENANT = "WRONG_TENANT"
+    UNREACHABLE = "UNREACHABLE"
+    """Apaleo cannot reach the webhook."""
+    UNKNOWN_GUESTS = "UNKNOWN_GUESTS"
+    OTHER = "OTHER"
+
+
 class RemoteError(Exception):
     """A call that will fail the same way until someone changes something."""
 
@@ -64,8 +79,7 @@ class WrongAccount(Denied):
 
 
 class NotFound(RemoteError):
-    is_problem = False
-    """Whether it came as problem details. The engine's own do, and a proxy's do not."""
+    """The other side itself says that it has no such thing."""
 
 
 class WrongTenant(RemoteError):
@@ -125,15 +139,35 @@ class MarksLapsed(Stopped):
 class Failure(NamedTuple):
     side: Side
     reason: str
+    cause: Cause = Cause.OTHER
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
         """Only our own errors keep their text: a foreign one may quote a row or a body."""
         if isinstance(error, RemoteError):
-            return cls(error.side, str(error))
+            return cls(error.side, str(error), cause_of(error))
         if isinstance(error, Stopped):
             return cls(Side.DATABASE, str(error))
         kind = type(error).__name__
         if isinstance(error, db.Error):
             return cls(Side.DATABASE, f"The database failed with {kind}")
         return cls(Side.DATABASE, f"The connector failed with {kind}; its log says where")
+
+
+def cause_of(error: RemoteError) -> Cause:
+    match error:
+        case RemoteError(code="HealthcheckFailed"):
+            return Cause.UNREACHABLE
+        case Throttled():
+            return Cause.THROTTLED
+        case Unavailable():
+            return Cause.OUTAGE
+        case WrongAccount():
+            return Cause.WRONG_ACCOUNT
+        case WrongTenant():
+            return Cause.WRONG_TENANT
+        case Denied(side=Side.APALEO, status=403):
+            return Cause.PERMISSION
+        case Denied():
+            return Cause.CREDENTIALS
+    return Cause.OTHER

@@ -173,13 +173,19 @@ class Host:
         kind = error_kind(status, code)
         if kind is Denied:
             message += f"; check {self.what_to_check(status)}"
+        if kind is NotFound and self.is_from_a_proxy(response):
+            kind = Unavailable
+            message += "; either its proxy cannot reach it, or engineBaseUrl is wrong"
 
         error = kind(self.side, message, status=status, code=code, tracking_id=tracking_id)
-        if isinstance(error, NotFound):
-            error.is_problem = "problem+json" in response.headers.get("Content-Type", "")
         if isinstance(error, Throttled):
             error.retry_after = retry_after(response)
         return error
+
+    def is_from_a_proxy(self, response: requests.Response) -> bool:
+        """The engine gives each refusal of its own as problem details."""
+        content_type = response.headers.get("Content-Type", "")
+        return self.side == Side.ENGINE and "problem+json" not in content_type
 
     def what_to_check(self, status: int) -> str:
         if self.side == Side.ENGINE:

@@ -6,7 +6,8 @@ from django.db import migrations, models
 def fill_subscriptions(apps: Any, schema_editor: Any) -> None:
     """A connection that has left the file is from now on shown with its subscription's account."""
     for subscription in apps.get_model("connections.Subscription").objects.all():
-        subscription.is_unreachable = "HealthcheckFailed" in subscription.reason
+        if "HealthcheckFailed" in subscription.reason:
+            subscription.cause = "UNREACHABLE"
         subscription.account = subscription.account or subscription.connection.account.upper()
         subscription.save()
 
@@ -43,9 +44,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="subscription",
-            name="is_unreachable",
-            field=models.BooleanField(
-                default=False, help_text="Whether the last attempt failed at Apaleo's health check."
+            name="cause",
+            field=models.CharField(
+                default="", help_text="Of its last failed attempt.", max_length=16
             ),
         ),
         migrations.RunPython(fill_subscriptions),

@@ -1,6 +1,7 @@
 """A connection's row: what the file last said of it, its counters and its last error."""
 
 import logging
+from datetime import timedelta
 from typing import Any, Self
 
 from django.db import models
@@ -15,6 +16,8 @@ LEFT_SUBSCRIBED = (
     "It has left the file, and Apaleo may still hold its subscription. Run `subscription remove` "
     "with a file that has it, or remove it in Apaleo and run `purge --leave-subscription`."
 )
+# For so long after a start, a reload or a resume, overdue work is expected to catch up by itself.
+CATCHES_UP_WITHIN = timedelta(minutes=2)
 
 
 class Counters(models.Model):
@@ -72,6 +75,7 @@ class Connection(SharedRow, Counters):
 
     paused_at = models.DateTimeField(null=True)
     paused_by = models.TextField(default="")
+    woken_at = models.DateTimeField(null=True, help_text="Its last start, change or resume.")
 
     account_check = models.CharField(
         max_length=16, choices=AccountCheck, default=AccountCheck.UNCHECKED
@@ -127,6 +131,10 @@ class Connection(SharedRow, Counters):
         names = [name for name, config in configs().items() if config.engine_api_key == key]
         return sorted(set(names) - {self.name})
 
+    @property
+    def is_catching_up(self) -> bool:
+        return bool(self.woken_at and abs(timezone.now() - self.woken_at) < CATCHES_UP_WITHIN)
+
     def is_paused_now(self) -> bool:
         return Connection.objects.filter(name=self.name, paused_at__isnull=False).exists()
 
@@ -147,5 +155,5 @@ class Connection(SharedRow, Counters):
         failure = Failure.of(error)
         trace = None if isinstance(error, RemoteError) else error
         log.error("%s: %s: %s", self, what, failure.reason, exc_info=trace)
-        self.note_error(*failure)
+        self.note_error(failure.side, failure.reason)
         return failure

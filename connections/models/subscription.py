@@ -26,9 +26,7 @@ class Subscription(Job):
     connection = models.OneToOneField(Connection, models.CASCADE, primary_key=True)
     state = models.CharField(max_length=16, choices=State, default=State.UNKNOWN)
     reason = models.TextField(default="")
-    is_unreachable = models.BooleanField(
-        default=False, help_text="Whether the last attempt failed at Apaleo's health check."
-    )
+    cause = models.CharField(max_length=16, default="", help_text="Of its last failed attempt.")
     # Apaleo's ids, by which the subscription is found again after its endpoint has changed.
     hook_ids = models.JSONField(default=list)
     # The account that has those hooks, and earlier accounts in which some were left behind.
@@ -50,6 +48,10 @@ class Subscription(Job):
     @property
     def active(self) -> bool:
         return self.state == self.State.ACTIVE
+
+    @property
+    def is_about_to_be_checked(self) -> bool:
+        return self.due_at is not None and not self.attempts
 
     @property
     def lacks_booking_events(self) -> bool:

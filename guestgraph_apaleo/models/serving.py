@@ -19,6 +19,10 @@ class Heartbeat(models.Model):
     def __str__(self) -> str:
         return self.queue
 
+    def beat(self) -> None:
+        self.beat_at = timezone.now()
+        self.save()
+
 
 def last_beats() -> dict[str, datetime | None]:
     """The newest heartbeat of each cluster, on any instance."""

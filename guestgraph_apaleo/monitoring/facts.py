@@ -21,6 +21,7 @@ class Facts:
     pending: int
     oldest_pending_at: datetime | None
     awaiting_retry: int
+    next_retry_at: datetime | None
     without_people: int
     lacks_personal_data: bool
     """Most of its objects have nobody on them."""
@@ -54,8 +55,8 @@ class Facts:
 def gather(names: Sequence[str] = ()) -> list[Facts]:
     """The facts of the named connections, or of all that are served."""
     connections = served_connections(names)
-    backlogs = backlogs_of(connections)
-    retries = count_each(connections, ApaleoObject.objects.awaiting_retry())
+    backlogs = count_with_earliest(connections, Delivery.objects.pending(), "received_at")
+    retries = count_with_earliest(connections, ApaleoObject.objects.awaiting_retry(), "due_at")
     without_people = count_each(connections, ApaleoObject.objects.without_people())
     lacking_personal_data = mostly_without_people(connections, without_people)
     clashed = count_each(connections, ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
@@ -70,11 +71,13 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
     for connection in connections:
         name = connection.name
         pending, oldest_pending_at = backlogs.get(name, (0, None))
+        awaiting_retry, next_retry_at = retries.get(name, (0, None))
         facts = Facts(
             connection,
             pending=pending,
             oldest_pending_at=oldest_pending_at,
-            awaiting_retry=retries.get(name, 0),
+            awaiting_retry=awaiting_retry,
+            next_retry_at=next_retry_at,
             without_people=without_people.get(name, 0),
             lacks_personal_data=name in lacking_personal_data,
             clashed=clashed.get(name, 0),
@@ -101,11 +104,12 @@ def count_each(connections: list[Connection], rows: QuerySet[Any]) -> dict[str, 
     return dict(rows.values_list("connection").annotate(n=Count("*")))
 
 
-def backlogs_of(connections: list[Connection]) -> dict[str, tuple[int, datetime | None]]:
-    """How many deliveries each connection has pending, and when the oldest came."""
-    pending = Delivery.objects.filter(connection__in=connections).pending()
-    rows = pending.values_list("connection").annotate(n=Count("*"), oldest=Min("received_at"))
-    return {name: (count, oldest) for name, count, oldest in rows}
+def count_with_earliest(
+    connections: list[Connection], rows: QuerySet[Any], time_field: str
+) -> dict[str, tuple[int, datetime | None]]:
+    rows = rows.filter(connection__in=connections)
+    totals = rows.values_list("connection").annotate(n=Count("*"), earliest=Min(time_field))
+    return {name: (count, earliest) for name, count, earliest in totals}
 
 
 def mostly_without_people(

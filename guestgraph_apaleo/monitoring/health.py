@@ -5,20 +5,29 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 
-from connections.clients.errors import Outdated, Refilling
+from connections.clients.errors import Cause, Outdated, Refilling
 from connections.jobs import Cluster
 from connections.models import Connection, Subscription
 from guestgraph_apaleo.monitoring.facts import Facts
+from guestgraph_apaleo.monitoring.findings import (
+    FAILING,
+    OK,
+    STATES,
+    WARNING,
+    Finding,
+    failing,
+    is_told_elsewhere,
+    next_step,
+    warning,
+)
 from sync.models import Run
 from sync.models.state import UNANNOUNCED_STREAK, older
 
-OK = "OK"
-WARNING = "WARNING"
-FAILING = "FAILING"
-# From best to worst.
-STATES = (OK, WARNING, FAILING)
-Findings = Iterator[tuple[str, str]]
+__all__ = ["FAILING", "OK", "STATES", "WARNING", "Health", "judge"]
+
+Findings = Iterator[Finding]
 
 # A refresh gives way to all other runs, so it may rest for long.
 RESTS_AT_MOST = {Run.Kind.REFRESH.value: timedelta(hours=12)}
@@ -27,37 +36,48 @@ RESTS_AT_MOST = {Run.Kind.REFRESH.value: timedelta(hours=12)}
 @dataclass(frozen=True)
 class Health:
     state: str
-    reasons: list[str]
+    findings: list[Finding]
     """The worst first."""
+
+    @property
+    def reasons(self) -> list[str]:
+        return [str(finding) for finding in self.findings]
 
 
 def judge(facts: Facts) -> Health:
     if facts.connection.paused_at:
-        paused = (
-            f"Paused by {facts.connection.paused_by}. Deliveries are stored until you resume it."
-        )
-        return Health(WARNING, [paused])
+        # An operator has it in hand, so it never counts as failing. What a resume meets is told.
+        return Health(WARNING, [*of_pause(facts), *of_setup(facts), *of_tenant(facts)])
 
-    parts = (of_setup, of_tenant, of_subscription, of_workers, of_deliveries, of_runs, of_objects)
-    findings: list[tuple[str, str]] = []
-    for part in parts:
+    findings: list[Finding] = []
+    for part in (of_setup, of_tenant, of_workers, of_inbox, of_subscription, of_runs):
         findings.extend(part(facts))
+    is_held_up = bool(facts.connection.inbox.failures) or any(map(is_failing, findings))
+    findings.extend(of_backlog(facts, is_held_up))
+    findings.extend(of_objects(facts))
     if not findings:
         return Health(OK, [])
 
-    findings.sort(key=lambda finding: STATES.index(finding[0]), reverse=True)
-    worst_state, _ = findings[0]
-    return Health(worst_state, [reason for _, reason in findings])
+    findings.sort(key=is_failing, reverse=True)
+    return Health(findings[0].state, findings)
 
 
-def warning(reason: str, failing_if: bool = False) -> tuple[str, str]:
-    if failing_if:
-        return FAILING, reason
-    return WARNING, reason
+def is_failing(finding: Finding) -> bool:
+    return finding.state == FAILING
 
 
-def failing(reason: str) -> tuple[str, str]:
-    return FAILING, reason
+def of_pause(facts: Facts) -> Findings:
+    connection = facts.connection
+    yield warning(
+        f"Paused by {connection.paused_by}. Changes from Apaleo are kept until you resume it."
+    )
+    if not facts.sync.has_synced and connection.others_with_its_key:
+        # Without the other's name, which a limited user may not see.
+        yield warning(
+            "Another connection has the same engineApiKey, so this hotel's guests would go into "
+            f"that tenant for good. `preflight {connection}` names it. If that is meant, resume; "
+            "if not, correct the key and reload first."
+        )
 
 
 def of_setup(facts: Facts) -> Findings:
@@ -65,7 +85,7 @@ def of_setup(facts: Facts) -> Findings:
     if connection.account_check == Connection.AccountCheck.MISMATCH:
         yield failing(
             f"The credentials do not belong to the account {connection.account}, so nothing is "
-            "submitted. Correct the connections file and reload."
+            "sent. Correct the connections file and reload."
         )
     if connection.account_check == Connection.AccountCheck.FORBIDDEN:
         yield warning(
@@ -96,8 +116,8 @@ def of_tenant(facts: Facts) -> Findings:
         yield failing(f"{tenant.reason_to_stop}.")
     elif tenant.lacks_objects:
         yield warning(
-            "The tenant lacks some objects that were submitted, and no run sends them again. "
-            "`verify` lists them, and `verify --repair` sends them."
+            "The tenant lacks some reservations or bookings that were sent, and no sync sends "
+            "them again. `verify` lists them, and `verify --repair` sends them."
         )
 
     if tenant.is_near_threshold:
@@ -106,39 +126,6 @@ def of_tenant(facts: Facts) -> Findings:
             f"them past its reviewThreshold of {tenant.review_threshold:,}. "
             f"Raise it with `preview {connection} --set-threshold`."
         )
-
-
-def of_subscription(facts: Facts) -> Findings:
-    subscription = facts.connection.subscription
-    cause = f" ({subscription.reason})" if subscription.reason else ""
-
-    left = ", ".join(subscription.left_in_accounts)
-    if left:
-        yield warning(
-            f"Its subscription in the account {left} was left behind. Delete it in Apaleo, then "
-            "run `subscription restore` to say so."
-        )
-
-    match subscription.state:
-        case Subscription.State.MISSING:
-            step = "Mend that"
-            if not cause or subscription.is_unreachable:
-                step = "Check that Apaleo can reach CONNECTOR_PUBLIC_URL"
-            yield failing(f"There is no subscription{cause}. {step}, then restore it.")
-        case Subscription.State.REMOVED:
-            yield warning(
-                "An operator removed the subscription. Restore it to get changes at once."
-            )
-        case Subscription.State.UNKNOWN:
-            yield warning(f"The subscription is not confirmed{cause}. Restore it to check it now.")
-        case _ if subscription.missing_event_types:
-            often = ""
-            if subscription.lacks_booking_events:
-                often = " Full syncs run more often meanwhile."
-            yield warning(
-                f"The subscription lacks {', '.join(subscription.missing_event_types)}{cause}."
-                f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
-            )
 
 
 def of_workers(facts: Facts) -> Findings:
@@ -155,81 +142,161 @@ def of_workers(facts: Facts) -> Findings:
         )
 
 
-def of_deliveries(facts: Facts) -> Findings:
-    connection = facts.connection
-    inbox = connection.inbox
-    if inbox.failures and not connection.tenant.reason_to_stop:
-        reason = f"Deliveries are paused: {inbox.wait_reason}. They go on once that is mended."
-        yield warning(reason, failing_if=inbox.is_failing)
-    if older(facts.oldest_pending_at, timedelta(minutes=5)):
-        is_over_an_hour = older(facts.oldest_pending_at, timedelta(hours=1))
-        waited = "an hour" if is_over_an_hour else "five minutes"
+def of_inbox(facts: Facts) -> Findings:
+    inbox = facts.connection.inbox
+    if not inbox.failures or is_told_elsewhere(inbox.wait_cause):
+        return
+
+    waiting = ""
+    if facts.pending:
+        waiting = f"{facts.pending:,} change{pluralize(facts.pending, ' is,s are')} waiting."
+    yield warning(
+        f"{inbox.wait_reason}. {next_step(inbox.wait_cause)}",
+        waiting,
+        failing_if=inbox.is_failing or inbox.wait_cause == Cause.CREDENTIALS,
+    )
+
+
+def of_subscription(facts: Facts) -> Findings:
+    subscription = facts.connection.subscription
+    reason = f" ({subscription.reason})" if subscription.reason else ""
+
+    left = ", ".join(subscription.left_in_accounts)
+    if left:
         yield warning(
-            f"A delivery has waited for over {waited}. "
-            "Read the reason on the pending deliveries, then retry or dismiss them.",
-            failing_if=is_over_an_hour,
+            f"Its subscription in the account {left} was left behind. Delete it in Apaleo, then "
+            "run `subscription restore` to say so."
         )
+
+    if subscription.state == Subscription.State.REMOVED:
+        yield warning("An operator removed the subscription. Restore it to get changes at once.")
+    elif not subscription.active:
+        yield unconfirmed(subscription, reason)
+    elif subscription.missing_event_types:
+        often = ""
+        if subscription.lacks_booking_events:
+            often = " Full syncs run more often meanwhile."
+        yield warning(
+            f"The subscription lacks {', '.join(subscription.missing_event_types)}{reason}."
+            f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
+        )
+
+
+def unconfirmed(subscription: Subscription, reason: str) -> Finding:
+    if subscription.is_about_to_be_checked:
+        return warning("The subscription is being set up or checked. That needs no step of yours.")
+
+    step = "Restore it to try again now."
+    if subscription.cause in (Cause.OUTAGE, Cause.THROTTLED, Cause.CREDENTIALS):
+        step = next_step(subscription.cause)
+    elif subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE):
+        step = f"{next_step(subscription.cause)} Then restore the subscription."
+
+    if subscription.state == Subscription.State.MISSING:
+        return failing(f"There is no subscription{reason}. {step}")
+    return warning(
+        f"The subscription is not confirmed{reason}. {step}",
+        failing_if=subscription.cause == Cause.CREDENTIALS,
+    )
 
 
 def of_runs(facts: Facts) -> Findings:
-    state = facts.sync
-    listing = facts.listing
-    if state.last_failure and not (listing and listing.progressed_at):
-        yield failing(
-            f"The last full sync or reconciliation failed: {state.last_failure}. "
-            "It is tried again by itself; mend the cause."
-        )
-    elif not listing and not state.last_full_sync_at:
-        yield warning("No full sync has completed yet. Start one.")
-    elif not listing and older(state.next_run_at, timedelta(minutes=2)):
-        yield warning("A full sync or reconciliation is overdue. Check the workers, or start one.")
+    yield from of_schedule(facts)
 
     for run in facts.open_runs:
         name = run.get_kind_display()
         longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
+        is_resting = older(run.progressed_at or run.started_at, longest)
         if run.is_failing:
-            reason = f"The {name} waits: {run.wait_reason}. It goes on once that is mended."
-            yield warning(reason, failing_if=run.wait_kind != Run.Wait.THROTTLED)
-        elif older(run.progressed_at or run.started_at, longest):
+            text = f"The {name} waits: {run.wait_reason}. {next_step(run.wait_cause)}"
+            yield warning(text, failing_if=run.wait_kind != Run.Wait.THROTTLED)
+        elif is_resting and not facts.connection.is_catching_up:
             yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
 
+    state = facts.sync
     if state.unannounced_streak >= UNANNOUNCED_STREAK:
         yield warning(
             f"The last {state.unannounced_streak} reconciliations found changes that no "
             "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
         )
-    if state.last_refresh_error:
-        step = "Mend that"
-        if state.last_refresh_missed_guests:
-            step = "Run a full sync and `verify --repair`"
-        yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}, then refresh.")
+    if state.last_refresh_error and not is_told_elsewhere(state.last_refresh_cause):
+        step = next_step(state.last_refresh_cause)
+        yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}")
+
+
+def of_schedule(facts: Facts) -> Findings:
+    state = facts.sync
+    listing = facts.listing
+    has_failed = state.last_failure and not is_told_elsewhere(state.last_failure_cause)
+    is_overdue = older(state.next_run_at, timedelta(minutes=2))
+
+    if has_failed and not (listing and listing.progressed_at):
+        step = next_step(state.last_failure_cause)
+        if listing or state.next_run_at <= timezone.now():
+            step = "It is being tried again."
+        yield failing(f"The last full sync or reconciliation failed: {state.last_failure}. {step}")
+    elif listing:
+        return
+    elif not state.last_full_sync_at and state.starts_by_itself:
+        yield warning("No full sync has completed yet. One starts by itself.")
+    elif not state.last_full_sync_at:
+        yield warning("No full sync has completed yet. Start one.")
+    elif is_overdue and not facts.connection.is_catching_up:
+        yield warning("A full sync or reconciliation is overdue. Check the workers, or start one.")
+
+
+def of_backlog(facts: Facts, is_held_up: bool) -> Findings:
+    """`is_held_up` if another finding has the cause, and so the step to take."""
+    oldest = facts.oldest_pending_at
+    if facts.connection.is_catching_up or not older(oldest, timedelta(minutes=5)):
+        return
+
+    is_over_an_hour = older(oldest, timedelta(hours=1))
+    waited = "an hour" if is_over_an_hour else "five minutes"
+    text = f"A change from Apaleo has waited for over {waited}."
+    if not is_held_up and not facts.awaiting_retry:
+        text += " The workers are behind. If this lasts, raise DELIVERY_WORKERS."
+    yield warning(text, place="deliveries", failing_if=is_over_an_hour)
 
 
 def of_objects(facts: Facts) -> Findings:
-
-    refused = facts.awaiting_retry
-    if refused:
+    if facts.awaiting_retry:
         yield warning(
-            f"{refused} object{pluralize(refused, ' awaits,s await')} a retry. "
-            "Read the reason, then retry or dismiss."
+            f"{reservations_or_bookings(facts.awaiting_retry)} could not be sent. Read the reason, "
+            "and correct that or dismiss it.",
+            next_try(facts),
+            place="refused",
         )
 
-    clashed = facts.clashed
-    if clashed:
+    if facts.clashed:
         yield warning(
-            f"The engine has other people than Apaleo on {clashed} object{pluralize(clashed)}, "
-            "under the same version. Make any edit to each in Apaleo; `verify` lists them."
+            "The engine has other people than Apaleo on "
+            f"{reservations_or_bookings(facts.clashed)}. Make any edit to each in Apaleo, which "
+            "sends it anew.",
+            place="clashed",
         )
 
     if facts.lacks_personal_data:
         yield warning(
-            f"Objects with nobody on them: {facts.without_people}. "
+            f"Apaleo gives no guest for {reservations_or_bookings(facts.without_people)}. "
             "Set the Apaleo client's personal-data setting to Retrieve, then run a full sync."
         )
 
-    splits = facts.splits
-    if splits:
+    if facts.splits:
         yield warning(
-            f"{splits} split guest id{pluralize(splits, ' awaits,s await')} a person. "
-            "Choose the guest in the console."
+            "A guest was split in the engine. Choose which one each reservation or booking "
+            "belongs to.",
+            f"{facts.splits:,} {pluralize(facts.splits, 'is,are')} waiting.",
+            place="splits",
         )
+
+
+def reservations_or_bookings(count: int) -> str:
+    ending = pluralize(count)
+    return f"{count:,} reservation{ending} or booking{ending}"
+
+
+def next_try(facts: Facts) -> str:
+    if facts.next_retry_at is None or facts.next_retry_at <= timezone.now():
+        return ""
+    return f"The next try is at {timezone.localtime(facts.next_retry_at):%H:%M %Z}."

@@ -12,7 +12,6 @@ from uuid import uuid4
 from django import db
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.utils import timezone
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
 
@@ -38,8 +37,7 @@ class BeatingBroker(Broker):
         self.pulse.value = now = time.monotonic()
         if now > self.next_beat:
             db.close_old_connections()
-            self.heartbeat.beat_at = timezone.now()
-            self.heartbeat.save()
+            self.heartbeat.beat()
             self.next_beat = now + BEAT_EVERY
 
 

@@ -86,6 +86,8 @@ def tick_and_clusters(instance_id: str, lifeline: tuple[int, int]) -> Iterator[C
     yield Child("the tick", tick.run, lifeline, stalled_after=60)
     for name, stalled_after in STALLED_AFTER.items():
         heartbeat = Heartbeat(queue=f"{name}-{instance_id}", cluster=name.value)
+        # Or health would call the cluster silent while it is still starting.
+        heartbeat.beat()
         yield Child(f"the {name} cluster", partial(cluster.run, heartbeat), lifeline, stalled_after)
 
 

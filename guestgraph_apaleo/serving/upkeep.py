@@ -163,6 +163,7 @@ def schedule_pruning() -> None:
 def begin_afresh(names: Collection[str]) -> None:
     """Their entries may have been corrected, so what had failed is tried again at once."""
     connections = Connection.objects.filter(name__in=list(names))
+    connections.update(woken_at=timezone.now())
     schedule.begin_afresh(connections)
     for jobs in (Inbox.objects.all(), Run.objects.all().open()):
         jobs.filter(connection__in=connections, wait_kind=Run.Wait.FAULT).update(waits_until=None)

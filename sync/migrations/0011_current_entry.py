@@ -9,7 +9,7 @@ def fill_flags(apps: Any, schema_editor: Any) -> None:
 
     states = apps.get_model("sync.SyncState").objects
     missed_guests = states.filter(last_refresh_error__contains="does not know")
-    missed_guests.update(last_refresh_missed_guests=True)
+    missed_guests.update(last_refresh_cause="UNKNOWN_GUESTS")
 
 
 class Migration(migrations.Migration):
@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
-            "syncstate", "last_refresh_missed_guests", models.BooleanField(default=False)
+            "syncstate", "last_refresh_cause", models.CharField(default="", max_length=16)
         ),
         migrations.AddField("tenantstate", "is_refilling", models.BooleanField(default=False)),
         migrations.RunPython(fill_flags),

@@ -6,15 +6,16 @@ from datetime import datetime
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
 from connections.clients.retry import backoff
 from connections.models import Connection
-from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.mapping.versions import BOOKING, RESERVATION, Key, Version
 from sync.signals import objects_retried
 
 OBJECT_TYPES = [(RESERVATION, RESERVATION), (BOOKING, BOOKING)]
+NOT_DISMISSED = {"dismissed_by": "", "dismissal_reason": "", "dismissed_through": None}
 # The values of an object that needs no further read.
 SETTLED: dict[str, Any] = {
     "read_after": None,
@@ -22,8 +23,7 @@ SETTLED: dict[str, Any] = {
     "due_at": None,
     "attempts": 0,
     "reason": "",
-    "dismissed_by": "",
-    "dismissal_reason": "",
+    **NOT_DISMISSED,
 }
 
 
@@ -95,10 +95,14 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
 
     def dismiss(self, by: str, reason: str) -> int:
         """Stop retrying this version. The next version is submitted as usual."""
-        return self.waiting().update(due_at=None, dismissed_by=by, dismissal_reason=reason)
+        version_is_known = Q(state=ApaleoObject.State.REFUSED, claim__isnull=False)
+        through = Case(When(~version_is_known, then=Value(timezone.now())))
+        return self.waiting().update(
+            due_at=None, dismissed_by=by, dismissal_reason=reason, dismissed_through=through
+        )
 
     def take_back(self) -> int:
-        return self.dismissed().update(due_at=timezone.now(), dismissed_by="", dismissal_reason="")
+        return self.dismissed().update(due_at=timezone.now(), **NOT_DISMISSED)
 
 
 class ApaleoObject(models.Model):
@@ -152,6 +156,8 @@ class ApaleoObject(models.Model):
     attempts = models.IntegerField(default=0)
     dismissed_by = models.TextField(default="")
     dismissal_reason = models.TextField(default="")
+    # Edits up to this time are dismissed. Empty if only the claimed version is.
+    dismissed_through = models.DateTimeField(null=True)
 
     objects = ObjectQuerySet.as_manager()
 
@@ -203,6 +209,18 @@ class ApaleoObject(models.Model):
         self.state = state
         for name, value in SETTLED.items():
             setattr(self, name, value)
+
+    def end_dismissal(self) -> None:
+        for name, value in NOT_DISMISSED.items():
+            setattr(self, name, value)
+
+    def is_dismissed_in(self, version: Version, edited_by: datetime | None) -> bool:
+        """`edited_by` is the latest time, by our clock, at which the version can have been made."""
+        if not self.dismissed_by:
+            return False
+        if version.is_dated(self.claimed_version):
+            return True
+        return bool(self.dismissed_through and edited_by and edited_by <= self.dismissed_through)
 
     def fail(self, state: State, reason: str, read_began: datetime) -> None:
         self.state = state

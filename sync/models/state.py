@@ -11,9 +11,11 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from connections import signals
+from connections.clients.errors import Failure
 from connections.clients.retry import backoff
 from connections.config import configs
 from connections.models import Connection, SharedRow, Subscription
+from connections.pause import pause_for_shared_key
 from sync.models.runs import Run
 
 log = logging.getLogger(__name__)
@@ -52,10 +54,11 @@ class SyncState(SharedRow):
     full_sync_requested_at = models.DateTimeField(null=True)
     full_sync_reason = models.TextField(default="")
 
-    # These four are of full syncs and reconciliations, which take turns.
+    # These five are of full syncs and reconciliations, which take turns.
     next_run_at = models.DateTimeField(default=timezone.now)
     last_ended_at = models.DateTimeField(null=True)
     last_failure = models.TextField(default="")
+    last_failure_cause = models.CharField(max_length=16, default="")
     failures = models.IntegerField(default=0)
 
     last_full_sync_at = models.DateTimeField(null=True)
@@ -69,7 +72,7 @@ class SyncState(SharedRow):
     refresh_scheduled_at = models.DateTimeField(default=timezone.now)
     last_refresh_at = models.DateTimeField(null=True)
     last_refresh_error = models.TextField(default="")
-    last_refresh_missed_guests = models.BooleanField(default=False)
+    last_refresh_cause = models.CharField(max_length=16, default="")
 
     objects = SyncStateQuerySet.as_manager()
 
@@ -84,6 +87,11 @@ class SyncState(SharedRow):
     def has_synced(self) -> bool:
         """Whether it has ever sent a record, or completed a full sync."""
         return bool(self.last_full_sync_at or self.connection.versions_submitted)
+
+    @property
+    def starts_by_itself(self) -> bool:
+        """Whether the schedule starts its runs, as `SyncStateQuerySet.due` does."""
+        return bool(settings.SYNC_ON_BOOT or self.last_ended_at)
 
     @property
     def full_sync_interval(self) -> timedelta:
@@ -161,7 +169,7 @@ class SyncState(SharedRow):
         if requested_at and run.began_at and requested_at <= run.began_at:
             self.store(full_sync_requested_at=None, full_sync_reason="")
 
-    def note_failed(self, run: Run, reason: str) -> None:
+    def note_failed(self, run: Run, failure: Failure) -> None:
         if run.kind == Run.Kind.FULL and not self.full_sync_requested_at:
             self.request_full_sync("the last one failed")
 
@@ -169,7 +177,8 @@ class SyncState(SharedRow):
         interval = settings.RECONCILE_INTERVAL.total_seconds()
         self.store(
             last_ended_at=now,
-            last_failure=reason,
+            last_failure=failure.reason,
+            last_failure_cause=failure.cause,
             failures=self.failures + 1,
             next_run_at=now + backoff(self.failures + 1, first=30, longest=interval),
         )
@@ -200,6 +209,8 @@ def follow_the_file(connection: Connection, **signal: Any) -> None:
         state.request_full_sync(NEVER_SYNCED)
     if connection.name in configs():
         state.note_properties()
+    if not state.has_synced and connection.others_with_its_key:
+        pause_for_shared_key(connection)
 
 
 @receiver(signals.events_missed)

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import Paused, Stopped, Unavailable, WrongTenant
+from connections.clients.errors import Cause, Failure, Paused, Stopped, Unavailable
 from connections.clients.retry import RetryPolicy
 from connections.config import configs
 from connections.jobs import NOT_WAITING
@@ -103,8 +103,7 @@ def work_one_slice(
             connection.report(f"the {run.get_kind_display()} waits", error)
     except Exception as error:
         failure = connection.report(f"the {run.get_kind_display()} failed", error)
-        # Health shows a stopped connection by itself, and only for as long as that lasts.
-        fail(run, held_lease, failure.reason, show_in_health=not isinstance(error, WrongTenant))
+        fail(run, held_lease, failure)
 
 
 def clients_for(connection: Connection, run: Run, retry: RetryPolicy) -> Clients:
@@ -145,15 +144,14 @@ def cancel(run: Run, by: str) -> None:
 
 
 @transaction.atomic
-def fail(run: Run, held_lease: Lease, reason: str, show_in_health: bool) -> None:
-    held_lease.update(**values_at_end(reason))
+def fail(run: Run, held_lease: Lease, failure: Failure) -> None:
+    held_lease.update(**values_at_end(failure.reason))
 
     state = SyncState.lock(run.connection_id)
-    shown_reason = reason if show_in_health else ""
     if run.kind == Run.Kind.REFRESH:
-        state.store(last_refresh_error=shown_reason, last_refresh_missed_guests=False)
+        state.store(last_refresh_error=failure.reason, last_refresh_cause=failure.cause)
     else:
-        state.note_failed(run, shown_reason)
+        state.note_failed(run, failure)
 
 
 @transaction.atomic
@@ -169,7 +167,7 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
         state.store(
             last_refresh_at=timezone.now(),
             last_refresh_error=shortfall,
-            last_refresh_missed_guests=bool(run.errors),
+            last_refresh_cause=Cause.UNKNOWN_GUESTS,
         )
     else:
         points.move(connection, run)

@@ -1,21 +1,20 @@
 """Submits a list page by page, so that the engine, which is the limit, never waits.
 
 Three things go on at once. One thread reads the next page from Apaleo, and another posts records to
-the engine. The caller's thread looks people up, claims and records, and alone uses the database.
+the engine. The caller's thread looks people up, claims and records.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from multiprocessing.pool import AsyncResult, ThreadPool
 
 from connections.access import Clients
-from connections.clients.errors import RemoteError
+from connections.clients.errors import RemoteError, Stopped
 from connections.clients.threads import OneAhead
 from sync import fetch
 from sync.models import Run
 from sync.runs.listing import Step
-from sync.submit.claim import Claimed
+from sync.runs.sender import Sender
 from sync.submit.path import Submission
 from sync.submit.prepare import Prepared
 from sync.submit.send import Sent
@@ -37,7 +36,7 @@ def submit_steps(
     should_end: Callable[[], bool],
 ) -> bool:
     """Returns False if `should_end` came before the end of the list."""
-    with Sender(1) as sender, OneAhead(steps) as steps_ahead:
+    with Sender() as sender, OneAhead(steps) as steps_ahead:
         pipeline = Pipeline(clients, run, sender, on_page_recorded)
         try:
             for step in steps_ahead:
@@ -55,25 +54,10 @@ def submit_steps(
             with suppress(RemoteError):
                 pipeline.finish_pages()
             raise
-    return True
-
-
-class Sender(ThreadPool):
-    """A thread that posts one batch after another, and none after one has failed."""
-
-    failure: Exception | None = None
-
-    def enqueue(self, submission: Submission, batch: Sequence[Claimed]) -> AsyncResult[list[Sent]]:
-        return self.apply_async(self.send, [submission, batch])
-
-    def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
-        if self.failure:
-            raise self.failure
-        try:
-            return submission.send(batch)
-        except Exception as error:
-            self.failure = error
+        except Stopped:
+            pipeline.abandon_pages()
             raise
+    return True
 
 
 class Pipeline:
@@ -103,6 +87,15 @@ class Pipeline:
             page.record_answers()
             self.pages.popleft()
             self.on_page_recorded(page.step, bool(page.submission.batches))
+
+    def abandon_pages(self) -> None:
+        """Records the request that is on its way, and withdraws those that have not begun."""
+        self.sender.halt()
+        for page in self.pages:
+            with suppress(RemoteError, Stopped):
+                page.wait_for_answers()
+            page.record_answers()
+            page.submission.withdraw_unsent()
 
     def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
         """Looking it up too early would hold its claims and marks open for nothing."""

@@ -172,10 +172,11 @@ def submit_due_objects(run_slice: RunSlice, cursor: Cursor) -> bool:
 
     while due_count := due.count():
         keys = take_due(clients, OBJECTS_PER_ROUND, due_by)
-        submit_taken(clients, keys, run_slice.run)
+        submission = submit_taken(clients, keys, run_slice.run)
+        read_count = len(submission.prepared.reads)
         # After a wait, these are objects that were counted before.
-        newly_done = 0 if cursor.waits else len(keys)
-        run_slice.checkpoint(newly_done, due_count - len(keys))
+        newly_done = 0 if cursor.waits else read_count
+        run_slice.checkpoint(newly_done, due_count - read_count)
         if run_slice.should_end():
             return False
     return True

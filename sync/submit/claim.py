@@ -7,6 +7,7 @@ this process, no hash is left that the engine may not match, and the object is r
 """
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -50,6 +51,7 @@ class Claimed:
     """Its last request failed or got no answer."""
     clashes: bool
     """The engine has other people under this version, and keeps them."""
+    row_before: ApaleoObject
 
 
 @transaction.atomic
@@ -166,9 +168,7 @@ class Claim:
         if decision == Decision.IGNORE:
             return
         if decision == Decision.FAIL:
-            reason = fetched.failure or WENT_BACK
-            row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)
-            self.failed.append(row)
+            self.fail(row, fetched)
             return
         if decision == Decision.READ_AGAIN and row.announced_at:
             row.due_at = row.announced_at + READABLE_AFTER
@@ -189,6 +189,14 @@ class Claim:
             self.claim_for_sending(row, fetched, version, comparison)
         else:
             self.settle(row, fetched, decision, comparison)
+
+    def fail(self, row: ApaleoObject, fetched: Fetched) -> None:
+        # A dismissed object is due, or put to the engine, only for what may be its next version.
+        if row.due_at or fetched.failed_at == Side.ENGINE:
+            row.end_dismissal()
+        reason = fetched.failure or WENT_BACK
+        row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)
+        self.failed.append(row)
 
     def wait_for_its_second(self, row: ApaleoObject, fetched: Fetched, version: Version) -> None:
         is_noted = version.is_dated(row.fresh_version)
@@ -215,7 +223,7 @@ class Claim:
         clashes = comparison is not None and comparison.clashes
         is_suspect = row.claim is not None
         plan = self.plans[row.key]
-        self.claimed[row.key] = Claimed(row, version, fetched, plan, is_suspect, clashes)
+        self.claimed[row.key] = Claimed(row, version, fetched, plan, is_suspect, clashes, copy(row))
 
         if clashes or not version.instant:
             # These people will not be the roster, so their hash must not suppress the next version.
@@ -229,8 +237,7 @@ class Claim:
         row.claimed_version = version.modified
         row.hash = ""
         row.state = State.SENDING
-        row.dismissed_by = ""
-        row.dismissal_reason = ""
+        row.end_dismissal()
         row.keep_unsettled(fetched.asked.ours)
         row.due_at = self.at + CLAIM_TERM
 
@@ -247,7 +254,6 @@ class Claim:
         if row.needs_read_after(fetched.asked.ours):
             return
         if decision == Decision.STAY_DISMISSED:
-            row.state = State.REFUSED
             row.due_at = None
         elif decision == Decision.ADOPT:
             row.settle(State.ADOPTED)

@@ -61,6 +61,8 @@ def decide(row: ApaleoObject, fetched: Fetched, comparison: Comparison | None = 
         return Decision.DEFER
 
     decision = decide_by_people(row, version, comparison)
+    if decision == Decision.SEND and row.is_dismissed_in(version, fetched.edited_by):
+        decision = Decision.STAY_DISMISSED
     is_nothing_new = version.instant == row.newest_modified
     if is_nothing_new and may_miss_the_edit(row, fetched) and expects_newer_version(row, decision):
         return Decision.READ_AGAIN
@@ -118,8 +120,6 @@ def decide_by_people(
         return Decision.SUBMITTED if was_stored else Decision.UNCHANGED
     if was_stored:
         return decide_on_change_without_new_version(row, version)
-    if was_claimed and row.dismissed_by:
-        return Decision.STAY_DISMISSED
     return Decision.SEND
 
 

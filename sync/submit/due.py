@@ -1,6 +1,7 @@
 """Reads and submits the objects that are due, because of a delivery, a retry or a wait."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -18,6 +19,8 @@ from sync.submit.path import Submission
 TAKEN_FOR = timedelta(seconds=15)
 # A 429 loses all the reads of a round, so rounds are small while Apaleo throttles.
 MOST_WHEN_THROTTLED = 8
+# Reads begin only in this part of a round's time, so that those which hang cannot use it all up.
+SHARE_FOR_READS = 0.25
 
 
 @transaction.atomic
@@ -35,9 +38,12 @@ def take_due(clients: Clients, most: int, due_by: datetime) -> list[Key]:
 
 
 def submit_taken(clients: Clients, keys: Sequence[Key], run: Run | None = None) -> Submission:
+    now = time.monotonic()
+    time_left = max(clients.apaleo.retry.deadline - now, 1)
     submission = None
     try:
-        reads = fetch(clients.apaleo, keys)
+        reads = fetch(clients.apaleo, keys, begin_by=now + SHARE_FOR_READS * time_left)
+        give_back(clients, set(keys) - {fetched.key for fetched in reads})
         submission = Submission(clients, reads, run)
         return submission.complete()
     except (RemoteError, Stopped):
@@ -45,6 +51,12 @@ def submit_taken(clients: Clients, keys: Sequence[Key], run: Run | None = None) 
         interrupted = set(keys)
         if submission:
             interrupted -= submission.failed.keys()
-        rows = ApaleoObject.objects.named(clients.connection, interrupted)
-        rows.exclude(due_at=None).update(due_at=timezone.now())
+        give_back(clients, interrupted)
         raise
+
+
+def give_back(clients: Clients, keys: Collection[Key]) -> None:
+    """Makes objects due at once that were taken and not dealt with."""
+    if keys:
+        rows = ApaleoObject.objects.named(clients.connection, keys)
+        rows.exclude(due_at=None).update(due_at=timezone.now())

@@ -16,7 +16,7 @@ from typing import Self
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import MarksLapsed, Side, Stopped
+from connections.clients.errors import LeaseLost, MarksLapsed, Paused, Side, Stopped
 from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import Run
@@ -25,6 +25,7 @@ from sync.submit.claim import Claimed, claim
 from sync.submit.prepare import Prepared, prepare
 from sync.submit.record import record
 from sync.submit.send import Sent, in_requests, send
+from sync.submit.withdraw import withdraw
 from sync.tenant.compare import Comparison
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class Submission:
 
         self.batches = in_requests(self.claim.versions)
         self.unanswered = {claimed.version.key for claimed in self.claim.versions}
+        self.unsent = {claimed.version.key: claimed for claimed in self.claim.versions}
         self.stored: dict[Key, Sent] = {}
         self.failed = {row.key: row.reason for row in self.claim.failed}
         if self.prepared.plans and not self.unanswered:
@@ -61,17 +63,33 @@ class Submission:
         self.report_problems()
 
     def complete(self) -> Self:
-        for batch in self.batches:
-            answered = self.send(batch)
-            self.record_answers(answered)
+        try:
+            for batch in self.batches:
+                self.begin(batch)
+                answered = send(self.clients.engine, batch)
+                self.record_answers(answered)
+        except Stopped:
+            self.withdraw_unsent()
+            raise
         return self
 
-    def send(self, batch: Sequence[Claimed]) -> list[Sent]:
-        """It uses no database, so a run can call it from another thread."""
+    def begin(self, batch: Sequence[Claimed]) -> None:
+        """Comes right before a batch's request. It raises if that must no longer be made."""
+        if self.clients.connection.is_paused_now():
+            raise Paused
+        if self.run and not self.run.row.open().exists():
+            raise LeaseLost
         # A process that was frozen must look its people up again.
         if timezone.now() - self.marked_at > marks.SEND_WITHIN:
             raise MarksLapsed
-        return send(self.clients.engine, batch)
+
+        for claimed in batch:
+            del self.unsent[claimed.version.key]
+
+    def withdraw_unsent(self) -> None:
+        withdraw(self.clients.connection, self.claim.token, list(self.unsent.values()))
+        self.unanswered -= self.unsent.keys()
+        self.close_or_renew_marks()
 
     def record_answers(self, answered: Sequence[Sent]) -> None:
         if not answered:

@@ -10,7 +10,7 @@ from connections.access import Clients
 from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import Key, Version, instant
 from sync.models import ApaleoObject
-from sync.tenant.compare import Comparison, compare
+from sync.tenant.compare import Comparison, compare_apart
 
 State = ApaleoObject.State
 # In these, the newest version may be noted on the row though the engine was never asked about it.
@@ -23,8 +23,12 @@ def compare_doubtful(
     """Also returns the reads, as failed where the engine would not tell about that one object."""
     versions = {}
     for fetched in reads:
-        if fetched.version and fetched.version.people:
-            versions[fetched.key] = fetched.version
+        version = fetched.version
+        row = rows.get(fetched.key)
+        if not version or not version.people:
+            continue
+        if not row or not row.is_dismissed_in(version, fetched.edited_by):
+            versions[fetched.key] = version
 
     doubtful = []
     seemingly_unchanged = []
@@ -41,7 +45,7 @@ def compare_doubtful(
         if roster and instant(roster.current_version) != instant(rows[key].submitted_version):
             doubtful.append(key)
 
-    compared, failures = engine.each_apart(lambda key: compare(engine, versions[key]), doubtful)
+    compared, failures = compare_apart(engine, [versions[key] for key in doubtful])
     comparisons = {key: comparison for key, comparison in compared.items() if comparison.roster}
     return with_engine_failures(reads, roster_failures | failures), comparisons
 

@@ -114,7 +114,7 @@ def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> s
     if evidence.has_any:
         return ""
 
-    # A proxy's 404 would look like an empty tenant.
+    # Another service at this address could answer 404 like an empty tenant.
     clients.engine.ping()
     wider = look_for(clients, sample(clients.connection, WIDE_SAMPLE))
     if wider.has_any:
@@ -135,8 +135,8 @@ def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> s
 
 def stop(connection: Connection, cause: str) -> WrongTenant:
     reason = (
-        f"The connection has stopped: {cause}. Nothing is sent or dropped, and deliveries are "
-        "stored. Correct the file and reload, or the variables and restart, or run "
+        f"The connection has stopped: {cause}. Nothing is sent or dropped, and changes from "
+        "Apaleo are kept. Correct the file and reload, or the variables and restart, or run "
         f"`refill {connection}` to drop its state and fill this tenant"
     )
     connection.tenant.store(stop_reason=reason)

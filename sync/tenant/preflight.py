@@ -6,6 +6,7 @@ from typing import NamedTuple
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
 from connections.clients.errors import Denied, RemoteError
+from connections.clients.webhooks import list_hooks
 from connections.config import configs
 from connections.models import Connection
 from sync import fetch
@@ -94,7 +95,7 @@ def people(clients: Clients) -> Iterator[Check]:
 
 def subscriptions(clients: Clients) -> Iterator[Check]:
     try:
-        clients.apaleo.hooks()
+        list_hooks(clients.apaleo)
     except Denied as error:
         yield Check(
             FAILED,

@@ -2,6 +2,8 @@ import pytest
 
 from connections import subscriptions
 from connections.models import Connection
+from connections.pause import pause, resume
+from guestgraph_apaleo.serving.upkeep import begin_afresh
 from sync.runs import lifecycle
 from tests.api.answers import status_of
 from tests.harness.clock import MINUTE
@@ -44,7 +46,7 @@ def test_an_old_backlog(world, minutes, state):
     world.later(minutes * MINUTE)
     world.reconcile()
     world.beat()
-    assert_health(world, state, "A delivery has waited")
+    assert_health(world, state, "The workers are behind")
 
 
 def test_an_outage_that_lasts(world):
@@ -53,9 +55,64 @@ def test_an_outage_that_lasts(world):
 
     for state in ["WARNING"] * 5 + ["FAILING"]:
         world.drain()
-        assert_health(world, state, "paused: The engine did not answer")
+        assert_health(world, state, "1 change is waiting")
         world.later(30)
         world.beat()
+
+
+def test_a_long_outage_advises_nothing_but_waiting(world):
+    world.deliver(world.account.add_reservation())
+    world.engine.down()
+    world.later(6 * MINUTE)
+    world.drain()
+    world.beat()
+
+    assert_health(world, "WARNING", "goes on by itself", "waited for over five minutes")
+    assert status_of(world)["health"]["reasons"][1].endswith("five minutes.")
+
+
+@pytest.mark.parametrize("work", ["a delivery", "the subscription"])
+def test_a_wrong_apaleo_secret_is_failing_at_once(world, work):
+    world.change("lakeview", apaleoClientSecret="mistyped-9f31c07a")
+    if work == "a delivery":
+        world.deliver(world.account.add_reservation())
+        world.drain()
+    else:
+        subscriptions.confirm(world.connection())
+
+    assert_health(world, "FAILING", "Correct the connections file")
+
+
+def test_a_pause_does_not_hide_a_stop(world):
+    world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
+    world.reconcile()
+    pause("lakeview", "ada")
+
+    assert_health(world, "WARNING", "Paused by ada", "The connection has stopped")
+
+
+def test_what_a_pause_held_up_gets_time_to_catch_up(world):
+    pause("lakeview", "ada")
+    world.deliver(world.account.add_reservation())
+    world.later(120 * MINUTE)
+    resume(world.connection(), "ada")
+    world.beat()
+    assert_health(world, "OK")
+
+    world.later(3 * MINUTE)
+    world.beat()
+    assert_health(world, "FAILING", "waited for over an hour", "overdue")
+
+
+def test_a_subscription_that_is_about_to_be_checked_asks_for_no_step(world):
+    world.connect("alpine")
+    begin_afresh(["alpine"])
+
+    reasons = status_of(world, "alpine")["health"]["reasons"]
+    assert [reason.partition(". ")[2] for reason in reasons] == [
+        "That needs no step of yours.",
+        "One starts by itself.",
+    ]
 
 
 def test_a_refused_object(world):
@@ -63,7 +120,7 @@ def test_a_refused_object(world):
     world.deliver(world.account.add_reservation())
     world.drain()
 
-    assert_health(world, "WARNING", "1 object awaits a retry")
+    assert_health(world, "WARNING", "1 reservation or booking could not be sent")
 
 
 def test_reconciliations_that_keep_finding_unannounced_changes(world):
@@ -95,7 +152,7 @@ def test_credentials_of_another_account(world):
     world.change("lakeview", apaleoAccount="OTHER")
     world.full_sync()
 
-    assert_health(world, "FAILING", "do not belong to the account OTHER", "reconciliation failed")
+    assert_health(world, "FAILING", "do not belong to the account OTHER")
 
 
 def use_client(world, **rights):
@@ -138,6 +195,7 @@ def test_a_failed_refresh_is_a_warning_until_one_succeeds(world):
     world.engine.fail("/guests/", 401, times=None)
     world.refresh()
     assert_health(world, "WARNING", "The last refresh failed: The engine answered 401")
+    assert "verify" not in status_of(world)["health"]["reasons"][0]
 
     world.engine.heal()
     world.refresh()

@@ -53,7 +53,7 @@ def wait_for_runs(world):
 def sees_whether_everything_is_fine(operator):
     operator.sees(re.compile(r"Subscription\s+Active"))
     operator.sees(re.compile(r"Workers for deliveries\s+Alive"))
-    operator.sees("1 split guest id awaits a person")
+    operator.sees("A guest was split in the engine")
     operator.sees(re.compile(r"Pending\s+1 · oldest"))
     expect(operator.page.locator(".chart .failed").first).to_be_visible()
     wait_for_runs(operator.world)

@@ -10,6 +10,7 @@ from guestgraph_apaleo.sandbox.apaleo.reads import Reads
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.submit.path import Submission
+from sync.submit.send import send
 from sync.tenant.check import make_ready
 
 LATE = ("stores later", "stores later, and fails the probe")
@@ -99,7 +100,7 @@ def slow_submission(desk, clients, key):
     desk.tell({key: revision})
     yield
     try:
-        sent = [submission.send(batch) for batch in submission.batches]
+        sent = [send(submission.clients.engine, batch) for batch in submission.batches]
     except Stopped:
         return
     yield

@@ -7,6 +7,7 @@ from deliveries.models import Delivery, Inbox
 from deliveries.process import drain
 from tests.api.answers import status_of
 from tests.harness.health import OK, health_of
+from tests.harness.processes import eventually
 
 
 @pytest.fixture
@@ -201,3 +202,21 @@ def test_health_counts_an_object_that_has_clashed_until_its_next_version(world, 
     world.reconcile()
     assert health_of(world) == OK
     world.assert_converged()
+
+
+@pytest.mark.slow
+def test_reservations_that_hang_become_unreadable_and_the_others_go_through(world, monkeypatch):
+    monkeypatch.setattr(apaleo, "TIMEOUT", 1.5)
+    world.full_sync()
+    stays = [world.account.add_reservation() for _ in range(8)]
+    for stay in stays:
+        world.deliver(stay)
+    hanging = stays[:6]
+    world.apaleo.hang(f"/({'|'.join(hanging)})$")
+
+    # In the same proportion to a read's time as in the retry cluster.
+    eventually(lambda: drain("lakeview", within=4.5) and not world.is_due())
+
+    assert {world.row(stay).state for stay in hanging} == {"UNREADABLE"}
+    assert set(world.hotel.out_of_step()) >= {("reservation", stay) for stay in hanging}
+    assert all(world.hotel.in_step(stay) for stay in stays[6:])

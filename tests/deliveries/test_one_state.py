@@ -88,15 +88,13 @@ def test_a_dismissed_object_that_apaleo_fails_to_give_rests(world, stay):
     world.apaleo.fail(f"/{stay}$", 500, times=None)
     world.drain()
     ApaleoObject.objects.dismiss("ada", "broken in Apaleo")
-    world.deliver(stay)
-    world.drain()
     reads = world.apaleo.count("GET", f"/{stay}$")
 
     world.later(7200)
     world.drain()
 
     assert world.apaleo.count("GET", f"/{stay}$") == reads
-    assert [delivery["state"] for delivery in listed(world, stay)] == ["DISMISSED"] * 2
+    assert [delivery["state"] for delivery in listed(world, stay)] == ["DISMISSED"]
     # After two hours without a run, health would warn that one is overdue.
     world.start_run("FULL")
     assert (status_of(world)["objectsAwaitingRetry"], health_of(world)) == (0, OK)

@@ -77,7 +77,7 @@ def test_a_tenant_whose_objects_all_fail_is_neither_trusted_nor_called_emptied(w
     world.drain()
 
     assert world.tenant.received == sent
-    assert "Deliveries are paused: The engine answered 502" in health_of(world)[1]
+    assert "The engine answered 502" in health_of(world)[1]
 
 
 def test_a_merge_whose_history_cannot_be_read_is_left_to_the_refresh(world):

@@ -143,8 +143,8 @@ def test_the_warning_of_lacking_objects_stays_until_they_are_repaired(world):
     world.reconcile()
     arrive(world)
     world.reconcile()
-    assert "lacks some objects" in str(status_of(world)["health"]["reasons"])
+    assert "lacks some reservations" in str(status_of(world)["health"]["reasons"])
 
     repair()
 
-    assert "lacks some objects" not in str(status_of(world)["health"]["reasons"])
+    assert "lacks some reservations" not in str(status_of(world)["health"]["reasons"])

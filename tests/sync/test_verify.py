@@ -117,3 +117,16 @@ def test_a_sample_compares_that_many_objects(world, stays, verify):
 
     assert "compared 7 objects" in verify("--sample", "7")[1]
     assert world.engine.count("GET", "/source-objects/") == 7
+
+
+def test_a_regulars_records_are_read_once_for_a_page_and_not_for_each_stay(world):
+    regular = world.account.person()
+    for _ in range(4):
+        world.account.add_reservation(primaryGuest=regular, booker=regular)
+    world.full_sync()
+    reads_before = world.engine.count("GET", "/records$")
+
+    call_command("verify", stdout=StringIO())
+
+    # One page of bookings, and one of reservations.
+    assert world.engine.count("GET", "/records$") - reads_before == 2

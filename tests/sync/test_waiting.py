@@ -158,3 +158,15 @@ def test_a_command_waits_out_a_429_for_however_long(world, monkeypatch):
     call_command("reconcile", stdout=StringIO(), stderr=StringIO())
 
     assert Run.objects.get().outcome == "SUCCEEDED"
+
+
+def test_a_404_from_a_proxy_before_the_engine_is_an_outage(world):
+    world.account.generate(reservations=3)
+    world.engine.fail("", 404, b"<html>no upstream</html>", times=None)
+
+    run = world.see_through(world.start_run("FULL"), most_waits=8)
+    assert (run.finished_at, run.wait_cause) == (None, "OUTAGE")
+
+    world.engine.heal()
+    assert world.see_through(run).outcome == "SUCCEEDED"
+    world.assert_converged()

@@ -11,7 +11,7 @@ from connections.pause import pause
 
 
 class Command(BaseCommand):
-    help = "Stop all calls of a connection to Apaleo and the engine. Deliveries are still stored."
+    help = "Stop a connection's calls to Apaleo and the engine. Changes are kept for later."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,0 +1,51 @@
+"""One thing that is wrong with a connection, and the next step for each kind of failure."""
+
+from dataclasses import dataclass
+
+from connections.clients.errors import Cause
+
+OK = "OK"
+WARNING = "WARNING"
+FAILING = "FAILING"
+# From best to worst.
+STATES = (OK, WARNING, FAILING)
+
+NEXT_STEPS: dict[str, str] = {
+    Cause.OUTAGE: "Nothing is lost, and the work goes on by itself when it is back.",
+    Cause.THROTTLED: "The work goes on by itself when the rate limit allows.",
+    Cause.CREDENTIALS: "Correct the connections file, and reload.",
+    Cause.PERMISSION: "Give the client that permission in Apaleo.",
+    Cause.UNREACHABLE: "Check that Apaleo can reach CONNECTOR_PUBLIC_URL.",
+    Cause.UNKNOWN_GUESTS: "Run a full sync and `verify --repair`, and then refresh.",
+}
+OTHERWISE = "If this lasts, read the log of `serve`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: str
+    text: str
+    figures: str = ""
+    """Counts and times. Alerts leave them out, so that hotels with one cause share a line."""
+    place: str = ""
+    """The console's list that has the rows: `deliveries`, `refused`, `clashed` or `splits`."""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.figures}".strip()
+
+
+def warning(text: str, figures: str = "", place: str = "", *, failing_if: bool = False) -> Finding:
+    return Finding(FAILING if failing_if else WARNING, text, figures, place)
+
+
+def failing(text: str) -> Finding:
+    return Finding(FAILING, text)
+
+
+def next_step(cause: str) -> str:
+    return NEXT_STEPS.get(cause, OTHERWISE)
+
+
+def is_told_elsewhere(cause: str) -> bool:
+    """A wrong account or tenant has a finding of its own, which ends when it is corrected."""
+    return cause in (Cause.WRONG_ACCOUNT, Cause.WRONG_TENANT)
