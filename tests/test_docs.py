@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from django.apps import apps
+from drf_spectacular.generators import SchemaGenerator
 
 from connections.config import reader
 from guestgraph_apaleo.environment import Environment
@@ -50,14 +51,24 @@ def test_the_state_diagram_has_every_state_of_an_object():
     assert [state for state in ApaleoObject.State.values if state not in drawn] == []
 
 
+def test_every_state_that_the_api_returns_is_defined():
+    text = (DOCS / "states.md").read_text() + (DOCS / "who-is-who.md").read_text()
+    schemas = SchemaGenerator().get_schema(public=True)["components"]["schemas"]
+    states = set(re.findall(r"'([A-Z_]{2,})'", str(schemas)))
+
+    assert {"CLASHED", "FAILING", "ANONYMISED"} <= states
+    assert [state for state in sorted(states) if f"`{state}`" not in text] == []
+
+
 def test_every_variable_is_documented():
     page = (DOCS / "configuration.md").read_text()
 
     assert [name for name in Environment.model_fields if f"`{name.upper()}`" not in page] == []
 
 
-def test_the_example_connections_file_is_accepted(tmp_path):
-    (tmp_path / "example.yaml").write_text(block("configuration.md", "yaml"))
+@pytest.mark.parametrize("page", ["configuration.md", "getting-started.md"])
+def test_the_example_connections_file_is_accepted(tmp_path, page):
+    (tmp_path / "example.yaml").write_text(block(page, "yaml"))
 
     assert list(reader.read(tmp_path / "example.yaml")) == ["lakeview"]
 
