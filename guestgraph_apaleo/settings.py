@@ -212,8 +212,8 @@ LOGGING = {
         "django.request": {"level": "ERROR", "filters": [lambda record: bool(record.exc_info)]},
         # Any scanner trips this, and its advice names a setting that operators do not have.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
-        # It quotes the alert URLs and their parts, which are secrets.
-        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        # It quotes the alert URLs, which are secrets. Only `Receipt` reads it, at every level.
+        "apprise": {"handlers": ["nowhere"], "level": "DEBUG", "propagate": False},
         "django-q": {"handlers": ["stderr"], "propagate": False},
         # Its warnings quote what the other side sent.
         "urllib3": {"level": "ERROR"},

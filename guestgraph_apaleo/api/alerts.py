@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from connections.activity import BY_API
 from guestgraph_apaleo.api.schema import operation
-from guestgraph_apaleo.api.serializers import Shape
+from guestgraph_apaleo.api.serializers import Shape, TextOrNull
 from guestgraph_apaleo.monitoring.channels import send_test
 
 
@@ -15,6 +15,7 @@ class AlertChannel(Shape):
     position = IntegerField(help_text="Its place in CONNECTOR_ALERT_URLS, from 1.")
     scheme = CharField()
     worked = BooleanField()
+    failure = TextOrNull(help_text="What kind of failure it was, in words. Null if it worked.")
 
 
 class AlertTest(Shape):

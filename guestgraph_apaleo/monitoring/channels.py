@@ -15,6 +15,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from connections import activity
 from guestgraph_apaleo.monitoring import messages
+from guestgraph_apaleo.monitoring.receipt import TIMED_OUT, UNKNOWN, Receipt
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -43,33 +44,55 @@ class Channel:
         # With a time limit, Apprise sends from one pool, which a hanging channel could fill.
         asset = AppriseAsset(app_id=messages.PRODUCT, service_timeout=0)
         try:
-            return Apprise.instantiate(self.url, asset)
+            service = Apprise.instantiate(self.url, asset)
         except Exception:
             return None
+        if service is None:
+            return None
 
-    def send(self, message: messages.Message) -> bool:
-        """Whether the channel took it. It may wait long, so each channel needs its own thread."""
+        # Email has only the first limit, for every step. `cto` and `rto` in the URL set them.
+        for limit in ("socket_connect_timeout", "socket_read_timeout"):
+            if limit not in vars(service):
+                setattr(service, limit, ANSWER_WITHIN)
+        return service
+
+    def send(self, message: messages.Message) -> Receipt:
+        """It may wait long, so each channel needs its own thread."""
         from apprise import Apprise, NotifyFormat
 
+        receipt = Receipt()
         try:
             service = self.service()
             assert service is not None
-            has_default_timeout = service.socket_read_timeout == type(service).socket_read_timeout
-            if has_default_timeout:
-                service.socket_read_timeout = ANSWER_WITHIN
-
-            sender = Apprise(service)
-            # Declared as text, it is escaped for the services that read HTML or Markdown.
-            return bool(sender.notify(message.body, message.title, message.kind, NotifyFormat.TEXT))
+            # Every service with several recipients calls this for each one that it has reached.
+            service.mark_delivered = receipt.note_delivery  # type: ignore[method-assign]
+            result = Apprise(service).notify(
+                message.body,
+                message.title,
+                message.kind,
+                # Declared as text, it is escaped for the services that read HTML or Markdown.
+                NotifyFormat.TEXT,
+                log_callback=receipt.note_log,
+                log_level=logging.DEBUG,
+            )
+            if result:
+                return Receipt(reached_someone=True)
         except Exception:
             log.exception("sending to alert %s broke off", self)
-            return False
+
+        receipt.failure = receipt.failure or UNKNOWN
+        return receipt
 
 
 class Outcome(NamedTuple):
     position: int
     scheme: str
-    worked: bool
+    failure: str
+    """Such as "the login was refused", and never a part of the URL. Empty if it worked."""
+
+    @property
+    def worked(self) -> bool:
+        return not self.failure
 
 
 def configured() -> list[Channel]:
@@ -93,11 +116,10 @@ def send_test(by: str) -> list[Outcome]:
     """Tries all channels at once, and only once. With none, it gives [] and records nothing."""
     channels = configured()
     message = messages.trial(by)
-    reached = set()
+    receipts: dict[Channel, Receipt] = {}
 
     def send(channel: Channel) -> None:
-        if channel.send(message):
-            reached.add(channel)
+        receipts[channel] = channel.send(message)
 
     threads = [Thread(target=send, args=[channel], daemon=True) for channel in channels]
     for thread in threads:
@@ -109,7 +131,11 @@ def send_test(by: str) -> list[Outcome]:
 
     outcomes = []
     for channel in channels:
-        outcomes.append(Outcome(channel.position, channel.scheme, worked=channel in reached))
+        receipt = receipts.get(channel, Receipt(failure=TIMED_OUT))
+        failure = receipt.failure
+        if failure and receipt.reached_someone:
+            failure += ", but other recipients got the message"
+        outcomes.append(Outcome(channel.position, channel.scheme, failure))
 
     if outcomes:
         worked = sum(outcome.worked for outcome in outcomes)

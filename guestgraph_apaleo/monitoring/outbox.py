@@ -53,17 +53,29 @@ def send_next(channel: Channel) -> bool:
     if not unclaimed.update(attempts=alert.attempts + 1, due_at=timezone.now() + CLAIM):
         return False
 
-    if channel.send(Message(alert.kind, alert.title, alert.body)):
+    receipt = channel.send(Message(alert.kind, alert.title, alert.body))
+    # Another try would repeat it to those who have it, and keep later alerts from them.
+    if receipt.reached_someone:
         row.delete()
-        log.info('alert %s took "%s"', channel, alert)
+        if receipt.failure:
+            log.error(
+                'alert %s took "%s" for only some of its recipients: %s. The others will not get '
+                "it. Check the recipients in its URL",
+                channel,
+                alert,
+                receipt.failure,
+            )
+        else:
+            log.info('alert %s took "%s"', channel, alert)
         return True
 
     wait = min(FIRST_WAIT * 2 ** min(alert.attempts, 10), LONGEST_WAIT)
     row.update(due_at=timezone.now() + wait)
     log.warning(
-        'alert %s did not take "%s", which is tried again in %d s. Check its URL with `test_alert`',
+        'alert %s did not take "%s": %s. Next try in %d s. Check its URL with `test_alert`',
         channel,
         alert,
+        receipt.failure,
         wait.total_seconds(),
     )
     return False

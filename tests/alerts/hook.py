@@ -13,6 +13,7 @@ class Hook(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"json://alerts:{PASSWORD}@127.0.0.1:{self.server_port}/{TOKEN}"
         self.taken, self.calls, self.status = [], 0, 200
+        self.dead_target = None
         # A test clears it to make the hook hang.
         self.answering = Event()
         self.answering.set()
@@ -34,10 +35,13 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         hook.calls += 1
         hook.answering.wait()
-        if hook.status == 200:
+        status = hook.status
+        if hook.dead_target and message.get("topic") == hook.dead_target:
+            status = 403
+        if status == 200:
             hook.taken.append(message)
         with suppress(OSError):
-            self.send_response(hook.status)
+            self.send_response(status)
             self.end_headers()
             self.wfile.write(self.path.encode())
 

@@ -121,8 +121,13 @@ def test_a_test_alert_tells_of_each_channel_and_is_listed(world, hooks):
     assert answer.json() == {
         "worked": False,
         "channels": [
-            {"position": 1, "scheme": "json", "worked": True},
-            {"position": 2, "scheme": "json", "worked": False},
+            {"position": 1, "scheme": "json", "worked": True, "failure": None},
+            {
+                "position": 2,
+                "scheme": "json",
+                "worked": False,
+                "failure": "the server answered with HTTP status 403",
+            },
         ],
     }
     document = world.web.get("/api-docs").json()
@@ -138,7 +143,7 @@ def test_a_test_alert_does_not_wait_for_a_hanging_channel(hooks, monkeypatch):
     monkeypatch.setattr(channels, "TEST_WITHIN", 1)
     hooks[0].answering.clear()
 
-    assert channels.send_test("a test")[0] == (1, "json", False)
+    assert channels.send_test("a test")[0] == (1, "json", "the server did not answer in time")
     eventually(lambda: hooks[1].taken)
 
 

@@ -56,7 +56,10 @@ def test_the_command_names_the_channel_that_failed(world, hooks, tmp_path):
     done = world.command("test_alert", CONNECTOR_ALERT_URLS_FILE=tmp_path / "urls")
 
     assert done.returncode == 1
-    assert done.stdout == "Channel 1 (json): failed\nChannel 2 (json): worked\n"
+    assert done.stdout.splitlines() == [
+        "Channel 1 (json): failed: the server answered with HTTP status 500",
+        "Channel 2 (json): worked",
+    ]
 
 
 def test_the_command_succeeds_only_with_channels_that_work(hooks, settings):

@@ -14,9 +14,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         startup.migrate()
         outcomes = send_test(BY_COMMAND)
-        for position, scheme, worked in outcomes:
-            result = "worked" if worked else "failed"
-            self.stdout.write(f"Channel {position} ({scheme}): {result}")
+        for outcome in outcomes:
+            result = "worked" if outcome.worked else f"failed: {outcome.failure}"
+            self.stdout.write(f"Channel {outcome.position} ({outcome.scheme}): {result}")
 
         if not outcomes:
             raise CommandError("There is no channel. Set CONNECTOR_ALERT_URLS.")
