@@ -15,6 +15,7 @@ django_stubs_ext.monkeypatch()
 env = Environment.read()
 
 CONNECTIONS_FILE = env.connector_connections_file
+DATA_DIR = env.connector_data_dir.resolve()
 PUBLIC_URL = env.connector_public_url or ""
 OPS_TOKEN = env.connector_ops_token.get_secret_value() if env.connector_ops_token else ""
 ALERT_URLS = env.connector_alert_urls.get_secret_value() if env.connector_alert_urls else ""
@@ -58,6 +59,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "guestgraph_apaleo.downloads.Downloads",
     "django.middleware.security.SecurityMiddleware",
     "guestgraph_apaleo.web.middleware.refuse_early",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -1,6 +1,7 @@
 """waitress, on the socket that `serve` keeps open across restarts.
 
-It reads a request whole before a thread takes it, so a client that stalls blocks nobody.
+It reads a request whole before a thread takes it, and sends the answer after the thread has let go
+of it. So a client that stalls blocks nobody.
 """
 
 import signal
@@ -35,9 +36,31 @@ class Refusal(ErrorTask):
 class Channel(HTTPChannel):
     error_task_class = Refusal
 
+    def service(self) -> None:
+        """Answers only the first of several requests sent at once, so that answers cannot pile up.
+
+        HTTP has the client send the others again.
+        """
+        channel = cast(Any, self)
+        with channel.requests_lock:
+            if len(channel.requests) > 1:
+                channel.requests[0].headers["CONNECTION"] = "close"
+        super().service()
+
+    def writable(self) -> bool:
+        """waitress drops an idle client at the next write, which a stalled one never allows."""
+        if self.will_close and not self.requests:
+            self.handle_close()
+            return False
+        return super().writable()
+
 
 def run(application: Any, listener: socket.socket) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    create(application, listener).run()
+
+
+def create(application: Any, listener: socket.socket) -> Any:
     # A body that is a little too large is read, so that its sender gets to see the 413.
     largest_body = 2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     server: Any = create_server(
@@ -53,8 +76,10 @@ def run(application: Any, listener: socket.socket) -> None:
         # Nothing goes to a temporary file.
         inbuf_overflow=2 * largest_body,
         outbuf_overflow=sys.maxsize,
+        # No thread waits for a reader. A client has one answer at a time, and large ones are files.
+        outbuf_high_watermark=sys.maxsize,
         clear_untrusted_proxy_headers=False,
         ident=None,
     )
     server.channel_class = Channel
-    server.run()
+    return server

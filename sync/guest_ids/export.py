@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from datetime import UTC
 from io import StringIO
 
-from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import FileResponse
 
 from connections import activity
 from connections.models import Connection
 from sync.guest_ids.feed import Held, HeldIds
+from sync.guest_ids.spool import spool
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "ndjson": "application/x-ndjson"}
 MEMBERS = [
@@ -55,12 +55,15 @@ class Export:
         for page in self.held:
             yield as_text([values(held) for held in page])
 
-    def as_response(self) -> StreamingHttpResponse:
-        headers = {
-            "Content-Disposition": content_disposition_header(True, self.file_name) or "",
-            "Changes-Cursor": self.cursor,
-        }
-        return StreamingHttpResponse(iter(self), content_type=FORMATS[self.format], headers=headers)
+    def as_response(self) -> FileResponse:
+        """Raises `NoRoom` while too many are being downloaded, or the data folder is full."""
+        return FileResponse(
+            spool(self),
+            as_attachment=True,
+            filename=self.file_name,
+            content_type=FORMATS[self.format],
+            headers={"Changes-Cursor": self.cursor},
+        )
 
 
 def as_csv(rows: list[list[object]]) -> str:

@@ -1,10 +1,13 @@
 import csv
 import json
+import os
+import stat
 from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
 
+from sync.guest_ids import export as exporting
 from sync.models import ApaleoObject
 from tests.guests.reader import PRIMARY, Reader, activity, get, held_now, slot_of
 
@@ -63,7 +66,46 @@ def test_a_file_that_cannot_be_written_is_named(world, tmp_path):
         export("--output", str(tmp_path / "missing" / "ids.csv"))
 
 
-def test_the_api_streams_the_same_export_with_its_cursor(world, stays):
+def test_an_export_goes_through_a_symlink_and_keeps_the_mode_of_its_file(world, tmp_path):
+    target = tmp_path / "kept.csv"
+    target.touch()
+    target.chmod(0o640)
+    link = tmp_path / "link.csv"
+    link.symlink_to(target.name)
+
+    export("--output", str(link))
+
+    assert link.is_symlink()
+    assert target.read_text().startswith("objectType,")
+    assert stat.S_IMODE(target.stat().st_mode) == 0o640
+
+
+def test_an_export_that_breaks_off_leaves_the_old_file(world, stays, tmp_path, monkeypatch):
+    def pages_until_the_disk_is_full(held):
+        yield held.page(1)
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(exporting.HeldIds, "__iter__", pages_until_the_disk_is_full)
+    target = tmp_path / "ids.csv"
+    target.write_text("old")
+
+    with pytest.raises(CommandError, match="No space left"):
+        export("--output", str(target))
+
+    assert [path.read_text() for path in tmp_path.glob("ids*")] == ["old"]
+
+
+def test_an_export_into_a_pipe_leaves_the_pipe(world, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        export("--output", str(pipe))
+        assert reader.read().startswith("objectType,")
+    assert pipe.is_fifo()
+
+
+def test_the_api_gives_the_same_export_with_its_cursor(world, stays):
     answer = get(world, "export", format="ndjson")
 
     reader = Reader(world, answer.headers["Changes-Cursor"])

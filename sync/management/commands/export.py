@@ -1,4 +1,9 @@
+import os
+import secrets
+import shutil
 from argparse import ArgumentParser
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +31,41 @@ class Command(BaseCommand):
                 self.stdout.write(text, ending="")
             self.stderr.write(cursor_note, style_func=str)
             return
-        # Under another name until it is whole, so that no reader takes half an export.
-        draft = output.with_name(f"{output.name}.part")
+
         try:
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(export)
-            draft.replace(output)
+            if output.exists() and not output.is_file():
+                # A pipe or a device must stay what it is.
+                with output.open("w", encoding="utf-8", newline="") as file:
+                    file.writelines(export)
+            else:
+                replace_whole(Path(os.path.realpath(output)), export)
         except OSError as fault:
             raise CommandError(f'Cannot write "{output}": {fault.strerror}.') from None
-        finally:
-            draft.unlink(missing_ok=True)
         self.stdout.write(cursor_note)
+
+
+def replace_whole(target: Path, pieces: Iterable[str]) -> None:
+    """Writes under another name until the file is whole, so that nobody reads half of it."""
+    draft = target.with_name(f"{target.name}.{secrets.token_hex(4)}.part")
+    is_new = not os.path.lexists(target)
+    draft.touch(mode=0o666 if is_new else 0o600, exist_ok=False)
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file)
+
+        if not is_new:
+            copy_access(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def copy_access(source: Path, draft: Path) -> None:
+    status = source.stat()
+    # The group first: any of its members may set it, but only root may set the owner.
+    with suppress(PermissionError):
+        os.chown(draft, -1, status.st_gid)
+        os.chown(draft, status.st_uid, -1)
+    shutil.copymode(source, draft)
