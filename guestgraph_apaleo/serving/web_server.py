@@ -37,14 +37,8 @@ class Channel(HTTPChannel):
     error_task_class = Refusal
 
     def service(self) -> None:
-        """Answers only the first of several requests sent at once, so that answers cannot pile up.
-
-        HTTP has the client send the others again.
-        """
-        channel = cast(Any, self)
-        with channel.requests_lock:
-            if len(channel.requests) > 1:
-                channel.requests[0].headers["CONNECTION"] = "close"
+        """Closes the connection after each answer, so that a client cannot pile answers up."""
+        cast(Any, self).requests[0].headers["CONNECTION"] = "close"
         super().service()
 
     def writable(self) -> bool:

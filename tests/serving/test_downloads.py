@@ -82,7 +82,7 @@ def test_a_data_folder_that_cannot_be_written_is_named(world, settings):
 
 def test_a_reader_that_stalls_holds_no_thread_and_is_dropped_in_the_end():
     def application(environ, start_response):
-        start_response("200 OK", [])
+        start_response("200 OK", [("Content-Length", str(32 * 1024 * 1024))])
         return [bytes(1024 * 1024)] * 32
 
     with ExitStack() as stack:
