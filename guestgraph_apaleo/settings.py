@@ -15,6 +15,7 @@ django_stubs_ext.monkeypatch()
 env = Environment.read()
 
 CONNECTIONS_FILE = env.connector_connections_file
+DATA_DIR = env.connector_data_dir.resolve()
 PUBLIC_URL = env.connector_public_url or ""
 OPS_TOKEN = env.connector_ops_token.get_secret_value() if env.connector_ops_token else ""
 ALERT_URLS = env.connector_alert_urls.get_secret_value() if env.connector_alert_urls else ""
@@ -58,6 +59,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "guestgraph_apaleo.downloads.Downloads",
     "django.middleware.security.SecurityMiddleware",
     "guestgraph_apaleo.web.middleware.refuse_early",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -212,8 +214,8 @@ LOGGING = {
         "django.request": {"level": "ERROR", "filters": [lambda record: bool(record.exc_info)]},
         # Any scanner trips this, and its advice names a setting that operators do not have.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
-        # It quotes the alert URLs and their parts, which are secrets.
-        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        # It quotes the alert URLs, which are secrets. Only `Receipt` reads it, at every level.
+        "apprise": {"handlers": ["nowhere"], "level": "DEBUG", "propagate": False},
         "django-q": {"handlers": ["stderr"], "propagate": False},
         # Its warnings quote what the other side sent.
         "urllib3": {"level": "ERROR"},
