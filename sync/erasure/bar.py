@@ -2,12 +2,13 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from connections.access import Clients
 from connections.clients.errors import Stopped
 from sync import fetch
 from sync.erasure.find import GuestRecords
+from sync.erasure.leave_out import erasures_of, take_by_hash
 from sync.erasure.recognise import as_on_a_roster, find_known, hash_entry, without_document
 from sync.mapping.versions import BOOKING, Key, Person, Version
 from sync.models import ApaleoObject, Erasure, HeldGuestId
@@ -19,23 +20,26 @@ class StayUnreadable(Stopped):
     """Without the entry as Apaleo has it, the person could not be left out of that stay."""
 
 
-def erasures_for(clients: Clients, guest: GuestRecords) -> list[Erasure]:
+def erasures_for(
+    clients: Clients, guest: GuestRecords, more_keys: Collection[Key] = ()
+) -> list[Erasure]:
     """Unsaved rows, for each object that has had the person or has them in Apaleo now."""
     record_ids = defaultdict(list)
     for record in guest.records:
         record_ids[record.key].append(record.source_record_id)
 
     booking_ids = guest.gathering.on_bookings.keys()
-    keys = {*record_ids, *(Key(BOOKING, booking_id) for booking_id in booking_ids)}
+    keys = {*record_ids, *more_keys, *(Key(BOOKING, booking_id) for booking_id in booking_ids)}
     keys.update(ApaleoObject.objects.of_bookings(clients.connection, booking_ids).as_keys())
     versions = in_apaleo(clients, sorted(keys))
+    earlier = erasures_of(clients.connection, {key.id for key in keys})
 
     erasures = []
     for key in sorted(keys):
         people = []
         if key in versions:
             people = find_entries(clients, guest, versions[key], record_ids[key])
-        if not people and not record_ids[key]:
+        if not record_ids[key] and are_left_out(people, earlier.get(key, [])):
             continue
         salt = secrets.token_hex(16)
         erasure = Erasure(
@@ -48,6 +52,14 @@ def erasures_for(clients: Clients, guest: GuestRecords) -> list[Erasure]:
         )
         erasures.append(erasure)
     return erasures
+
+
+def are_left_out(people: Sequence[Person], erasures: Sequence[Erasure]) -> bool:
+    """A second erasure of one entry would find nothing, and so keep new companions out."""
+    remaining = list(people)
+    for erasure in erasures:
+        take_by_hash(remaining, erasure)
+    return not remaining
 
 
 def in_apaleo(clients: Clients, keys: Sequence[Key]) -> dict[Key, Version]:

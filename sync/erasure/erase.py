@@ -47,8 +47,8 @@ class MergedAway(Stopped):
 
 class FullSyncOpen(Stopped):
     message = (
-        "A full sync may still send stays of this person that the engine does not have yet, "
-        "so nothing was erased. Erase once it has ended"
+        "A full sync may still send more stays of this person, so nothing was erased. "
+        "Try again when it has finished"
     )
 
 

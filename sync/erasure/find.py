@@ -13,7 +13,7 @@ from sync.mapping.versions import Key, Slot
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.tenant.check import check_tenant
 
-NO_RECORD = "Neither the engine nor the connector has a record of this guest from Apaleo"
+NO_RECORD = "No record from Apaleo was found for this guest id. Check the id and the connection"
 
 
 class NoOneGuest(Stopped):
@@ -139,7 +139,8 @@ def is_uuid(text: str) -> bool:
 def current_id(clients: Clients, guest_id: str) -> str:
     successors = successors_of(clients, guest_id)
     if len(successors) > 1:
-        raise NoOneGuest(f"The guest was split. Name one of {', '.join(successors)}")
+        guest_ids = ", ".join(successors)
+        raise NoOneGuest(f"That guest was split in the engine. Use one of these ids: {guest_ids}")
     return successors[0] if successors else guest_id
 
 

@@ -70,12 +70,16 @@ class Gathering:
         rows = ApaleoObject.objects.of_bookings(self.clients.connection, booking_ids)
         keys.update(rows.ever_sent().as_keys())
 
+        entries = self.entries_by_booking(keys)
+        for booking_id in booking_ids:
+            self.on_bookings[booking_id] = entries[booking_id]
+
+    def entries_by_booking(self, keys: Collection[Key]) -> dict[str, list[tuple[Entry, str]]]:
         entries = defaultdict(list)
         for key, roster in self.clients.engine.rosters(sorted(keys)).items():
             for entry, guest_id in entries_of_roster(key, roster):
                 entries[entry.booking_id].append((entry, guest_id))
-        for booking_id in booking_ids:
-            self.on_bookings[booking_id] = entries[booking_id]
+        return entries
 
     def add_from_booking(self, booking_id: str) -> None:
         on_booking = self.on_bookings[booking_id]

@@ -1,43 +1,19 @@
-"""A guest's whole list as CSV, from which the engine's administrator works."""
+"""A guest's whole list as a download."""
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from guestgraph_apaleo.admin.guest.listing import Line, Listing
-from sync.guest_ids.export import FORMATS, as_csv
-
-COLUMNS = (
-    "whose",
-    "sourceRecordId",
-    "guestId",
-    "connection",
-    "objectType",
-    "objectId",
-    "role",
-    "position",
-    "version",
-)
+from guestgraph_apaleo.admin.guest.listing import Listing
+from sync.erasure.list_file import Row, Whose, as_text
+from sync.guest_ids.export import FORMATS
 
 
 def as_response(listing: Listing, file_name: str) -> HttpResponse:
-    rows: list[list[object]] = [list(COLUMNS)]
+    rows = []
     for line in listing.own:
-        rows.append(cells("OWN", line))
+        rows.append(Row(Whose.OWN, line.record, line.connection_name))
     for line in listing.others:
-        rows.append(cells("ANOTHER_PERSON", line))
+        rows.append(Row(Whose.ANOTHER_PERSON, line.record, line.connection_name))
 
     headers = {"Content-Disposition": content_disposition_header(True, file_name) or ""}
-    return HttpResponse(as_csv(rows), content_type=FORMATS["csv"], headers=headers)
-
-
-def cells(whose: str, line: Line) -> list[object]:
-    record = line.record
-    return [
-        whose,
-        record.source_record_id,
-        record.guest_id,
-        line.connection_name,
-        *record.key,
-        *record.slot,
-        record.version,
-    ]
+    return HttpResponse(as_text(rows), content_type=FORMATS["csv"], headers=headers)
