@@ -48,7 +48,7 @@ class MergedAway(Stopped):
 class FullSyncOpen(Stopped):
     message = (
         "A full sync may still send more stays of this person, so nothing was erased. "
-        "Try again when it has finished"
+        "Erase once it has ended"
     )
 
 
