@@ -67,7 +67,9 @@ class ByReason(filters.ByReason):
 @admin.register(Delivery)
 class DeliveryAdmin(RetryMixin):
     heading = "Deliveries"
-    lead = "Each event that Apaleo posted, newest first. A pending one is retried until it works."
+    lead = (
+        "Each change that Apaleo reported, newest first. A pending one is retried until it works."
+    )
     when_empty = (
         "No delivery has arrived yet. Check on the overview that the subscription is active, "
         "then edit a reservation in Apaleo."
@@ -114,7 +116,7 @@ class DeliveryAdmin(RetryMixin):
     def next(self, row: Delivery) -> str:
         is_halted = row.connection.paused_at or row.connection_id not in configs()
         if is_halted and row.next_attempt_at:
-            return "when the connection goes on"
+            return "when the connection works again"
         return due(row.next_attempt_at)
 
     def page(self, request: HttpRequest, row: Delivery) -> dict[str, Any]:

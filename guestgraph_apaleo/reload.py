@@ -26,6 +26,18 @@ def reload(by: str) -> list[Instance]:
     instances = list(asked)
     reloaded = sum(instance.has_reloaded for instance in instances)
     what = f"reloaded the connections file on {reloaded} of {len(instances)} instances"
-    has_failed = not instances or reloaded < len(instances)
-    activity.record(activity.EVERY_CONNECTION, by, what, failed=has_failed)
+    reason = why_not_reloaded(instances)
+    activity.record(activity.EVERY_CONNECTION, by, what, reason, failed=bool(reason))
     return instances
+
+
+def why_not_reloaded(instances: list[Instance]) -> str:
+    """Empty if all have reloaded."""
+    if not instances:
+        return "No instance is running on this database."
+
+    reasons = []
+    for instance in instances:
+        if not instance.has_reloaded:
+            reasons.append(f"{instance}: {instance.outcome}")
+    return " ".join(reasons)

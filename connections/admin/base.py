@@ -1,5 +1,6 @@
 """The ModelAdmin of the console: rows are never edited, only acted on with buttons."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -7,11 +8,12 @@ from typing import Any, ClassVar
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import BadRequest, ImproperlyConfigured, PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 
 from connections import activity
+from connections.admin import filters
 from connections.admin.changelist import UncountedList, column
 from connections.admin.scope import limit_of
 from connections.clients.errors import Failure, Paused, RemoteError, Stopped
@@ -82,6 +84,11 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return UncountedList
 
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        if filters.ByConnection in self.list_filter:
+            return [*self.list_filter, filters.ByOverviewName]
+        return self.list_filter
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the list's own filters: any other could scan the table."""
         parameters = [getattr(entry, "parameter_name", None) for entry in self.list_filter]
@@ -137,8 +144,15 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         """The context for the model's change_form.html."""
         return {}
 
-    def record(self, request: HttpRequest, connection: str, what: str, note: str = "") -> None:
-        activity.record(connection, request.user.get_username(), what, note)
+    def record(
+        self,
+        request: HttpRequest,
+        connection: str,
+        what: str,
+        note: str = "",
+        run: Model | None = None,
+    ) -> None:
+        activity.record(connection, request.user.get_username(), what, note, run=run)
 
 
 def is_served(row: Any) -> bool:
@@ -153,9 +167,16 @@ def require_unpaused(connection: Connection) -> None:
         raise Paused
 
 
+def plain(typed: str) -> str:
+    """Text that is copied from a mail or a chat often has invisible marks, or a "#" in front."""
+    kept = [character for character in typed if unicodedata.category(character)[0] != "C"]
+    text = "".join(kept).strip()
+    return text.removeprefix("#").strip()
+
+
 def spellings(typed: str) -> set[str]:
     """Apaleo writes its ids in capitals and the engine in small letters; people do neither."""
-    text = typed.strip()
+    text = plain(typed)
     if not text:
         return set()
     return {text, text.upper(), text.lower()}

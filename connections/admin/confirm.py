@@ -28,8 +28,9 @@ class Confirmation(forms.Form):
         self.keep(self.request.POST["confirmed"], {})
         return True
 
-    def ask(self, question: str, effect: str, button: str) -> HttpResponse:
-        carried = self.carried_values()
+    def ask(self, question: str, effect: str, button: str, **shown: str) -> HttpResponse:
+        """A blank line in `effect` starts a paragraph. `shown` is posted with the answer."""
+        carried = [*self.carried_values(), *shown.items()]
         fields = render_to_string("admin/parts/fields.html", {"form": self, "carried": carried})
 
         token = secrets.token_hex(8)

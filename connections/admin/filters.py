@@ -8,7 +8,7 @@ from django.contrib.admin import SimpleListFilter
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from connections.admin.scope import connection_names
+from connections.admin.scope import connection_names, names_matching
 from connections.templatetags.console import untracked
 
 Choices = list[tuple[str, str]]
@@ -55,6 +55,29 @@ class ByConnection(SimpleListFilter):
         if not self.chosen:
             return queryset
         return queryset.filter(connection=self.chosen)
+
+
+class SetByLink(SimpleListFilter):
+    """It shows, and filters, only when a link has given it a value."""
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
+        value = self.value()
+        if not value:
+            return []
+        return [(value, self.label())]
+
+    def label(self) -> str:
+        return str(self.value())
+
+
+class ByOverviewName(SetByLink):
+    """The overview's name filter, which its tiles pass on."""
+
+    title = "connections that match"
+    parameter_name = "name"
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(connection__in=names_matching(request, self.value() or ""))
 
 
 class ByCondition(SimpleListFilter):

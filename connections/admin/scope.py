@@ -21,3 +21,16 @@ def visible(request: HttpRequest, model: Any) -> Any:
 
 def connection_names(request: HttpRequest) -> list[str]:
     return list(visible(request, Connection).values_list("name", flat=True))
+
+
+def names_matching(request: HttpRequest, typed: str) -> list[str]:
+    """The user's connections that have this text in their name, label or Apaleo account."""
+    if not typed:
+        return connection_names(request)
+
+    names = []
+    for connection in visible(request, Connection).select_related("subscription"):
+        texts = [connection.name, connection.tenant_label, connection.account]
+        if any(typed.casefold() in text.casefold() for text in texts):
+            names.append(connection.name)
+    return names

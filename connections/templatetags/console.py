@@ -16,6 +16,7 @@ register = template.Library()
 
 NOTHING = "\N{EN DASH}"
 UNITS = [("d", 86400), ("h", 3600), ("min", 60)]
+WORDS = {"OK": "OK", "SUBMITTED": "Sent"}
 TONES = {
     "good": {
         "OK",
@@ -44,8 +45,8 @@ TONES = {
 
 
 @register.filter
-def badge(state: str) -> str:
-    word = state if state == "OK" else state.capitalize()
+def badge(state: str, word: str = "") -> str:
+    word = word or WORDS.get(state, state.capitalize())
     return format_html('<span class="badge {}">{}</span>', tone_of(state), word)
 
 

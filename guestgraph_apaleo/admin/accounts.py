@@ -6,13 +6,15 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from connections.templatetags.console import badge, link
 from guestgraph_apaleo.admin import logins
-from guestgraph_apaleo.admin.user_forms import AddUser, ChangeUser
+from guestgraph_apaleo.admin.activity import show_history
+from guestgraph_apaleo.admin.user_forms import AddUser, ChangeUser, SetPassword
 
 NAMES_SHOWN = 5
 
@@ -25,6 +27,8 @@ class Users(UserAdmin[User]):
     heading = "Users"
     form = ChangeUser
     add_form = AddUser
+    change_password_form = SetPassword
+    change_user_password_template = "admin/set_password.html"
     readonly_fields = ["new_password"]
     filter_horizontal = ()
     list_display = ["username", "role", "sees", "lock", "is_active", "last_login"]
@@ -62,7 +66,17 @@ class Users(UserAdmin[User]):
             if obj == request.user:
                 request.session.flush()
         if form.cleaned_data.get("unlock"):
-            logins.failures_of(obj).delete()
+            logins.unlock(obj)
+
+    def construct_change_message(self, request: HttpRequest, form: Any, *_: Any, **__: Any) -> Any:
+        return form.describe()
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return show_history(account=object_id)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """It would delete the record of what they did. An account is made inactive instead."""

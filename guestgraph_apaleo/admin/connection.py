@@ -11,13 +11,15 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
+from django.utils.text import get_text_list
 
 from connections import pause, subscriptions
 from connections.admin.base import ReadOnlyAdmin, telling_faults
 from connections.admin.confirm import Confirmation
-from connections.admin.scope import visible
+from connections.admin.scope import limit_of, visible
 from connections.models import LEFT_SUBSCRIBED, Connection
 from connections.templatetags.console import admin_url
+from guestgraph_apaleo.admin.activity import show_history
 from guestgraph_apaleo.admin.cards import cards
 from guestgraph_apaleo.admin.guest import views as guest
 from guestgraph_apaleo.monitoring.status import statuses
@@ -51,6 +53,31 @@ class Refill(Confirmation):
         return self.connection.name
 
 
+def what_a_sync_sends(request: HttpRequest, connection: Connection) -> str:
+    config = connection.config
+    warning = (
+        f"A full sync sends every guest of the Apaleo account {config.apaleo_account} to the "
+        f"engine at {config.engine_base_url}, into the tenant of this connection's engineApiKey. "
+        "A sync cannot be undone: the engine deletes nothing."
+    )
+    others = named_for_user(request, connection.others_with_its_key)
+    if others:
+        warning += (
+            f"\n\nThe same engineApiKey is used by {others}, so their guests will be mixed in one "
+            "tenant. If that is not meant, correct the key in the connections file and reload."
+        )
+    return warning
+
+
+def named_for_user(request: HttpRequest, names: list[str]) -> str:
+    """A limited user learns neither the names nor the number of the others."""
+    limit = limit_of(request)
+    shown = [name for name in names if limit is None or name in limit]
+    if len(shown) < len(names):
+        shown.append("another connection")
+    return str(get_text_list([*shown], "and"))
+
+
 @admin.register(Connection)
 class ConnectionAdmin(ReadOnlyAdmin):
     # The overview is its list.
@@ -67,7 +94,6 @@ class ConnectionAdmin(ReadOnlyAdmin):
         "restore",
         "refill",
     ]
-    object_history_template = "admin/history.html"
 
     def limited(self, rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
         return rows.filter(name__in=names)
@@ -83,6 +109,12 @@ class ConnectionAdmin(ReadOnlyAdmin):
             full_name = f"connections_connection_{name}"
             urls.append(path(f"<str:object_id>/{route}", guarded, name=full_name))
         return [*urls, *super().get_urls()]
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        connection = self.get_object(request, unquote(object_id))
+        return show_history(connection=connection.name)
 
     def guest_view(self, request: HttpRequest, object_id: str, guest_id: str) -> HttpResponse:
         connection = self.get_object(request, unquote(object_id))
@@ -133,8 +165,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
             return self.start(request, connection, Run.Kind.FULL, form.cleaned_data["why"])
         return form.ask(
             f"Start a full sync of {connection}?",
-            "It reads every reservation and booking from Apaleo, and submits those whose people "
-            "changed. Deliveries go on meanwhile; reconciliations wait for it.",
+            "It reads every reservation and booking from Apaleo, and sends those whose people "
+            "have changed. New changes in Apaleo are still sent while it runs.",
             "Start the full sync",
         )
 
@@ -153,9 +185,9 @@ class ConnectionAdmin(ReadOnlyAdmin):
             try:
                 run = lifecycle.start(connection, kind, by, why_shown)
             except lifecycle.RunInProgress as busy:
-                messages.warning(request, f"Nothing new was started: this {busy.run} was open.")
+                messages.warning(request, f"Nothing new was started: this {busy.run} was running.")
                 return redirect(admin_url(busy.run))
-            self.record(request, connection.name, f"asked for a {kind.label}", why)
+            self.record(request, connection.name, f"asked for a {kind.label}", why, run)
             # In the past tense, since a message stays while the page beneath it moves on.
             messages.success(request, f"You started the {run}.")
             return redirect(admin_url(run))
@@ -169,10 +201,10 @@ class ConnectionAdmin(ReadOnlyAdmin):
             by = request.user.get_username()
             return Export(connection, form.cleaned_data["format"], by).as_response()
         return form.ask(
-            f"Export the held guest ids of {connection}?",
-            "The file has one row for each slot. To keep a copy current, follow the feed of "
-            f"changes from the cursor {latest_cursor(connection)}, or from the one in the file's "
-            "name, which is that of the moment of the download.",
+            f"Export the guest ids of {connection}?",
+            "The file has one row for each person on a reservation or booking, with their guest "
+            "id. To keep a copy current, follow the API's feed of changes from the cursor "
+            f"{latest_cursor(connection)}, or from the cursor in the file's name.",
             "Download",
         )
 
@@ -181,25 +213,34 @@ class ConnectionAdmin(ReadOnlyAdmin):
         if not form.is_valid():
             return form.ask(
                 f"Pause {connection}?",
-                "Its deliveries are stored and its runs wait, also over a restart. Nothing reaches "
-                "the engine until you resume it.",
+                "Nothing is sent to the engine until you resume it, even after a restart. Changes "
+                "in Apaleo are not lost: they wait, and are sent then.",
                 "Pause the connection",
             )
         pause.pause(connection.name, request.user.get_username())
         messages.success(request, f"You paused {connection}.")
         return None
 
-    def resume(self, request: HttpRequest, connection: Connection) -> None:
+    def resume(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        form = Confirmation(request)
+        if not form.is_valid() and not connection.sync_state.has_synced:
+            return form.ask(
+                f"Resume {connection}, and start its first sync?",
+                f"It has never synced. {what_a_sync_sends(request, connection)}",
+                "Resume and sync",
+            )
         pause.resume(connection, request.user.get_username())
         messages.success(request, f"You resumed {connection}.")
+        return None
 
     def remove(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form = Confirmation(request)
         if not form.is_valid():
             return form.ask(
                 f"Remove the subscription of {connection}?",
-                "Apaleo stops posting changes, so they arrive only with runs. This holds until you "
-                "restore it or the web server next starts. Restoring it brings a full sync.",
+                "Apaleo stops reporting changes as they happen, so they reach the engine only with "
+                "the next reconciliation or full sync. This lasts until you restore it or restart "
+                "the connector. Restoring it starts a full sync.",
                 "Remove the subscription",
             )
         lead = "The subscription was not removed."
@@ -220,20 +261,17 @@ class ConnectionAdmin(ReadOnlyAdmin):
 
     def refill(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form = Refill(request, connection)
-        config = connection.config
         if not form.is_valid():
             held = HeldGuestId.objects.filter(connection=connection).count()
             return form.ask(
                 f"Refill {connection}?",
-                f"This drops its {held:,} held guest id{pluralize(held)}, all decisions on splits, "
-                "its dismissed objects and its record of what was sent. Deliveries stay. A full "
-                f"sync then sends the account {config.apaleo_account} to the tenant of its "
-                f"engineApiKey at {config.engine_base_url}. That sync cannot be undone: the engine "
-                "deletes nothing.",
+                f"The connector forgets what it has sent, and drops its {held:,} guest "
+                f"id{pluralize(held)}, all choices on split guests and all dismissals. Deliveries "
+                f"stay. Then it syncs again.\n\n{what_a_sync_sends(request, connection)}",
                 "Drop the state and refill",
             )
         with telling_faults(request, "Nothing was dropped.", connection, "refill the tenant"):
             run = refill(connection, request.user.get_username())
-            messages.success(request, f"You dropped the state, and started the {run}.")
+            messages.success(request, f"You started the refill, with this {run}.")
             return redirect(admin_url(run))
         return None

@@ -18,7 +18,7 @@ PAGES = {
         "This request cannot be read",
         "Check the address. The console answers only under the host of CONNECTOR_PUBLIC_URL.",
     ),
-    404: ("There is nothing here", "Check the address. Old deliveries and runs are pruned."),
+    404: ("There is nothing here", "Check the address. Old deliveries and runs are deleted."),
     500: ("The console failed", "The connector's log says where. Try again in a moment."),
     503: ("The database does not answer", "Check that it is running, then load this page again."),
 }
@@ -69,7 +69,9 @@ def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
     response = error_page(
         429,
         "Too many failed logins",
-        f"Try again in {seconds // 60} minutes, or from a browser in which you logged in before.",
+        f"Try again in {seconds // 60} minutes, or from a browser in which you logged in before. "
+        "A superuser can let you in sooner: under Users, they open your account and tick Unlock, "
+        "or set a new password.",
     )
     response["Retry-After"] = seconds
     return response

@@ -6,30 +6,17 @@ from typing import NamedTuple
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.http import HttpRequest
-from django.template.defaultfilters import pluralize
+from django.http import HttpRequest, HttpResponse
 
 from connections.admin.base import OPERATE, VIEW
 from connections.admin.scope import limit_of
+from guestgraph_apaleo.admin.reloading import reload_file
 from guestgraph_apaleo.monitoring.channels import send_test
-from guestgraph_apaleo.reload import reload
 
 
 class Button(NamedTuple):
     label: str
-    press: Callable[[HttpRequest], None]
-
-
-def reload_file(request: HttpRequest) -> None:
-    instances = reload(request.user.get_username())
-    done = sum(instance.has_reloaded for instance in instances)
-    if done:
-        messages.success(request, f"You reloaded the file on {done} instance{pluralize(done)}.")
-    for instance in instances:
-        if not instance.has_reloaded:
-            messages.error(request, f"{instance} did not reload. {instance.outcome}")
-    if not instances:
-        messages.error(request, "No instance is running on this database.")
+    press: Callable[[HttpRequest], HttpResponse | None]
 
 
 def send_test_alert(request: HttpRequest) -> None:
@@ -53,11 +40,11 @@ def may_act(request: HttpRequest) -> bool:
     return request.user.has_perms([VIEW, OPERATE]) and limit_of(request) is None
 
 
-def press(request: HttpRequest) -> None:
+def press(request: HttpRequest) -> HttpResponse | None:
     if not may_act(request):
         raise PermissionDenied
 
     button = buttons().get(request.POST.get("action", ""))
     if not button:
         raise BadRequest
-    button.press(request)
+    return button.press(request)

@@ -45,6 +45,10 @@ def failures_of(user: User) -> Any:
     return AccessAttempt.objects.filter(in_any_browser)
 
 
+def unlock(user: User) -> None:
+    failures_of(user).delete()
+
+
 def is_locked(user: User) -> bool:
     recent = failures_of(user).filter(attempt_time__gt=timezone.now() - settings.AXES_COOLOFF_TIME)
     counts = recent.values("username").annotate(failures=Sum("failures_since_start"))

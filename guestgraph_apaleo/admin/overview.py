@@ -6,7 +6,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 
-from connections.admin.scope import connection_names, limit_of, visible
+from connections.admin.scope import limit_of, names_matching, visible
 from connections.config import configs
 from connections.jobs import Cluster
 from connections.models import LEFT_SUBSCRIBED, Connection, Instance
@@ -24,12 +24,12 @@ ORDER = [health.FAILING, health.WARNING, PAUSED, health.OK]
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
-    names = connection_names(request)
+    typed = request.GET.get("name", "").strip()
+    state = request.GET.get("state", "")
+    names = names_matching(request, typed)
     # With no names, `statuses` would give every connection.
     everything = statuses(names) if names else []
     everything.sort(key=worst_first)
-    typed = request.GET.get("name", "").strip()
-    state = request.GET.get("state", "")
 
     counts = Counter(state_of(status) for status in everything)
     state_counts = []
@@ -37,9 +37,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
         if counts[offered_state] or offered_state == state:
             state_counts.append((offered_state, counts[offered_state]))
 
-    matching = [status for status in everything if matches(status, state, typed)]
+    matching = [status for status in everything if state in ("", state_of(status))]
     page = Paginator(matching, PER_PAGE).get_page(request.GET.get("p"))
-    unserved = [name for name in names if name not in configs() and contains(name, typed)]
+    unserved = [name for name in names if name not in configs()]
 
     return {
         "title": "Overview",
@@ -56,22 +56,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "cards": cards(list(page)),
         "unserved_connections": unserved,
         "is_limited": limit_of(request) is not None,
-        **tiles(request),
+        **tiles(request, names),
         **notices(request),
     }
-
-
-def matches(status: ConnectionStatus, state: str, typed: str) -> bool:
-    if state and state != state_of(status):
-        return False
-
-    connection = status.connection
-    texts = [connection.name, connection.tenant_label, connection.account]
-    return any(contains(text, typed) for text in texts)
-
-
-def contains(text: str, typed: str) -> bool:
-    return typed.casefold() in text.casefold()
 
 
 def state_of(status: ConnectionStatus) -> str:
@@ -84,16 +71,19 @@ def worst_first(status: ConnectionStatus) -> tuple[int, int, str]:
     return ORDER.index(state_of(status)), -len(status.health.reasons), status.connection.name
 
 
-def tiles(request: HttpRequest) -> dict[str, Any]:
+def tiles(request: HttpRequest, names: list[str]) -> dict[str, Any]:
     """Each counts the rows of the list that it opens."""
     workers = []
     for cluster, beat_at in last_beats().items():
         workers.append((Cluster(cluster).label, beat_at, is_silent(beat_at)))
 
+    def rows_of(model: Any) -> Any:
+        return visible(request, model).filter(connection__in=names)
+
     return {
-        "pending": visible(request, Delivery).pending().count(),
-        "refused": visible(request, ApaleoObject).awaiting_retry().count(),
-        "splits": visible(request, HeldGuestId).awaiting_person().count(),
+        "pending": rows_of(Delivery).pending().count(),
+        "refused": rows_of(ApaleoObject).awaiting_retry().count(),
+        "splits": rows_of(HeldGuestId).awaiting_person().count(),
         "workers": workers,
     }
 

@@ -62,8 +62,7 @@ class Console(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if request.method == "POST":
-            fleet.press(request)
-            return redirect(request.get_full_path())
+            return fleet.press(request) or redirect(request.get_full_path())
         return self.page(request, "admin/overview.html", overview.context)
 
     def ask(self, request: HttpRequest, token: str) -> HttpResponse:
@@ -122,6 +121,14 @@ class Console(admin.AdminSite):
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        response = super().password_change(request, extra_context)
+        if request.method == "POST" and response.status_code == 302:
+            user: Any = request.user
+            logins.unlock(user)
+            self.get_model_admin(User).log_change(request, user, "Set a new password")
+        return response
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().login(request, extra_context)

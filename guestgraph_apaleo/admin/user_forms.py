@@ -1,13 +1,14 @@
-"""The forms that add and change a user, with the connections that they are limited to."""
+"""The forms that add and change a user, limit them to connections, and set their password."""
 
 from typing import Any
 
 from django import forms
 from django.contrib.admin.widgets import FilteredSelectMultiple
-from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.models import User
 
 from connections.models import Connection
+from guestgraph_apaleo.admin import logins
 from guestgraph_apaleo.models import ConnectionLimit
 
 
@@ -46,9 +47,20 @@ class LimitForm(forms.ModelForm):  # type: ignore[type-arg]
         else:
             ConnectionLimit.objects.filter(user=self.instance).delete()
 
+    def describe_groups(self) -> str:
+        names = sorted(group.name for group in self.cleaned_data["groups"])
+        return f"Groups: {', '.join(names) or 'none'}"
+
+    def describe_limit(self) -> str:
+        if not self.cleaned_data["limited"]:
+            return "Connections: all"
+        names = sorted(connection.name for connection in self.cleaned_data["connections"])
+        return f"Connections: {', '.join(names) or 'none'}"
+
 
 class AddUser(LimitForm, AdminUserCreationForm):  # type: ignore[type-arg]
-    pass
+    def describe(self) -> str:
+        return f"Added the user. {self.describe_groups()}. {self.describe_limit()}"
 
 
 class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
@@ -64,3 +76,38 @@ class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
         if is_last and not (cleaned.get("is_superuser") and cleaned.get("is_active")):
             raise forms.ValidationError("This is the last superuser. Make another one first.")
         return cleaned
+
+    def describe(self) -> str:
+        """What was changed, for Activity."""
+        changed = self.changed_data
+        user = self.instance
+        changes = []
+        if "username" in changed:
+            changes.append(f"Renamed from {self.initial['username']}")
+        if "groups" in changed:
+            changes.append(self.describe_groups())
+        if "limited" in changed or "connections" in changed:
+            changes.append(self.describe_limit())
+        if "is_superuser" in changed:
+            changes.append("Made a superuser" if user.is_superuser else "No longer a superuser")
+        if "is_active" in changed:
+            changes.append("Made active" if user.is_active else "Made inactive")
+        if "unlock" in changed:
+            changes.append("Unlocked")
+        return ". ".join(changes) or "Saved with no change"
+
+
+class SetPassword(AdminPasswordChangeForm):
+    """A password is the only way in, so it cannot be disabled. Untick Active instead."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields.pop("usable_password", None)
+
+    def save(self, commit: bool = True) -> Any:
+        user: Any = super().save(commit)
+        logins.unlock(user)
+        return user
+
+    def describe(self) -> str:
+        return "Set a new password"

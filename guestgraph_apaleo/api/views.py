@@ -54,11 +54,11 @@ class OfConnection(APIView):
 
     def start(self, kind: Run.Kind) -> Response:
         run = lifecycle.start(self.connection, kind, BY_API)
-        self.record(f"asked for a {kind.label}")
+        self.record(f"asked for a {kind.label}", run)
         return Response(serializers.RunStarted(run).data, status=202)
 
-    def record(self, what: str) -> None:
-        activity.record(self.connection.name, BY_API, what)
+    def record(self, what: str, run: Run | None = None) -> None:
+        activity.record(self.connection.name, BY_API, what, run=run)
 
     def run(self) -> Run:
         return get_object_or_404(Run, connection=self.connection, id=self.kwargs["runId"])
@@ -126,7 +126,7 @@ class CancelRun(OfConnection):
         run = self.run()
         if not run.finished_at:
             lifecycle.cancel(run, BY_API)
-            self.record(f"cancelled the {run.get_kind_display()} {run.id}")
+            self.record(f"cancelled the {run.get_kind_display()}", run)
         return Response(serializers.Run(run).data)
 
 
@@ -200,7 +200,8 @@ class RetryDeliveries(OfConnection):
         retried = pending.count()
         objects = pending.targets().retry_now()
         if objects:
-            self.record(f"retried {objects:,} object{pluralize(objects)}")
+            noun = pluralize(objects, "reservation or booking,reservations or bookings")
+            self.record(f"asked to retry {objects:,} {noun}")
         return Response({"retried": retried})
 
 

@@ -86,10 +86,11 @@ class Upkeep:
             self.got_sighup = True
             raise
 
-        was_refused = bool(self.instance.refusal)
-        outcome = "had the file refused" if was_refused else "reloaded the file"
+        refusal = self.instance.refusal
+        outcome = "could not reload the file" if refusal else "reloaded the file"
         what = f"{outcome} on {self.instance}"
-        activity.record(activity.EVERY_CONNECTION, activity.BY_SIGNAL, what, failed=was_refused)
+        by = activity.BY_SIGNAL
+        activity.record(activity.EVERY_CONNECTION, by, what, refusal, failed=bool(refusal))
 
     def reload(self) -> None:
         before = config.loaded()

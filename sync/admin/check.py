@@ -75,17 +75,17 @@ def passed_over(fetched: Fetched) -> Check:
         verdict = f"Apaleo has no such {key.type} in this connection's account."
         return Check(key, verdict, "warn", is_gone=True)
     if version is None:
-        return Check(key, "It is at none of this connection's properties, so it is not submitted.")
+        return Check(key, "It is at none of this connection's properties, so it is not sent.")
     if not version.people:
         return Check(
             key,
-            "Apaleo gives nobody on it, so there is nothing to submit. If it has guests, set the "
+            "Apaleo gives nobody on it, so there is nothing to send. If it has guests, set the "
             "Apaleo client's personal-data setting to Retrieve.",
             "warn",
         )
     if version.instant:
         return Check(key, "Everyone on it is erased, so it is not sent.")
-    return Check(key, "Apaleo gives no readable time of change, so the engine keeps no roster.")
+    return Check(key, "Apaleo gives no readable time of change, so it cannot be compared.")
 
 
 def compared(finding: verify.Finding, is_failing: bool) -> Check:
@@ -107,9 +107,9 @@ def compared(finding: verify.Finding, is_failing: bool) -> Check:
     if finding.comparison.clashes:
         advice = "The engine keeps its first records of a version, so edit it in Apaleo."
     elif is_failing:
-        advice = "Its last attempt failed; mend the reason given, then use Fetch again."
+        advice = "Its last attempt failed; fix the reason shown, then use Fetch again."
     else:
-        advice = "Use Fetch again to mend it."
+        advice = "Use Fetch again to send it."
     return Check(key, f"Apaleo and the engine differ. {advice}", "bad", slot_lines)
 
 

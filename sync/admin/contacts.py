@@ -103,11 +103,11 @@ class WithheldAdmin(ReadOnlyAdmin):
     views = ["changelist"]
 
     what = column("kind", lambda row: capfirst(", ".join(row.kinds)))
-    times = column("withheld from", lambda row: f"{row.slots:,} slot{pluralize(row.slots)}")
+    times = column("withheld from", lambda row: f"{row.slots:,} record{pluralize(row.slots)}")
 
     # For single rows, on the pages of an object and of a guest.
-    slot_name = column("slot", lambda row: format_html('<span class="id">{}</span>', row.slot))
-    about = column("slot", slot_link)
+    slot_name = column("role", lambda row: format_html('<span class="id">{}</span>', row.slot))
+    about = column("stay and role", slot_link)
     contact = column("kind", lambda row: capfirst(row.get_kind_display()))
     why = column("why", advice.explain)
     remedy = column("what the desk can do", advice.advise)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from connections.admin import filters
-from connections.admin.base import ReadOnlyAdmin, is_served, spellings
+from connections.admin.base import ReadOnlyAdmin, is_served, plain, spellings
 from connections.admin.changelist import column
 from connections.templatetags.console import ago, badge
 from sync.models import LeftGuestId, Merge
@@ -24,10 +24,10 @@ class ByCause(filters.ByCondition):
 class LeftAdmin(ReadOnlyAdmin):
     heading = "Left in the engine"
     lead = (
-        "Objects that Apaleo has deleted, emptied or anonymised, with the guest ids they last had. "
-        "The engine still has those records."
+        "Reservations and bookings that were deleted, emptied or anonymised in Apaleo. The engine "
+        "still has their guests. Erase a guest here if they must go there too."
     )
-    when_empty = "Apaleo has dropped nobody who was sent to the engine."
+    when_empty = "No guest who was sent has been deleted or anonymised in Apaleo."
     list_display = ["in_apaleo", "about", "of_connection", "guest", "noticed", "erasure"]
     list_filter = [filters.ByConnection, ByCause]
     list_select_related = ["object"]
@@ -37,7 +37,7 @@ class LeftAdmin(ReadOnlyAdmin):
 
     in_apaleo = column("in Apaleo", lambda row: badge(row.cause))
     guest = column("last guest id", lambda row: guest_link(row.connection_id, row.guest_id))
-    about = column("slot", slot_link)
+    about = column("stay and role", slot_link)
     noticed = column("noticed", lambda row: ago(row.at))
 
     def get_search_results(
@@ -49,7 +49,7 @@ class LeftAdmin(ReadOnlyAdmin):
             return queryset, False
 
         merges = Merge.objects.filter(connection__in=queryset.values("connection"))
-        survivor = merges.survivor_of(search_term.strip().lower())
+        survivor = merges.survivor_of(plain(search_term).lower())
         guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
         return queryset.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted)), False
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Max, Q, QuerySet
 from django.http import HttpRequest
+from django.utils.safestring import SafeString
 
 from connections import activity
 from connections.access import Clients
@@ -42,14 +43,21 @@ class ByState(filters.ByCondition):
     }
 
 
+def is_retryable(row: ApaleoObject) -> bool:
+    """Only an edit in Apaleo mends a clash. A dismissal can always be taken back."""
+    if row.state == row.State.CLASHED and not row.dismissed_by:
+        return False
+    return row.read_after is not None
+
+
 @admin.register(ApaleoObject)
 class ObjectAdmin(RetryMixin):
     heading = "Refused objects"
     lead = (
-        "Reservations and bookings that the engine refused or has other people for, "
-        "or that Apaleo failed to give."
+        "Reservations and bookings that did not reach the engine. Refused and unreadable ones are "
+        "retried automatically. A clashed one needs an edit in Apaleo."
     )
-    when_empty = "Nothing is refused. To look at any other object, search for its id above."
+    when_empty = "Nothing is refused. To look at a reservation or booking, search for its id above."
     list_display = ["status", "about", "object_type", "of_connection", "failures", "next", "why"]
     list_filter = [filters.ByConnection, ByState, filters.ByReason]
     ordering = ["-read_after", "-pk"]
@@ -59,7 +67,7 @@ class ObjectAdmin(RetryMixin):
 
     status = column("state", lambda row: badge("DISMISSED" if row.dismissed_by else row.state))
     seen = column("last seen", lambda row: ago(row.seen_at))
-    submitted = column("last submitted", lambda row: ago(row.submitted_at))
+    submitted = column("last sent", lambda row: ago(row.submitted_at))
     next = column("next attempt", lambda row: due(row.due_at))
 
     def listed(self, rows: Any) -> Any:
@@ -84,6 +92,16 @@ class ObjectAdmin(RetryMixin):
 
     def targets(self, selected: Any) -> Any:
         return selected
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        if request.GET.get("state") == "clashed":
+            return {}
+        return super().get_actions(request)
+
+    def action_checkbox(self, obj: ApaleoObject) -> SafeString:
+        if not is_retryable(obj):
+            return SafeString()
+        return super().action_checkbox(obj)
 
     def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # Apaleo cannot be asked for an id that does not fit in a URL's path.
@@ -124,6 +142,7 @@ class ObjectAdmin(RetryMixin):
         return {
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
+            "is_retryable": is_retryable(row),
             "erased_at": erasures.aggregate(at=Max("at"))["at"],
             "sends_only_known": any(not erasure.entry_hashes for erasure in erasures),
             "check": check,

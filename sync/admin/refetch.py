@@ -25,11 +25,15 @@ def fetch_again(clients: Clients, key: Key) -> Iterator[Outcome]:
     rows = ApaleoObject.objects.named(clients.connection, [check.key for check in checks])
     stored = rows.as_keys()
     unsettled = rows.unsettled().as_keys()
+    dismissed = rows.dismissed().as_keys()
 
     object_check, *reservation_checks = checks
     to_fetch = [object_check]
     for check in reservation_checks:
-        if check.tone != "good" or check.key in unsettled:
+        if check.key in dismissed:
+            text = "It is dismissed, and was left alone. To send it, open it and press Take back."
+            yield Outcome(check.key, messages.WARNING, text)
+        elif check.tone != "good" or check.key in unsettled:
             to_fetch.append(check)
 
     for check in to_fetch:
@@ -45,8 +49,8 @@ def outcome_of(submission: Submission, key: Key) -> Outcome:
         return Outcome(key, messages.ERROR, f"{submission.failed[key]}. It will be retried.")
     if key in submission.claim.deferred:
         text = (
-            "It was edited just now, or another request has one of its contacts on the way to "
-            "the engine. It is read again in a moment."
+            "It was edited just now, or another stay with the same email, phone or document is "
+            "being sent. The connector reads it again in a moment."
         )
         return Outcome(key, messages.WARNING, text)
 
@@ -54,13 +58,14 @@ def outcome_of(submission: Submission, key: Key) -> Outcome:
     if sent:
         if sent.claimed.clashes:
             text = (
-                "The engine keeps the records that it has, and drops duplicates. Edit it in Apaleo."
+                "The engine already has other people for this version, and keeps them. "
+                "Edit it in Apaleo to make a new version."
             )
             return Outcome(key, messages.ERROR, text)
         if all(result.status == "DUPLICATE_IGNORED" for result in sent.results):
             text = "The engine had these records already, and dropped them as duplicates."
             return Outcome(key, messages.WARNING, text)
-        return Outcome(key, messages.SUCCESS, "Fetched, and submitted to the engine.")
+        return Outcome(key, messages.SUCCESS, "Fetched, and sent to the engine.")
 
     row = ApaleoObject.objects.named(submission.clients.connection, [key]).first()
     if row and row.state not in (row.State.SUBMITTED, row.State.ADOPTED):

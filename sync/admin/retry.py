@@ -10,6 +10,7 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -17,7 +18,7 @@ from connections.admin.base import ReadOnlyAdmin, is_served
 from connections.admin.changelist import column
 from connections.admin.confirm import Confirmation
 from connections.config import configs
-from connections.templatetags.console import admin_url, untracked
+from connections.templatetags.console import admin_url, connection_link, untracked
 from sync.models.objects import ObjectQuerySet
 from sync.templatetags.objects import object_link
 
@@ -25,11 +26,14 @@ IDS_NAMED = 5
 CONNECTIONS_NAMED = 3
 # A longer number may not fit the database's 64-bit integers.
 MAX_PK_DIGITS = 18
-RETRYING_MEANS = "Each is read from Apaleo again at once, and submitted if its people changed."
-TAKING_BACK_MEANS = "Each is tried again at once, and then until it works or is dismissed again."
+RETRYING_MEANS = (
+    "Each is read from Apaleo again, and sent if its people have changed. On a paused connection, "
+    "that happens when you resume it."
+)
+TAKING_BACK_MEANS = "The connector tries each again, until it works or is dismissed again."
 DISMISSING_MEANS = (
-    "A dismissed object is not tried again in this version, so its people stay out of the graph, "
-    "and its deliveries are dismissed with it. Its next version is submitted as usual. You can "
+    "The connector stops trying to send it, so these guest details do not reach the engine. Its "
+    "deliveries are dismissed too. After its next edit in Apaleo, it is sent as usual. You can "
     "take this back."
 )
 
@@ -43,7 +47,7 @@ class Dismissal(Confirmation):
 class RetryMixin(ReadOnlyAdmin):
     actions = ["retry", "dismiss", "take_back"]
 
-    about = column("object", object_link)
+    about = column("reservation or booking", object_link)
     failures = column("failed attempts", lambda row: row.attempts)
 
     def targets(self, selected: Any) -> ObjectQuerySet:
@@ -56,7 +60,8 @@ class RetryMixin(ReadOnlyAdmin):
         waiting = self.targets(selected).waiting()
         if is_bulk(request, waiting) and not form.is_valid():
             return form.ask(f"Retry {scope_of(waiting)}?", RETRYING_MEANS, "Retry now")
-        if not self.apply(request, waiting, "retried", ObjectQuerySet.retry_now):
+        tell_of_pauses(request, waiting)
+        if not self.apply(request, waiting, "asked to retry", ObjectQuerySet.retry_now):
             messages.info(request, "None of it waits for a retry: it is done, or dismissed.")
         return None
 
@@ -81,6 +86,7 @@ class RetryMixin(ReadOnlyAdmin):
         dismissed = self.targets(selected).dismissed()
         if is_bulk(request, dismissed) and not form.is_valid():
             return form.ask(f"Take back {scope_of(dismissed)}?", TAKING_BACK_MEANS, "Take back")
+        tell_of_pauses(request, dismissed)
         if not self.apply(request, dismissed, "took back", ObjectQuerySet.take_back):
             messages.info(request, "It is taken back already, or was not dismissed.")
         return None
@@ -92,22 +98,26 @@ class RetryMixin(ReadOnlyAdmin):
         rows = rows.order_by()
         connections = list(rows.values_list("connection", flat=True).distinct())
 
+        # Read first, since the action takes the rows out of the query.
+        types = types_of(rows)
+
         total = 0
         for connection in connections:
             connection_rows = rows.filter(connection=connection)
             first_ids = list(connection_rows.values_list("object_id", flat=True)[:IDS_NAMED])
+            connection_types = types_of(connection_rows)
             with transaction.atomic():
                 count = act(connection_rows)
                 if count:
                     named = ", ".join(dict.fromkeys(first_ids))
                     if count > IDS_NAMED:
                         named += " and more"
-                    what = f"{did} {counted(rows, count)} ({named})"
+                    what = f"{did} {counted(connection_types, count)} ({named})"
                     self.record(request, connection, what, note)
             total += count
 
         if total:
-            messages.success(request, f"You {did} {counted(rows, total)}.")
+            messages.success(request, f"You {did} {counted(types, total)}.")
         return total
 
     def action_checkbox(self, obj: Any) -> SafeString:
@@ -151,10 +161,25 @@ class RetryMixin(ReadOnlyAdmin):
         return {}
 
 
-def counted(rows: Any, count: int) -> str:
-    opts = rows.model._meta
-    noun = opts.verbose_name if count == 1 else opts.verbose_name_plural
-    return f"{count:,} {noun}"
+def tell_of_pauses(request: HttpRequest, rows: Any) -> None:
+    paused = rows.filter(connection__paused_at__isnull=False).order_by()
+    names = sorted(paused.values_list("connection", flat=True).distinct())
+    if len(names) == 1:
+        text = "{} is paused, so nothing is tried yet. That happens when you resume it."
+        messages.warning(request, format_html(text, connection_link(names[0])))
+    elif names:
+        text = f"{len(names):,} of the connections are paused. Theirs are tried when you resume."
+        messages.warning(request, text)
+
+
+def types_of(rows: Any) -> list[str]:
+    return list(rows.order_by().values_list("object_type", flat=True).distinct())
+
+
+def counted(types: list[str], count: int) -> str:
+    if len(types) == 1:
+        return f"{count:,} {types[0]}{pluralize(count)}"
+    return f"{count:,} reservations and bookings"
 
 
 def is_bulk(request: HttpRequest, rows: Any) -> bool:
@@ -170,4 +195,4 @@ def scope_of(rows: Any) -> str:
     whose = ", ".join(names)
     if len(names) > CONNECTIONS_NAMED:
         whose = f"{len(names):,} connections"
-    return f"{counted(rows, rows.count())} of {whose}"
+    return f"{counted(types_of(rows), rows.count())} of {whose}"

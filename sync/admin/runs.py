@@ -16,6 +16,24 @@ from connections.templatetags.console import admin_url, ago, badge, link
 from sync.models import Run
 from sync.runs import lifecycle
 
+# How `lifecycle.shortfall_of` begins for a run that reached its end and left only retries.
+LEFT_RETRIES = "Refused records or failed reads"
+HAS_LEFT_RETRIES = Q(last_error__startswith=LEFT_RETRIES)
+
+
+def has_left_retries(run: Run) -> bool:
+    return run.last_error.startswith(LEFT_RETRIES)
+
+
+def run_badge(run: Run) -> str:
+    if not run.finished_at:
+        return badge("WAITING" if run.waits_for else "RUNNING")
+    if run.cancelled_by:
+        return badge("CANCELLED")
+    if has_left_retries(run):
+        return badge("WARNING", f"Done, {run.errors:,} to retry")
+    return badge(run.outcome)
+
 
 class ByKind(filters.ByCondition):
     title = parameter_name = "kind"
@@ -27,7 +45,8 @@ class ByState(filters.ByCondition):
     conditions = {
         "running": Q(finished_at=None),
         "succeeded": Q(outcome=Run.Outcome.SUCCEEDED),
-        "failed": Q(outcome=Run.Outcome.FAILED, cancelled_by=""),
+        "done, some to retry": HAS_LEFT_RETRIES,
+        "failed": Q(outcome=Run.Outcome.FAILED, cancelled_by="") & ~HAS_LEFT_RETRIES,
         "cancelled": ~Q(cancelled_by=""),
     }
 
@@ -35,7 +54,10 @@ class ByState(filters.ByCondition):
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
     heading = "Runs"
-    lead = "Full syncs, reconciliations and refreshes, newest first."
+    lead = (
+        "A full sync reads everything in Apaleo, and a reconciliation reads recent changes. "
+        "A refresh checks the stored guest ids with the engine. Newest first."
+    )
     when_empty = "Nothing has run yet. Open a connection from the overview and start a full sync."
     list_display = ["status", "run", "of_connection", "started", "by", "progress", "errors"]
     list_filter = [filters.ByConnection, ByState, ByKind]
@@ -43,14 +65,9 @@ class RunAdmin(ReadOnlyAdmin):
     list_select_related = ["connection"]
     buttons = ["cancel"]
 
+    status = column("state", run_badge)
     started = column("started", lambda run: ago(run.started_at))
     by = column("by", lambda run: format_html("{}<small>{}</small>", run.started_by, run.why))
-
-    @admin.display(description="state")
-    def status(self, run: Run) -> str:
-        if run.finished_at:
-            return badge("CANCELLED" if run.cancelled_by else run.outcome)
-        return badge("WAITING" if run.waits_for else "RUNNING")
 
     def run(self, run: Run) -> str:
         name = link(admin_url(run), capfirst(run.get_kind_display()))
@@ -60,10 +77,15 @@ class RunAdmin(ReadOnlyAdmin):
         objects_read = f"{run.done:,}"
         if run.total and run.total != run.done:
             objects_read += f" of {run.total:,}"
-        return f"{objects_read} read, {run.versions_submitted:,} submitted"
+        return f"{objects_read} read, {run.versions_submitted:,} sent"
 
     def page(self, request: HttpRequest, run: Run) -> dict[str, Any]:
-        return {"title": capfirst(str(run)), "run": run, "state": self.status(run)}
+        return {
+            "title": capfirst(str(run)),
+            "run": run,
+            "state": run_badge(run),
+            "has_left_retries": has_left_retries(run),
+        }
 
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
         if run.finished_at:
@@ -72,16 +94,12 @@ class RunAdmin(ReadOnlyAdmin):
 
         form = Confirmation(request)
         if not form.is_valid():
-            effect = (
-                "What it has submitted stays in the engine. The next run starts from the beginning."
-            )
+            effect = "What it has sent stays in the engine. The next run starts from the beginning."
             if run.kind == Run.Kind.FULL:
-                effect += (
-                    " A full sync that is requested takes the place of the next reconciliation."
-                )
+                effect += " If a full sync is still needed, it starts at the next reconciliation."
             return form.ask(f"Cancel the {run}?", effect, "Cancel the run")
 
         lifecycle.cancel(run, request.user.get_username())
-        self.record(request, run.connection_id, f"cancelled the {run.get_kind_display()} {run.id}")
+        self.record(request, run.connection_id, f"cancelled the {run.get_kind_display()}", run=run)
         messages.success(request, f"You cancelled the {run}.")
         return None

@@ -27,7 +27,7 @@ class RunCommand(ConnectionsCommand):
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         require_may_work(connection)
         run = self.open_run(connection)
-        activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}")
+        activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}", run=run)
         self.see_through(run)
         self.stdout.write(summary(run))
         return run.outcome == Run.Outcome.SUCCEEDED

@@ -71,5 +71,6 @@ def start_afresh(connection: Connection, by: str) -> Run:
     connection.sync_state.request_full_sync(WHY)
     connection.sync_state.store(last_refresh_error="")
 
-    activity.record(connection.name, by, "dropped the state, to refill the tenant")
-    return lifecycle.start(connection, Run.Kind.FULL, by, WHY)
+    full_sync = lifecycle.start(connection, Run.Kind.FULL, by, WHY)
+    activity.record(connection.name, by, "dropped the state, to refill the tenant", run=full_sync)
+    return full_sync

@@ -40,7 +40,7 @@ def test_acting_on_all_that_match_reaches_past_the_page_and_no_further(world, op
     add_failing(2, "Apaleo is down", "alpine")
     url = f"{DELIVERIES}?connection=lakeview&reason=Apaleo+is+down"
     form = {"action": "dismiss", "_selected_action": first.pk, "select_across": "1"}
-    assert "Dismiss 60 objects of lakeview?" in press(operator, url, **form)
+    assert "Dismiss 60 reservations of lakeview?" in press(operator, url, **form)
     press(operator, url, **form, confirmed="yes", reason="test data")
     assert Delivery.objects.with_status("DISMISSED").count() == 60
 
@@ -64,7 +64,7 @@ def test_an_action_leads_back_only_into_the_console(operator):
 def test_a_rows_page_acts_on_that_row_alone_and_leads_back_to_it(operator):
     one, _ = add_deliveries(2)
     url = f"{DELIVERIES}{one.pk}/change/"
-    assert "Dismiss 1 object of lakeview?" in press(
+    assert "Dismiss 1 reservation of lakeview?" in press(
         operator, url, action="dismiss", select_across="1"
     )
     form = {"action": "dismiss", "confirmed": "yes", "reason": "known"}
@@ -88,7 +88,7 @@ def test_an_object_that_never_arrived_can_be_checked_and_fetched(world, operator
     assert "Not in the engine" in checked
     assert leaks.found_in(checked, leaks.private_values(world)) == []
     assert "Apaleo has no such" in press(operator, object_page("NONE-1"), action="compare")
-    assert "submitted to the engine" in press(operator, object_page(missed), action="fetch")
+    assert "sent to the engine" in press(operator, object_page(missed), action="fetch")
     assert world.hotel.in_step(missed)
 
 

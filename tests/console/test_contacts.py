@@ -105,7 +105,7 @@ def test_a_corrected_document_joins_two_stays_of_one_booking(world, viewer):
 def test_the_most_shared_guest_comes_first_with_examples_and_no_value(world, viewer, desk):
     page = viewer.get(SHARED).text
     email, phone = rows(page)
-    assert (email[1:3], phone[1:3]) == (["Email", "10 slots"], ["Phone", "2 slots"])
+    assert (email[1:3], phone[1:3]) == (["Email", "10 records"], ["Phone", "2 records"])
     assert email[0] in {primary(world, stay).guest_id for stay in desk}
     assert guest_page(email[0]) in page
     assert (len(email[-1].split(", ")), len(phone[-1].split(", "))) == (3, 2)
@@ -121,8 +121,8 @@ def test_a_guest_has_one_row_and_contacts_of_nobody_follow_by_reason(world, view
     relayed = add_stay(world, primaryGuest=named("Gita Rao", email="g1@guest.airbnb.com"))
 
     guest, fillers, relays = rows(viewer.get(SHARED).text)
-    assert guest[:3] == [primary(world, anna).guest_id, "Email, phone", "1 slot"]
-    assert fillers[:3] == ["Nobody: filler values", "Email", "4 slots"]
+    assert guest[:3] == [primary(world, anna).guest_id, "Email, phone", "1 record"]
+    assert fillers[:3] == ["Nobody: filler values", "Email", "4 records"]
     assert relays[-1] == relayed
     assert rows(viewer.get(f"{SHARED}?reason=relay").text) == [relays]
 
@@ -133,7 +133,7 @@ def test_each_connection_has_its_own_rows(world, viewer, desk):
     world.full_sync("alpine")
     assert [row[3] for row in rows(viewer.get(SHARED).text)] == ["lakeview", "alpine", "lakeview"]
     [only] = rows(viewer.get(f"{SHARED}?connection=alpine").text)
-    assert only[1:3] == ["Email", "4 slots"]
+    assert only[1:3] == ["Email", "4 records"]
 
 
 def test_a_connection_and_a_run_show_what_became_of_the_records(world, viewer):

@@ -111,7 +111,7 @@ def test_a_split_id_links_to_each_successor(world, operator):
 def test_a_slot_that_awaits_a_choice_is_shown_apart_from_the_records(world, viewer):
     held, _ = split_a_guest(world)
     text = viewer.get(guest_page(held.guest_id)).text
-    [row] = rows(text, "Slots that await a choice")
+    [row] = rows(text, "Stays that need a guest chosen")
     assert held.object.object_id in row[1]
     assert held.source_record_id not in text
 

@@ -31,6 +31,6 @@ def test_a_connections_history_has_what_was_done_before_and_after_the_upgrade(op
     add_action("An old one")
     import_module("guestgraph_apaleo.migrations.0003_history").name_the_model(apps, None)
     operator.post(LAKEVIEW, {"action": "refresh"})
-    page = viewer.get(HISTORY).text
-    assert page.index("An old one") < page.index("Asked for a refresh")
+    page = viewer.get(HISTORY, follow=True).text
+    assert page.index("An old one") > page.index("Asked for a refresh")
     assert logged_in(account("newcomer", None)).get(HISTORY).status_code == 403

@@ -20,7 +20,7 @@ def test_a_booking_is_checked_and_fetched_with_its_reservations(world, operator)
     checked = press(operator, url, action="compare")
     assert "1 of its reservations needs attention" in checked
     assert missed in checked
-    assert f"{missed}: Fetched, and submitted" in press(operator, url, action="fetch")
+    assert f"{missed}: Fetched, and sent" in press(operator, url, action="fetch")
     assert world.hotel.in_step(missed)
     assert "Apaleo and the engine agree" in press(operator, url, action="compare")
 
@@ -44,7 +44,7 @@ def test_duplicates_are_not_called_submitted_and_the_clash_is_listed(world, oper
     world.account.reservations[stay]["primaryGuest"] = world.account.person()
     told = press(operator, object_page(stay), action="fetch")
     assert "duplicates" in told
-    assert "submitted to the engine" not in told
+    assert "sent to the engine" not in told
     assert world.row(stay).state == "CLASHED"
     assert "state=clashed" in operator.get("/admin/").text
     for query in ("", "?state=clashed"):

@@ -71,14 +71,14 @@ def test_all_that_match_a_double_click_and_back(user):
     user.go(DELIVERIES)
     user.page.get_by_label("All that match").check()
     user.press("Dismiss")
-    user.sees("Dismiss 2 objects of lakeview?")
+    user.sees("Dismiss 2 reservations of lakeview?")
     user.page.get_by_label("Reason").fill("known")
     posts = []
     user.page.on("request", lambda request: request.method == "POST" and posts.append(request))
     user.page.get_by_role("button", name="Dismiss").evaluate(
         "button => { button.click(); setTimeout(() => button.click(), 10) }"
     )
-    user.sees("You dismissed 2 objects")
+    user.sees("You dismissed 2 reservations")
     assert (len(posts), Action.objects.count(), Delivery.objects.pending().count()) == (1, 1, 0)
 
     user.page.go_back()
@@ -92,6 +92,10 @@ def test_all_that_match_a_double_click_and_back(user):
 def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user):
     stay = add_stay(world)
     add_failing(1, "Apaleo answered 403 when asked for a reservation; check the permissions")
+    user.page.set_viewport_size(PHONE | {"height": 640})
+    user.go("/admin/")
+    expect(user.page.locator(".connection h2")).to_be_in_viewport(ratio=0.99)
+
     user.page.set_viewport_size(PHONE)
     for url in [
         "/admin/",
@@ -105,7 +109,7 @@ def test_a_phone_shows_the_menu_and_the_reason_and_keeps_its_scroll(world, user)
     for entry in user.page.locator(".menu a").all():
         expect(entry).to_be_in_viewport(ratio=0.99)
 
-    table = user.page.locator(".rows", has_text="Held guest ids")
+    table = user.page.locator(".rows", has_text="Guest ids")
     scrolled = table.evaluate("table => { table.scrollLeft = 80; return table.scrollLeft }")
     HeldGuestId.objects.update(status="SPLIT")
     user.sees("Review")

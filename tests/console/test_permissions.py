@@ -71,7 +71,7 @@ def test_each_action_of_an_operator_is_recorded_with_their_name(operator, site, 
         assert answer.status_code in (200, 302)
         answer.getvalue()
         assert Action.objects.filter(user__username="on-call").count() == before + 1, form
-    assert "lakeview: on-call dismissed 1 object" in log.text
+    assert "lakeview: on-call dismissed 1 reservation" in log.text
 
 
 def test_nobody_gets_in_without_a_login_and_a_group(world, site):

@@ -24,7 +24,7 @@ def test_a_stopped_connection_is_refilled_after_a_confirmation(world, operator, 
     assert BANNER in operator.get(LAKEVIEW).text
 
     asked = press(operator, LAKEVIEW, action="refill")
-    assert f"drops its {HeldGuestId.objects.count()} held guest id" in asked
+    assert f"drops its {HeldGuestId.objects.count()} guest id" in asked
     assert "cannot be undone" in asked
     assert "That is not its name" in press(operator, LAKEVIEW, **REFILL | {"name": "alpine"})
     assert world.held(stay)

@@ -94,9 +94,11 @@ def test_each_bulk_action_names_its_count_first(operator):
     ]:
         before = Delivery.objects.pending().count()
         asked = press(operator, DELIVERIES, **form, action=action)
-        assert f"{question} 3 objects of lakeview?" in asked
+        assert f"{question} 3 reservations of lakeview?" in asked
         assert Delivery.objects.pending().count() == before
-        assert " 3 objects." in press(operator, DELIVERIES, **form, action=action, confirmed="yes")
+        assert " 3 reservations." in press(
+            operator, DELIVERIES, **form, action=action, confirmed="yes"
+        )
 
 
 def test_an_action_that_is_sent_twice_is_said_to_be_done(operator):

@@ -76,7 +76,7 @@ def press_erase(request: HttpRequest, connection: Connection, guest_id: str) -> 
     with telling_faults(request, "That did not work.", connection, f"erase the guest {guest_id}"):
         clients = Clients.unchecked(connection, BRIEFLY)
         guest, released = erase(clients, guest_id, request.user.get_username())
-        message = f"You erased the guest, and released {released:,} held id{pluralize(released)}."
+        message = f"You erased the guest, and unlinked {released:,} record{pluralize(released)}."
         if guest.gathering.records:
             message += " Now download the list, and give it to the engine's administrator."
         messages.success(request, message)

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from connections.addresses import is_segment
-from connections.admin.base import spellings
+from connections.admin.base import plain, spellings
 from connections.admin.scope import connection_names, visible
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin.search import guests, lookup
@@ -22,7 +22,7 @@ LONGEST_ID = 200
 
 def context(request: HttpRequest) -> dict[str, Any]:
     """`only` is the address to go to instead, such as that of the one object that is meant."""
-    wanted = request.GET.get("q", "").strip()
+    wanted = plain(request.GET.get("q", ""))
     page: dict[str, Any] = {"title": "Search", "wanted": wanted, "still": True}
     if not wanted:
         return page

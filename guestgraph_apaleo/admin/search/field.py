@@ -4,13 +4,14 @@ from django.contrib import messages
 from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 
+from connections.admin.base import plain
 from guestgraph_apaleo.admin.search import by_contact
 from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, read_contact
 
 
 def submit(request: HttpRequest) -> str:
     """Gives the address to go to."""
-    typed = request.POST.get("q", "").strip()
+    typed = plain(request.POST.get("q", ""))
     if not is_contact(typed):
         return address_for_id(request, typed)
 

@@ -8,13 +8,13 @@ from typing import Generic, TypeVar
 from django.http import HttpRequest
 
 from connections.access import Clients
+from connections.admin.base import plain
 from connections.admin.scope import visible
 from connections.clients.errors import RemoteError, Side
 from connections.clients.retry import RetryPolicy
 from connections.clients.threads import in_parallel
 from connections.config import configs
 from connections.models import Connection
-from guestgraph_apaleo.admin.search.typed import plain
 from sync import fetch
 from sync.mapping.versions import BOOKING, RESERVATION, Key
 

@@ -1,8 +1,8 @@
 """Tells an email or a phone from an id, and reads it as the engine would have it."""
 
 import re
-import unicodedata
 
+from connections.admin.base import plain
 from sync.erasure.find import is_uuid
 from sync.people.contacts import EMAIL, LONGEST_VALUE, Contact, read_email, read_phone
 
@@ -55,9 +55,3 @@ def read_typed_phone(text: str) -> Contact:
     if not contact.value:
         raise Unreadable("That is not a valid phone number. Check its country code and length.")
     return contact
-
-
-def plain(typed: str) -> str:
-    """Text that is copied from a mail or an address book often has invisible marks in it."""
-    kept = [character for character in typed if unicodedata.category(character)[0] != "C"]
-    return "".join(kept).strip()
