@@ -128,4 +128,4 @@ def test_an_object_says_when_it_sends_only_people_whom_the_engine_knows(world, o
 def test_a_deferred_object_says_what_it_may_be_waiting_for(world, viewer):
     stay = add_stay(world)
     ApaleoObject.objects.filter(object_id=stay).update(state="DEFERRED")
-    assert "one of its contacts on the way" in viewer.get(object_page(stay)).text
+    assert "another stay with the same email" in viewer.get(object_page(stay)).text

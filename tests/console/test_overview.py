@@ -1,4 +1,6 @@
+import re
 from datetime import timedelta
+from html import unescape
 
 import pytest
 import yaml
@@ -126,3 +128,17 @@ def test_the_chart_goes_by_the_minute_while_that_leaves_nothing_out(world):
     world.later(30 * MINUTE)
     chart = charts(["lakeview"])["lakeview"]
     assert (chart.unit, chart.processed) == ("h", 1)
+
+
+def test_the_counts_and_the_tiles_lists_follow_the_name_filter(world, viewer):
+    world.connect("alpine", tenantLabel="Ski & Spa")
+    world.connect("ski-lodge")
+    for name in ("lakeview", "alpine", "ski-lodge"):
+        add_failing(1, "Apaleo is down", name)
+
+    page = viewer.get("/admin/?name=SKI")
+    assert page.context["total"] == sum(count for _, count in page.context["states"]) == 2
+    urls = re.findall(r'<a class="card" href="([^"]+)"', page.text)
+    counts = [len(listed(viewer, unescape(url))) for url in urls]
+    assert [page.context[tile] for tile in ("pending", "refused", "splits")] == counts == [2, 2, 0]
+    assert "No connection matches" in viewer.get("/admin/?name=nowhere").text

@@ -29,7 +29,7 @@ def test_a_stopped_connection_is_refilled_after_a_confirmation(world, operator, 
     assert "That is not its name" in press(operator, LAKEVIEW, **REFILL | {"name": "alpine"})
     assert world.held(stay)
 
-    assert "You dropped the state" in press(operator, LAKEVIEW, **REFILL)
+    assert "You started the refill" in press(operator, LAKEVIEW, **REFILL)
     assert "Dropped the state" in operator.get(ACTIVITY).text
     lifecycle.advance(Run.objects.open().get(started_by="on-call"))
     world.assert_converged()

@@ -4,7 +4,7 @@ from django.test import Client
 
 from guestgraph_apaleo.models import ConnectionLimit
 from guestgraph_apaleo.tasks import purge
-from tests.console.conftest import LAKEVIEW, PASSWORD, account, logged_in
+from tests.console.conftest import LAKEVIEW, PASSWORD, account, listed, logged_in
 from tests.console.test_logins import guess, log_in
 
 USERS = "/admin/auth/user/"
@@ -74,3 +74,30 @@ def test_a_user_whose_last_connection_is_purged_sees_none(world):
     world.disconnect("alpine")
     purge(world.connection("alpine"))
     assert "lakeview" not in logged_in(user).get("/admin/").text
+
+
+def test_a_password_cannot_be_disabled(root):
+    user = User.objects.get(username="root")
+    url = f"{USERS}{user.pk}/password/"
+    root.post(url, {"password1": PASSWORD, "password2": PASSWORD})
+
+    assert "unset-password" not in root.get(url).text
+    assert "required" in root.post(url, {"usable_password": "false", "unset-password": "1"}).text
+    user.refresh_from_db()
+    assert user.check_password(PASSWORD)
+
+
+def test_a_new_password_lifts_a_lock_and_each_change_is_in_the_history(root):
+    user = account("on-call", "Operator")
+    guess()
+    assert "Unlock" in Client().post("/admin/login/", {"username": "on-call", "password": "x"}).text
+    root.post(f"{USERS}{user.pk}/password/", {"password1": PASSWORD, "password2": PASSWORD})
+    assert log_in(Client()) == 302
+
+    save(root, "on-call", groups=Group.objects.get(name="Viewer").pk, connections="lakeview")
+    save(root, "root", is_active="on", is_superuser="on")
+    history = root.get(f"{USERS}{user.pk}/history/")["Location"]
+    assert [action.change_message for action in listed(root, history)] == [
+        "Groups: Viewer. Connections: lakeview. Made inactive",
+        "Set a new password",
+    ]
