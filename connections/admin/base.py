@@ -84,14 +84,15 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return UncountedList
 
-    def get_list_filter(self, request: HttpRequest) -> Any:
+    def get_list_filter(self, request: HttpRequest | None) -> Any:
         if filters.ByConnection in self.list_filter:
             return [*self.list_filter, filters.ByOverviewName]
         return self.list_filter
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the list's own filters: any other could scan the table."""
-        parameters = [getattr(entry, "parameter_name", None) for entry in self.list_filter]
+        offered = self.get_list_filter(request)
+        parameters = [getattr(entry, "parameter_name", None) for entry in offered]
         return lookup in parameters
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -67,7 +67,7 @@ def addresses(ids):
     hotel, user = LAKEVIEW.removesuffix("change/"), account("colleague", "Viewer").pk
     texts = [ids[name] for name in ("stay", "unread", "guest", "unheld", "event")]
     queries = ["", "?connection=lakeview", "?connection=lake", "?reason=only-theirs"]
-    queries += ["?connection__name=lakeview", *(f"?q={text}" for text in texts)]
+    queries += ["?name=lake", "?connection__name=lakeview", *(f"?q={text}" for text in texts)]
     lists = {"_".join([*url.split("/")[2:4], "changelist"]): url for url in LISTS}
     guest_pages = [guest_page(ids["guest"], name) for name in ("lakeview", "alpine")]
     return {
