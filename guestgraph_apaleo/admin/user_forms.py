@@ -97,7 +97,7 @@ class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
         return ". ".join(changes) or "Saved with no change"
 
 
-class SetPassword(AdminPasswordChangeForm):
+class SetPassword(AdminPasswordChangeForm):  # type: ignore[type-arg]
     """A password is the only way in, so it cannot be disabled. Untick Active instead."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
