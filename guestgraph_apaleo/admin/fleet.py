@@ -25,7 +25,7 @@ def send_test_alert(request: HttpRequest) -> None:
         if outcome.worked:
             messages.success(request, f"{channel} took the test alert.")
         else:
-            messages.error(request, f"{channel} did not take the test alert.")
+            messages.error(request, f"{channel} did not take the test alert: {outcome.failure}.")
 
 
 def buttons() -> dict[str, Button]:

@@ -31,7 +31,7 @@ def look(channels: Sequence[Channel]) -> None:
     reasons = {}
     for name, status in current.items():
         if status.health.state == FAILING:
-            reasons[name] = status.health.reasons
+            reasons[name] = [finding.text for finding in status.health.findings]
 
     known_names = set(Trouble.objects.values_list("name", flat=True))
     new_names = sorted(reasons.keys() - known_names)

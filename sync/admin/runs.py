@@ -16,21 +16,13 @@ from connections.templatetags.console import admin_url, ago, badge, link
 from sync.models import Run
 from sync.runs import lifecycle
 
-# How `lifecycle.shortfall_of` begins for a run that reached its end and left only retries.
-LEFT_RETRIES = "Refused records or failed reads"
-HAS_LEFT_RETRIES = Q(last_error__startswith=LEFT_RETRIES)
-
-
-def has_left_retries(run: Run) -> bool:
-    return run.last_error.startswith(LEFT_RETRIES)
-
 
 def run_badge(run: Run) -> str:
     if not run.finished_at:
         return badge("WAITING" if run.waits_for else "RUNNING")
     if run.cancelled_by:
         return badge("CANCELLED")
-    if has_left_retries(run):
+    if run.has_left_retries:
         return badge("WARNING", f"Done, {run.errors:,} to retry")
     return badge(run.outcome)
 
@@ -45,8 +37,8 @@ class ByState(filters.ByCondition):
     conditions = {
         "running": Q(finished_at=None),
         "succeeded": Q(outcome=Run.Outcome.SUCCEEDED),
-        "done, some to retry": HAS_LEFT_RETRIES,
-        "failed": Q(outcome=Run.Outcome.FAILED, cancelled_by="") & ~HAS_LEFT_RETRIES,
+        "done, some to retry": Q(has_left_retries=True),
+        "failed": Q(outcome=Run.Outcome.FAILED, cancelled_by="", has_left_retries=False),
         "cancelled": ~Q(cancelled_by=""),
     }
 

@@ -58,6 +58,8 @@ class Run(WaitingJob, Counters):
     outcome = models.CharField(max_length=16, choices=Outcome, default="")
     last_error = models.TextField(default="")
     cancelled_by = models.TextField(default="")
+    # It reached its end, and failed only on objects that are retried by themselves.
+    has_left_retries = models.BooleanField(default=False)
 
     cursor = models.JSONField(null=True)
     property_ids = models.JSONField(default=list)

@@ -160,18 +160,20 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
     shortfall = shortfall_of(connection, run)
-    held_lease.update(**values_at_end(shortfall), total=run.done)
+    is_walk = run.kind != Run.Kind.REFRESH
+    has_left_retries = bool(run.errors) and is_walk and not connection.unknown_property_ids
+    held_lease.update(**values_at_end(shortfall), total=run.done, has_left_retries=has_left_retries)
 
     state = SyncState.lock(connection.name)
-    if run.kind == Run.Kind.REFRESH:
+    if is_walk:
+        points.move(connection, run)
+        state.note_completed(run)
+    else:
         state.store(
             last_refresh_at=timezone.now(),
             last_refresh_error=shortfall,
             last_refresh_cause=Cause.UNKNOWN_GUESTS,
         )
-    else:
-        points.move(connection, run)
-        state.note_completed(run)
 
     counts = f"{run.done} read, {run.versions_submitted} versions submitted, {run.errors} errors"
     log.info("%s: %s ended: %s", connection, run.get_kind_display(), counts)
