@@ -76,7 +76,7 @@ class RunAdmin(ReadOnlyAdmin):
             "title": capfirst(str(run)),
             "run": run,
             "state": run_badge(run),
-            "has_left_retries": has_left_retries(run),
+            "has_left_retries": run.has_left_retries,
         }
 
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
