@@ -143,6 +143,7 @@ class Environment(BaseSettings):
     resync_after_gap: Duration = Field(timedelta(hours=24), description=DURATION)
     full_sync_interval: Duration = Field(timedelta(days=7), description=DURATION)
     retention: Duration = Field(timedelta(days=30), description=DURATION)
+    activity_retention: Duration = Field(timedelta(days=730), description=DURATION)
     refresh_cron: Annotated[str, AfterValidator(cron)] = Field(
         "0 0 3 * * *", description="a cron line of five fields, or six with seconds first"
     )

@@ -32,6 +32,7 @@ FULL_SYNC_INTERVAL = env.full_sync_interval
 REFRESH_CRON = env.refresh_cron
 SYNC_ON_BOOT = env.sync_on_boot
 RETENTION = env.retention
+ACTIVITY_RETENTION = env.activity_retention
 
 DATABASES = {"default": storage.database(env)}
 DATABASE_SCHEMA = env.database_schema

@@ -1,4 +1,4 @@
-"""Deletes what is finished and older than RETENTION, and the rows of a connection that has left."""
+"""Deletes what is finished and past its retention, and the rows of a connection that has left."""
 
 import logging
 import time
@@ -15,7 +15,7 @@ from connections.batches import delete_in_batches
 from connections.config import configs
 from connections.models import Connection, Instance
 from deliveries.models import Delivery, HourlyCount
-from guestgraph_apaleo.models import Heartbeat
+from guestgraph_apaleo.models import Action, Heartbeat
 from sync.guest_ids import feed
 from sync.models import (
     ApaleoObject,
@@ -56,6 +56,8 @@ def expired() -> list[QuerySet[Any]]:
         HourlyCount.objects.filter(connection__in=served, hour__lt=now - timedelta(days=2)),
         *(feed.expire(connection, old) for connection in Connection.objects.served()),
         Marks.objects.expired(),
+        # An audit trail, with the erasures in it, so it has a longer retention of its own.
+        Action.objects.filter(action_time__lt=now - settings.ACTIVITY_RETENTION),
         # Left by processes that were killed.
         Task.objects.filter(stopped__lt=yesterday),
         Heartbeat.objects.filter(beat_at__lt=yesterday),

@@ -8,7 +8,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from deliveries.views import receive
 from guestgraph_apaleo.admin import errors
-from guestgraph_apaleo.api import alerts, fleet, guests
+from guestgraph_apaleo.api import alerts, fleet, guests, splits
 from guestgraph_apaleo.api import views as api
 from guestgraph_apaleo.web import views
 
@@ -35,6 +35,7 @@ of_a_connection = [
     path("deliveries", api.Deliveries.as_view()),
     path("deliveries/retry", api.RetryDeliveries.as_view()),
     path("splits", api.Splits.as_view()),
+    path("splits/decide", splits.DecideSplit.as_view()),
     path("pause", fleet.Pause.as_view()),
     path("resume", fleet.Resume.as_view()),
     path("changes", guests.Changes.as_view()),

@@ -10,6 +10,7 @@ from deliveries.problems import NOT_FOUND, problem
 from sync.erasure.erase import MergedAway
 from sync.erasure.find import NoOneGuest
 from sync.guest_ids.feed import BadCursor, CursorExpired
+from sync.guest_ids.splits import NotOffered
 from sync.runs.lifecycle import RunInProgress
 
 
@@ -29,6 +30,9 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
         case MergedAway():
             kind = ("guest-merged", "Guest merged")
             return problem(409, f"{error}.", kind, guestId=error.survivor)
+        case NotOffered():
+            kind = ("guest-not-offered", "Guest not offered")
+            return problem(409, f"{error}.", kind, currentGuestIds=error.guest_ids)
         case Stopped():
             return problem(409, f"{Failure.of(error).reason}.", ("conflict", "Conflict"))
         case BadCursor():

@@ -15,14 +15,14 @@ PROBLEM = "application/problem+json"
 
 
 def operation(
-    name: str, summary: str, success: dict[Any, Any], *refusals: int
+    name: str, summary: str, success: dict[Any, Any], *refusals: int, body: Any = None
 ) -> Callable[[View], View]:
     responses = dict(success)
     for status in (401, *refusals, 503):
         responses[status, PROBLEM] = OpenApiResponse(Problem, HTTPStatus(status).phrase)
 
     return extend_schema(
-        name, summary=summary, tags=["Operations"], request=None, responses=responses
+        name, summary=summary, tags=["Operations"], request=body, responses=responses
     )
 
 

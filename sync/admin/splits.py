@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
@@ -14,8 +13,8 @@ from connections.admin.base import ReadOnlyAdmin, is_served, require_unpaused, t
 from connections.admin.changelist import column
 from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
-from sync.admin import candidates
-from sync.guest_ids import splits
+from sync.admin.candidates import Candidate, with_stays
+from sync.guest_ids import candidates, splits
 from sync.models.held import HeldGuestId
 from sync.templatetags.objects import guest_link, slot_link
 
@@ -87,37 +86,27 @@ class SplitAdmin(ReadOnlyAdmin):
             with telling_faults(request, "Who owns the record is not known."):
                 require_unpaused(held.connection)
                 engine = Clients.unchecked(held.connection, BRIEFLY).engine
-                owner, choices = candidates.current(engine, held)
-                return {"record_owner": owner, "choices": choices, "asked": True}
+                offer = candidates.offered(engine, held)
+                choices = with_stays(engine, held, offer.guest_ids)
+                return {"record_owner": offer.owner, "choices": choices, "asked": True}
 
-        choices = [candidates.Candidate(guest_id) for guest_id in candidates.remembered(held)]
+        choices = [Candidate(guest_id) for guest_id in candidates.remembered(held)]
         return {"record_owner": None, "choices": choices}
 
     def decide(self, request: HttpRequest, held: HeldGuestId) -> HttpResponse | None:
         pick = request.POST.get("guest_id", "")
+        by = request.user.get_username()
+        has_seen = request.POST.get("seen", "") == last_decision(held)
         slot = f"{held.slot} of {held.object}"
-        if held.status == HeldGuestId.Status.ACTIVE and pick == held.guest_id:
-            messages.info(request, f"{slot} holds {pick} already.")
+
+        with telling_faults(request, "Nothing was stored."):
+            if splits.choose(held, pick, by, has_seen_last_choice=has_seen):
+                message = '{} now holds {}. <a href="{}">Change this choice</a>'
+                messages.success(request, format_html(message, slot, pick, admin_url(held)))
+            else:
+                messages.info(request, f"{slot} holds {pick} already.")
             return redirect(admin_url(HeldGuestId))
-        if request.POST.get("seen", "") != last_decision(held):
-            messages.error(request, f"Nothing was stored: {held.decided_by} chose meanwhile.")
-            return None
-
-        offered = self.choices(request, held)
-        if pick not in [candidate.guest_id for candidate in offered["choices"]]:
-            messages.error(request, "Nothing was stored. Choose one of the guests below.")
-            return None
-
-        with transaction.atomic():
-            if not splits.decide(held, pick, request.user.get_username(), offered["record_owner"]):
-                messages.error(request, "Nothing was stored: the slot changed meanwhile.")
-                return None
-            what = f"chose {pick} for {slot}, in place of {held.guest_id}"
-            self.record(request, held.connection_id, what)
-
-        message = '{} now holds {}. <a href="{}">Change this choice</a>'
-        messages.success(request, format_html(message, slot, pick, admin_url(held)))
-        return redirect(admin_url(HeldGuestId))
+        return None
 
 
 def last_decision(held: HeldGuestId) -> str:

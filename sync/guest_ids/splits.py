@@ -4,12 +4,52 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from sync.guest_ids import hold
+from connections import activity
+from connections.access import Clients
+from connections.clients.errors import Paused, Stopped
+from connections.clients.retry import BRIEFLY
+from sync.guest_ids import candidates, hold
 from sync.models import Change, HeldGuestId, TenantState
 from sync.models.held import AWAITING_PERSON
 
 # A choice can be changed until the slot is submitted again.
 DECIDABLE = AWAITING_PERSON | Q(decided_at__isnull=False)
+
+
+class SlotChanged(Stopped):
+    message = "This person's guest id has changed meanwhile. Look at it again"
+
+
+class NotOffered(Stopped):
+    message = "The engine does not offer that guest for this person. Choose one that it offers"
+
+    def __init__(self, guest_ids: list[str]) -> None:
+        self.guest_ids = guest_ids
+
+
+def choose(held: HeldGuestId, guest_id: str, by: str, *, has_seen_last_choice: bool) -> bool:
+    """What the console and the API both do. False if the slot holds that guest already."""
+    is_settled = held.status == HeldGuestId.Status.ACTIVE
+    if is_settled and guest_id == held.guest_id:
+        return False
+    if is_settled and not held.decided_at:
+        raise Stopped("This person's guest is not split, so there is nothing to choose")
+    if not has_seen_last_choice:
+        raise Stopped(f"A choice was made meanwhile, by {held.decided_by}. Look at it first")
+    if held.connection.paused_at:
+        raise Paused
+
+    engine = Clients.unchecked(held.connection, BRIEFLY).engine
+    offer = candidates.offered(engine, held)
+    if guest_id not in offer.guest_ids:
+        raise NotOffered(offer.guest_ids)
+
+    with transaction.atomic():
+        if not decide(held, guest_id, by, offer.owner):
+            raise SlotChanged
+        what = f"chose {guest_id} for {held.slot} of {held.object}, in place of {held.guest_id}"
+        activity.record(held.connection_id, by, what)
+    return True
 
 
 @transaction.atomic

@@ -18,6 +18,7 @@ def calls(name="lakeview", run_id=UUID(int=1), stay="R-1", guest_id=UUID(int=2))
         ("GET", "deliveries"),
         ("POST", "deliveries/retry"),
         ("GET", "splits"),
+        ("POST", "splits/decide"),
         ("GET", "changes"),
         ("GET", "held-ids"),
         ("GET", "export"),

@@ -14,7 +14,7 @@ from tests.api.calls import calls
 from tests.sandbox.contracts import check_openapi_answer, needs_contracts
 
 ADDED = re.compile(
-    r"/(metrics|health|runs|cancel|splits|deliveries|retry|refill|reload|pause|resume"
+    r"/(metrics|health|runs|cancel|splits|decide|deliveries|retry|refill|reload|pause|resume"
     r"|changes|held-ids|export|left-in-engine|test)$|/objects/|/guests/"
 )
 
@@ -33,7 +33,7 @@ def exchanges(world, stay, endpoint):
         made.append((*call, world.api(*call)))
     bodies = [b"", world.account.event("Booking", "changed", "B")]
     made += [("POST", world.hotel.webhook_path, world.post(body)) for body in bodies]
-    assert {answer.status_code for *_, answer in made} == {200, 202, 401, 404, 409, 502}
+    assert {answer.status_code for *_, answer in made} == {200, 202, 400, 401, 404, 409, 502}
     return made
 
 

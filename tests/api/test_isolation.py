@@ -51,7 +51,8 @@ def test_a_twin_with_the_same_objects_and_contacts_is_never_touched(world, endpo
     world.edit(stay, primaryGuest=world.account.person())
     call_command("verify", "lakeview", "--repair", stdout=StringIO(), stderr=StringIO())
     for call in calls("lakeview", run.id, stay, guests[-1]):
-        assert world.api(*call).status_code in (200, 202, 409)
+        needs_a_body = call[1].endswith("/decide")
+        assert world.api(*call).status_code in ((400,) if needs_a_body else (200, 202, 409))
 
     assert (rows_of("twin"), twin.tenant.received) == (before, received)
 

@@ -110,7 +110,7 @@ def test_a_pick_must_be_a_candidate_and_overrules_none_unseen(world, operator):
     url = f"{SPLITS}{held.pk}/change/"
     assert "Nothing was stored" in press(operator, url, action="decide", guest_id="someone-else")
     press(operator, url, action="decide", guest_id=held.guest_id)
-    assert "on-call chose meanwhile" in press(operator, url, action="decide", guest_id=owner)
+    assert "meanwhile, by on-call" in press(operator, url, action="decide", guest_id=owner)
     assert HeldGuestId.objects.get(pk=held.pk).guest_id == held.guest_id
 
 

@@ -1,3 +1,4 @@
+from connections.pause import pause
 from sync.models import HeldGuestId
 from tests.console.conftest import SPLITS, add_stay, object_page, press, split_a_guest
 
@@ -21,6 +22,14 @@ def test_a_candidate_that_was_merged_away_gives_way_to_its_survivor(world, opera
     url = f"{SPLITS}{held.pk}/change/"
     assert offered(operator, url) == {held.guest_id, survivor}
     assert "Nothing was stored" in press(operator, url, action="decide", guest_id=owner)
+
+
+def test_nothing_is_decided_while_the_connection_is_paused(world, operator):
+    held, owner = split_a_guest(world)
+    pause("lakeview", "a test")
+    page = press(operator, f"{SPLITS}{held.pk}/change/", action="decide", guest_id=owner)
+    assert "Nothing was stored. The connection is paused" in page
+    assert HeldGuestId.objects.get(pk=held.pk).status == "SPLIT"
 
 
 def test_a_mistaken_choice_can_be_changed_also_after_a_refresh(world, operator):

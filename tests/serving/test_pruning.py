@@ -1,4 +1,5 @@
 import time
+from datetime import timedelta
 from io import StringIO
 from types import SimpleNamespace
 
@@ -7,9 +8,11 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 from django_q.models import OrmQ
 
+from connections import activity
 from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount, Inbox
 from guestgraph_apaleo import tasks
+from guestgraph_apaleo.models import Action
 from guestgraph_apaleo.serving import tick
 from sync.models import ApaleoObject, HeldGuestId, Run, SyncPoint
 from sync.runs import lifecycle
@@ -39,6 +42,19 @@ def test_only_what_finished_before_the_retention_is_pruned(world):
         "PENDING",
     ]
     assert set(Run.objects.all()) == {still_open, recent}
+
+
+def test_activity_is_kept_for_a_retention_of_its_own(world, settings):
+    activity.record("lakeview", "ada", "paused the connection")
+    world.later(400 * DAY)
+    activity.record("lakeview", "ada", "resumed the connection")
+
+    tasks.prune()
+    assert Action.objects.count() == 2
+
+    settings.ACTIVITY_RETENTION = timedelta(days=365)
+    tasks.prune()
+    assert Action.objects.get().change_message == "Resumed the connection"
 
 
 def test_pruning_that_runs_out_of_time_goes_on_the_next_time(world, monkeypatch):
