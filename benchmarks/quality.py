@@ -16,7 +16,7 @@ def connect(site, name, account, engine):
 
 def verified(site, name):
     done = site.start("verify", name).wait(within=1800)
-    summary = re.search(r"objects; ([\d,]+) differ", done.stdout)
+    summary = re.search(r"; ([\d,]+) differ", done.stdout)
     assert summary, done.stdout + done.stderr
     differing = int(summary[1].replace(",", ""))
     return Figure("objects that differ in a `verify` straight after", differing, at_most=0)

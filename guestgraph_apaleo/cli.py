@@ -14,31 +14,37 @@ from django.db import Error as DatabaseFault
 from guestgraph_apaleo import __version__, presets
 
 OVERVIEW = """\
-Brings the people on Apaleo reservations and bookings into the GuestGraph engine.
+Sends the people on Apaleo's reservations and bookings to the GuestGraph engine,
+which makes one guest of each person's stays. A connection is one Apaleo
+account, with its entry in the connections file.
 
-  demo             try it all against made-up hotels, with no configuration
-  serve            run the web server and the workers
-  status           show each connection's health
+Run it
+  demo             try it on made-up hotels, with no configuration
+  serve            run the connector, with its console and API
+  status           show how each connection is doing, and what to do next
+  createsuperuser  make a login for the console
   test_alert       send a test message to each alert channel
 
-  preflight        check a connection's credentials and tenant
-  preview          tell what a first sync would send and withhold
-  full_sync        read every booking and reservation
-  reconcile        read the reservations that changed lately
-  refresh          follow merges and splits of held guest ids
-  verify           compare Apaleo with the engine, and repair
+Add or remove a hotel
+  preflight        check a connection's credentials and permissions
+  preview          show what a first sync would send, and send nothing
+  reload           have the running connector read the connections file again
+  pause, resume    stop a connection's syncing, and start it again
+  subscription     stop or restart Apaleo's notices of changes (the webhook)
+  purge            delete what is stored about a connection that left the file
 
-  export           write a connection's held guest ids
+Sync now (`serve` does the first three by itself)
+  full_sync        read every reservation and booking, and send what changed
+  reconcile        the same, for recently changed reservations only
+  refresh          find out which guests were merged or split in the engine
+  verify           compare Apaleo with the engine; --repair mends differences
+  refill           start a connection afresh, to fill a new or emptied tenant
+
+Guests
+  export           list the guest ids on every reservation and booking
   erase            list a guest's records, and never send them again
 
-  reload           have every instance read the connections file again
-  pause, resume    stop and restart a connection's calls
-  subscription     remove or restore a webhook subscription
-  refill           drop a stopped connection's state, and fill its tenant
-  purge            delete the rows of a connection that left the file
-  createsuperuser  make a console account
-
-Add --help to a command for its options. `help` lists Django's own commands too."""
+Add --help to a command for its options. `help` also lists Django's commands."""
 
 
 def main() -> None:

@@ -39,6 +39,6 @@ def test_the_demo_runs_from_the_installed_command_whatever_is_configured(install
     )
 
     assert done.returncode == 0, done.stderr
-    assert "3,000  reservations read" in done.stdout
-    assert "The engine was sent 0 records." in done.stdout
+    assert "stays belong to #1 Anna Lindauer (4) and #2 Jonas Lindauer (1)." in done.stdout
+    assert "what has changed: 0 records." in done.stdout
     assert list(tmp_path.iterdir()) == []

@@ -1,11 +1,13 @@
 """The demo: two hotels in the sandbox, and the real product working on them."""
 
+import os
 import random
 import secrets
 import socket
-from collections import Counter
-from contextlib import ExitStack
-from io import StringIO
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from threading import Event, Thread
 from typing import Self
 
@@ -13,11 +15,12 @@ import yaml
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.urls import reverse
 
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
 from connections.models import Connection
-from guestgraph_apaleo.sandbox import Apaleo, Engine
+from guestgraph_apaleo.sandbox import Apaleo, Engine, story
 from guestgraph_apaleo.serving.supervisor import serve
 from sync.mapping.versions import RESERVATION, Key
 from sync.models import WithheldContact
@@ -25,6 +28,7 @@ from sync.runs.refresh import refresh_guests
 from sync.tenant.verify import fetch_again
 
 RESERVATIONS = 3000
+LOG_LINES_SHOWN = 20
 
 
 class Demo(ExitStack):
@@ -34,7 +38,7 @@ class Demo(ExitStack):
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self) -> Self:
-        say(f"Making up two hotel groups with {RESERVATIONS:,} reservations each.")
+        say("Making up two hotel groups, with stand-ins for Apaleo and the engine ...")
         self.apaleo = self.enter_context(Apaleo())
         engine = self.enter_context(Engine())
         slow_engine = self.enter_context(Engine())
@@ -63,24 +67,36 @@ class Demo(ExitStack):
                 "webhookSecret": secrets.token_hex(16),
             }
 
+        # The demo splits, deletes and edits only these, so that the story stays true.
+        self.other_stays = list(self.lake.reservations)
+        self.story_stays = story.book(self.lake)
+
         assert settings.CONNECTIONS_FILE is not None
         settings.CONNECTIONS_FILE.write_text(yaml.safe_dump({"connections": connections}))
         for host in ("IDENTITY", "API", "WEBHOOK"):
             setattr(settings, f"APALEO_{host}_URL", self.apaleo.url)
+        self.log_file = settings.CONNECTIONS_FILE.with_name("demo.log")
+        self.enter_context(logging_to(self.log_file))
         return self
 
     def sync_twice(self) -> None:
-        say("\nA preview tells what a sync would send, and sets the threshold for the regulars.")
-        call_command("preview", "lakeview", set_threshold=True)
-        say("\nA first full sync brings every guest and booker into the engine.")
-        call_command("full_sync", "lakeview")
-        guests = {record.guest_id for record in self.tenant.records.values()}
-        say(f"The engine resolved {len(self.tenant.records):,} records to {len(guests):,} guests.")
-        say(what_was_withheld("lakeview"))
-        say("\nA second one finds that nobody changed.")
+        reservations = len(self.lake.reservations)
+        say(f"Lakeview Hotels has {reservations:,} reservations, but no guest ids. Syncing ...")
+        run_quietly("preview", "lakeview", "--set-threshold")
+        run_quietly("full_sync", "lakeview")
+        records = len(self.tenant.records)
+        guests = len(self.tenant.graph.guests)
+        say(f"The engine got {records:,} records of people, and made {guests:,} guests of them.")
+        withheld = WithheldContact.objects.current().filter(connection="lakeview").count()
+        say(f"{withheld:,} shared or useless contacts were withheld, so as not to join strangers.")
+
         before = self.tenant.received
-        call_command("full_sync", "lakeview")
-        say(f"The engine was sent {self.tenant.received - before} records.")
+        run_quietly("full_sync", "lakeview")
+        say(f"A second sync sends only what has changed: {self.tenant.received - before} records.")
+
+        self.story = story.Story(self.tenant, self.story_stays)
+        say("")
+        say("\n".join(self.story.lines()))
 
     def go_live(self) -> None:
         token = secrets.token_hex(12)
@@ -89,15 +105,19 @@ class Demo(ExitStack):
         settings.PUBLIC_URL = self.url
         settings.OPS_TOKEN = token
         User.objects.create_superuser("demo", password=password)
-        call_command("preview", "alpine", set_threshold=True, stdout=StringIO())
+        run_quietly("preview", "alpine", "--set-threshold")
         self.split_a_guest()
         self.delete_a_stay()
-        say(
-            f"\nNow live. Guests keep being edited, and alpine is backfilling. Ctrl-C ends it.\n"
-            f"  Console    {self.url}/admin/   user demo, password {password}\n"
-            f"  API docs   {self.url}/docs   ops token {token}\n"
-            f"  Try        curl -H 'Authorization: Bearer {token}' {self.url}/status\n"
-        )
+
+        # A search for a guest id leads to the guest's page, whose own address is too long a line.
+        regular = self.story.regular
+        say("\nNow live: guests keep changing, and Alpine Lodges is syncing. Ctrl-C ends it.")
+        say(f"Log      {self.log_file}")
+        say(f"API      {self.url}/docs   ops token {token}")
+        say(f"{self.story.name_of(regular)}'s page, with every stay:")
+        say(f"  {self.url}{reverse('admin:search')}?q={regular}")
+        say(f"Console  {self.url}/admin/   user demo, password {password}")
+
         stop = Event()
         self.callback(stop.set)
         self.apaleo.auto_deliver = True
@@ -109,7 +129,7 @@ class Demo(ExitStack):
         seen_guest_ids: set[str] = set()
         for record in list(self.tenant.records.values()):
             guest_id = record.guest_id
-            if guest_id in seen_guest_ids:
+            if guest_id in seen_guest_ids and guest_id not in self.story.stays_by_guest:
                 self.tenant.unmerge(guest_id, [record.id])
                 clients = Clients.unchecked(Connection(name="lakeview"), RetryPolicy())
                 refresh_guests(clients, [guest_id])
@@ -118,13 +138,13 @@ class Demo(ExitStack):
 
     def delete_a_stay(self) -> None:
         """Delete a reservation in Apaleo, which leaves its guest behind in the engine."""
-        stay = list(self.lake.reservations)[-1]
+        stay = self.other_stays.pop()
         self.lake.delete_reservation(stay)
         lakeview = Connection.objects.get(name="lakeview")
         fetch_again(Clients.open(lakeview, RetryPolicy()), Key(RESERVATION, stay))
 
     def keep_editing(self, stop: Event) -> None:
-        stuck, *editable = self.lake.reservations
+        stuck, *editable = self.other_stays
         ids = {self.lake: editable, self.alpine: list(self.alpine.reservations)}
         self.tenant.refuse = lambda record: record["sourceObject"]["id"] == stuck
 
@@ -138,13 +158,27 @@ class Demo(ExitStack):
             account.edit_reservation(random.choice(ids[account]), primaryGuest=account.person())
 
 
-def what_was_withheld(connection: str) -> str:
-    withheld = WithheldContact.objects.current().filter(connection=connection)
-    counts = Counter(withheld.values_list("kind", flat=True))
-    phrases = []
-    for kind, name in WithheldContact.KINDS.items():
-        phrases.append(f"{counts[kind]:,} {name}s")
-    return f"Withheld, so that no strangers are joined: {', '.join(phrases)}."
+def run_quietly(*arguments: str) -> None:
+    """The command's output goes to the log."""
+    call_command(*arguments, stdout=sys.stderr)
+
+
+@contextmanager
+def logging_to(path: Path) -> Iterator[None]:
+    """Sends standard error to the file, also that of the processes which `serve` forks."""
+    terminal = os.dup(2)
+    with path.open("a") as log:
+        os.dup2(log.fileno(), 2)
+    try:
+        yield
+    except Exception:
+        # The file is deleted with the demo's folder, so show what it says of the failure.
+        last_lines = path.read_bytes().splitlines(keepends=True)[-LOG_LINES_SHOWN:]
+        os.write(terminal, b"".join(last_lines))
+        raise
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
 
 
 def free_port(wanted: int) -> int:

@@ -14,7 +14,7 @@ from sync.runs import lifecycle
 from sync.tenant.check import require_may_work
 
 GIVE_UP_AFTER = 60
-STAYS_OPEN = "The same command, or `serve`, goes on with the {}"
+STAYS_OPEN = "Run the command again to continue the {}, or leave that to `serve`"
 
 
 class GaveUp(Stopped):
@@ -38,10 +38,10 @@ class RunCommand(ConnectionsCommand):
                 return lifecycle.start(connection, self.kind, BY_COMMAND)
             except lifecycle.RunInProgress as busy:
                 if busy.run.kind == self.kind:
-                    self.stdout.write(f"{connection}: going on with the open {self.kind.label}.")
+                    self.stdout.write(f"{connection}: continuing the unfinished {self.kind.label}.")
                     return busy.run
                 self.stdout.write(
-                    f"{connection}: the open {busy.run.get_kind_display()} goes first."
+                    f"{connection}: an unfinished {busy.run.get_kind_display()} runs first."
                 )
                 self.see_through(busy.run)
                 connection.refresh_from_db()
@@ -80,26 +80,41 @@ def work_until_finished(run: Run, show: Show) -> None:
 def summary(run: Run) -> str:
     assert run.finished_at is not None
     took = (run.finished_at - run.started_at).total_seconds()
-    if run.kind == Run.Kind.REFRESH:
-        splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person().count()
-        figures = {"guest ids read": run.done, "awaiting a person": splits, "errors": run.errors}
-    else:
-        objects = ApaleoObject.objects.filter(connection=run.connection_id)
-        figures = {
-            "reservations read": run.reservations_seen,
-            "bookings listed": run.bookings_seen,
-            "versions submitted": run.versions_submitted,
-            "records submitted": run.records_submitted,
-            "made a new guest": run.guests_created,
-            "joined a known guest": run.guests_attached,
-            "merged guests": run.guests_merged,
-            "were duplicates": run.duplicates,
-            "had flawed data or no identifier": run.flagged_for_review,
-            "contacts withheld": run.contacts_withheld,
-            "reviews queued": run.reviews_queued,
-            "objects with nobody on them": objects.without_people().count(),
-            "errors": run.errors,
-        }
     head = f"{run.connection_id}: {run.get_kind_display()} {run.outcome.lower()} after {took:.1f} s"
-    rows = [f"  {number:>9,}  {name}" for name, number in figures.items()]
-    return "\n".join([f"{head}. {run.last_error}".strip(), *rows])
+    lines = [f"{head}. {run.last_error}".strip()]
+
+    figures = refresh_figures(run) if run.kind == Run.Kind.REFRESH else sync_figures(run)
+    for name, number in figures.items():
+        lines.append(f"  {number:>9,}  {name}")
+    if run.errors or run.outcome == Run.Outcome.FAILED:
+        lines.append(f"{run.connection_id}: run `status` to see what to do next.")
+    return "\n".join(lines)
+
+
+def refresh_figures(run: Run) -> dict[str, int]:
+    splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person()
+    return {
+        "guest ids checked": run.done,
+        "splits for you to decide, under Splits in the console": splits.count(),
+        "errors": run.errors,
+    }
+
+
+def sync_figures(run: Run) -> dict[str, int]:
+    """The indented ones are about the records."""
+    objects = ApaleoObject.objects.filter(connection=run.connection_id)
+    return {
+        "reservations read": run.reservations_seen,
+        "bookings read": run.bookings_seen,
+        "reservations and bookings sent, as new or changed": run.versions_submitted,
+        "records sent, one for each person on them": run.records_submitted,
+        "  made a new guest": run.guests_created,
+        "  joined a known guest": run.guests_attached,
+        "  merged several guests into one": run.guests_merged,
+        "  had flawed data, or nothing to match on": run.flagged_for_review,
+        "records that the engine had already": run.duplicates,
+        "emails, phones and id documents withheld from matching": run.contacts_withheld,
+        "possible matches to review in the engine": run.reviews_queued,
+        "reservations and bookings with nobody on them": objects.without_people().count(),
+        "errors": run.errors,
+    }

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
-from connections.clients.errors import Denied, RemoteError
-from connections.config import configs
+from connections.clients.errors import Denied, RemoteError, Side, Unavailable, WrongAccount
 from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
@@ -31,10 +30,10 @@ def checks(clients: Clients) -> Iterator[Check]:
     """A side whose first step fails is not asked again."""
     sides: list[dict[str, Step]] = [
         {
-            "token and account": account,
+            "credentials": account,
             "properties": properties,
-            "reading": people,
-            "subscriptions": subscriptions,
+            "reservations": people,
+            "webhook": subscriptions,
         },
         {"engine": key, "tenant": objects},
     ]
@@ -43,16 +42,32 @@ def checks(clients: Clients) -> Iterator[Check]:
             try:
                 yield from step(clients)
             except RemoteError as error:
-                yield Check(FAILED, subject, str(error))
+                yield Check(FAILED, subject, f"{error}. {next_step(error)}")
                 if place == 0:
                     break
 
 
+def next_step(error: RemoteError) -> str:
+    if isinstance(error, WrongAccount):
+        return "Check whether this entry has another hotel's credentials"
+    if error.side == Side.ENGINE and isinstance(error, Denied):
+        return "Check engineApiKey"
+    if error.side == Side.ENGINE:
+        return "Check engineBaseUrl, and that the engine is running"
+    if isinstance(error, Unavailable):
+        return "Check that this machine can reach Apaleo, and try again"
+    return "Check apaleoClientId and apaleoClientSecret, and the client's permissions in Apaleo"
+
+
 def account(clients: Clients) -> Iterator[Check]:
     outcome = clients.check_account()
-    yield Check(OK, "token", "Apaleo accepts the credentials")
+    yield Check(OK, "credentials", "Apaleo accepts them")
     if outcome == Connection.AccountCheck.FORBIDDEN:
-        yield Check(WARNING, "account", "the client may not read it, so it cannot be checked")
+        detail = (
+            "the Apaleo client may not read which account it belongs to. "
+            f"Check yourself that its credentials are those of {clients.config.apaleo_account}"
+        )
+        yield Check(WARNING, "account", detail)
     else:
         yield Check(OK, "account", f"the credentials belong to {clients.config.apaleo_account}")
 
@@ -61,10 +76,14 @@ def properties(clients: Clients) -> Iterator[Check]:
     in_account = clients.apaleo.properties()
     listed = clients.config.apaleo_property_ids
     if in_account is None:
-        detail = "they cannot be listed; a sync works without, but cannot tell Test from Live"
+        detail = (
+            "the Apaleo client may not list them, so those in Test would be sent too. "
+            "Let it read properties, or name the live ones in apaleoPropertyIds"
+        )
         yield Check(WARNING, "properties", detail)
     elif unknown := [property_id for property_id in listed if property_id not in in_account]:
-        yield Check(FAILED, "properties", f"the account has no {', '.join(unknown)}")
+        detail = f"the account has no {', '.join(unknown)}. Correct apaleoPropertyIds"
+        yield Check(FAILED, "properties", detail)
     else:
         taken = [property_id for property_id, is_taken in in_account.items() if is_taken]
         detail = ", ".join(listed or taken) or "the account has none"
@@ -79,17 +98,19 @@ def people(clients: Clients) -> Iterator[Check]:
     full_pages = apaleo.first_reservation().count // PAGE_SIZE
     page = apaleo.reservations(number=max(full_pages, 1))
     booking_count = apaleo.bookings(size=1).count
-    yield Check(OK, "reading", f"{page.count:,} reservations, {booking_count:,} bookings")
+    yield Check(OK, "reservations", f"{page.count:,} found, and {booking_count:,} bookings")
 
     reads = fetch.of_documents(RESERVATION, page.items, page.asked, apaleo)
     versions = [fetched.version for fetched in reads if fetched.version]
     guests = [person for version in versions for person in version.people]
     if not versions:
-        yield Check(WARNING, "personal data", "there is no reservation to tell from")
+        detail = "the account has no reservation to check it on. Run this again once it has one"
+        yield Check(WARNING, "personal data", detail)
     elif any(any(person.identity) for person in guests):
-        yield Check(OK, "personal data", "it comes through; `preview` tells what would be sent")
+        yield Check(OK, "personal data", "Apaleo gives it. `preview` shows what would be sent")
     else:
-        yield Check(FAILED, "personal data", "none comes through; set the client to Retrieve")
+        detail = "Apaleo gives no names or contacts. In Apaleo, set the client to Retrieve them"
+        yield Check(FAILED, "personal data", detail)
 
 
 def subscriptions(clients: Clients) -> Iterator[Check]:
@@ -98,24 +119,23 @@ def subscriptions(clients: Clients) -> Iterator[Check]:
     except Denied as error:
         yield Check(
             FAILED,
-            "subscriptions",
-            f"the client may not list them, so no change would be delivered: {error}",
+            "webhook",
+            f"the Apaleo client may not list subscriptions, so no change would be reported: {error}"
+            ". Give it that permission in Apaleo",
         )
     else:
-        yield Check(OK, "subscriptions", "the client may list them")
+        yield Check(OK, "webhook", "the Apaleo client may list subscriptions")
 
 
 def key(clients: Clients) -> Iterator[Check]:
     clients.engine.ping()
     yield Check(OK, "engine", "it accepts the key")
 
-    others = []
-    for name, config in configs().items():
-        has_same_key = config.engine_api_key == clients.config.engine_api_key
-        if has_same_key and name != clients.connection.name:
-            others.append(name)
-    if others:
-        detail = f"{', '.join(others)} has the same, so their guests go into one tenant"
+    if others := clients.connection.others_with_its_key:
+        detail = (
+            f"it is also used by {', '.join(others)}, so their guests go into one tenant. "
+            "If that is not meant, correct engineApiKey before the first sync"
+        )
         yield Check(WARNING, "engine key", detail)
 
 
@@ -129,13 +149,19 @@ def objects(clients: Clients) -> Iterator[Check]:
     state = TenantState.objects.get(connection=connection)
     evidence = look_for(clients, slots)
     if cause := cause_to_stop(clients, state, evidence):
-        advice = f"correct the file or the variables, or run `refill {connection}`"
-        yield Check(FAILED, "tenant", f"{cause}; {advice}")
+        advice = (
+            "Correct the connections file or the variables. "
+            f"If you mean to fill a new or emptied tenant, run `refill {connection}`"
+        )
+        yield Check(FAILED, "tenant", f"{cause}. {advice}")
     elif evidence.missing:
-        detail = f"it lacks {len(evidence.missing)} of {len(slots)} sampled objects; run `verify`"
+        detail = (
+            f"it lacks {len(evidence.missing)} of {len(slots)} sampled reservations and bookings. "
+            f"Run `verify {connection} --repair` to send them again"
+        )
         yield Check(WARNING, "tenant", detail)
     else:
-        yield Check(OK, "tenant", "it holds this connection's objects")
+        yield Check(OK, "tenant", "it has this connection's reservations and bookings")
 
 
 def objects_from_elsewhere(clients: Clients) -> Check:
@@ -144,7 +170,7 @@ def objects_from_elsewhere(clients: Clients) -> Check:
     step = len(listed) // WIDE_SAMPLE + 1
     keys = [Key(RESERVATION, document["id"]) for document in listed[::step]]
     if any(clients.engine.rosters(keys).values()):
-        return Check(OK, "tenant", "it holds objects of this account, which a full sync adopts")
-    return Check(
-        OK, "tenant", "it holds no sampled object yet; be sure that the key is this hotel's"
-    )
+        detail = "it has reservations of this account already. A sync sends only what differs"
+    else:
+        detail = "it has none of the sampled reservations yet. Be sure that the key is this hotel's"
+    return Check(OK, "tenant", detail)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -13,7 +14,7 @@ from sync.mapping.records import Kind
 from sync.mapping.versions import Key
 from sync.people.contacts import Identifier
 from sync.people.directory import Directory
-from sync.people.guests import Guest
+from sync.people.guests import Entry, Guest
 from sync.people.plan import PlannedRecord, Reason
 from sync.people.planner import Planner
 
@@ -56,6 +57,7 @@ class Preview:
         self.withheld: dict[tuple[Kind, Reason], Examples] = defaultdict(Examples)
         self.records: list[PlannedRecord] = []
         self.records_by_contact: Counter[Identifier] = Counter()
+        self.first_users: dict[Identifier, Entry] = {}
         self.in_tenant: dict[Identifier, int] = {}
         """For each contact that the tenant has already, the records of its guests."""
 
@@ -84,6 +86,8 @@ class Preview:
             self.withheld[withholding.kind, withholding.reason].add(record.entry.key)
 
         self.records_by_contact.update(contacts)
+        for identifier in record.identifiers:
+            self.first_users.setdefault(identifier, record.entry)
         if not contacts:
             has_alias = any(contact.is_relay_alias for contact in record.entry.details.contacts)
             self.counts["alias" if has_alias else "none"] += 1
@@ -119,6 +123,7 @@ class Preview:
                 guests.update(self.directory.holders(contact))
         return guests
 
+    @cached_property
     def likely_duplicates(self) -> dict[Cause, Examples]:
         """Placeholders, and guests with no contact of their own whose name another guest has."""
         first_records: dict[Guest, PlannedRecord] = {}
@@ -137,14 +142,18 @@ class Preview:
             names.add(details.plain_name)
         return causes
 
+    def costliest_causes(self) -> list[Cause]:
+        duplicates = self.likely_duplicates
+        return sorted(duplicates, key=lambda cause: -duplicates[cause].count)[:COSTLIEST]
+
     def report(self) -> dict[str, Any]:
         withheld = []
         for (kind, reason), examples in sorted(self.withheld.items()):
             withheld.append({"kind": kind, "reason": reason} | examples.as_report())
 
-        duplicates = self.likely_duplicates()
+        duplicates = self.likely_duplicates
         costliest = []
-        for cause in sorted(duplicates, key=lambda cause: -duplicates[cause].count)[:COSTLIEST]:
+        for cause in self.costliest_causes():
             reason_name, contact = cause
             entry = {"cause": reason_name, "kind": contact.kind if contact else None}
             costliest.append(entry | duplicates[cause].as_report())

@@ -28,7 +28,7 @@ def rosters(rig):
 
 def verify(rig):
     command = rig.site.command("verify")
-    clean = re.findall(r"compared ([\d,]+) objects; 0 differ", command.stdout)
+    clean = re.findall(r"compared ([\d,]+) reservations and bookings; 0 differ", command.stdout)
     compared = sum(int(number.replace(",", "")) for number in clean)
     held = command.returncode == 0 and len(clean) == len(rig.hotels)
     findings = [line for line in command.stdout.splitlines() if "; 0 differ" not in line]

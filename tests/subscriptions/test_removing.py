@@ -125,7 +125,7 @@ def test_the_command_removes_and_restores(world):
     assert "there was no subscription" in subscription("remove", "lakeview")
     assert state(world) == ("REMOVED", 0)
 
-    assert subscription("restore", "lakeview") == "lakeview: the subscription is active.\n"
+    assert "lakeview: the subscription is active" in subscription("restore", "lakeview")
     assert state(world) == ("ACTIVE", 2)
 
 

@@ -64,7 +64,7 @@ def test_a_stopped_run_goes_on_from_its_cursor(world, how):
     second = world.command("full_sync")
 
     assert second.returncode == 0
-    assert "going on with the open full sync" in second.stdout
+    assert "continuing the unfinished full sync" in second.stdout
     assert Run.objects.get().outcome == "SUCCEEDED"
     assert world.apaleo.count("GET", "/bookings$") == booking_pages
     world.assert_converged()

@@ -24,7 +24,7 @@ def test_a_sound_connection_passes_and_nothing_is_written(world):
     passed, said = preflight()
 
     assert passed
-    assert "it holds no sampled object yet" in said
+    assert "it has none of the sampled reservations yet" in said
     writes = [r.path for r in world.apaleo.requests + world.engine.requests if r.method != "GET"]
     assert (writes, sorted(database_text())) == (["/connect/token"], sorted(before))
 
@@ -32,7 +32,7 @@ def test_a_sound_connection_passes_and_nothing_is_written(world):
 def test_it_tells_whether_the_tenant_holds_the_connections_objects(world):
     world.account.add_reservation()
     world.full_sync()
-    assert "it holds this connection's objects" in preflight()[1]
+    assert "it has this connection's reservations" in preflight()[1]
 
     world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
 
@@ -44,18 +44,19 @@ def test_it_tells_whether_the_tenant_holds_the_connections_objects(world):
 def test_it_warns_of_two_connections_with_one_key(world):
     world.connect("alpine", tenant=world.tenant)
 
-    assert "warning  engine key: alpine has the same" in preflight()[1]
+    assert "warning  engine key: it is also used by alpine" in preflight()[1]
 
 
 @pytest.mark.parametrize(
     ("entry", "client", "fault"),
     [
         ({"apaleoClientSecret": "wrong-secret"}, {}, "invalid_client"),
+        ({"apaleoClientId": "wrong-id"}, {}, "Check apaleoClientId"),
         ({"apaleoAccount": "OTHER"}, {}, "'LAKEVIEW', not 'OTHER'"),
         ({"apaleoPropertyIds": ["ZRH", "XYZ"]}, {}, "the account has no XYZ"),
         ({"engineApiKey": "wrong-key"}, {}, "engine: The engine answered 401"),
-        ({}, {"forbidden": ["reservations"]}, "reading: Apaleo answered 403"),
-        ({}, {"forbidden": ["subscriptions"]}, "the client may not list them"),
+        ({}, {"forbidden": ["reservations"]}, "reservations: Apaleo answered 403"),
+        ({}, {"forbidden": ["subscriptions"]}, "may not list subscriptions"),
         ({}, {"personal_data": False}, "set the client to Retrieve"),
     ],
 )

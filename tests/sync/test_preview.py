@@ -38,7 +38,8 @@ def test_it_foretells_the_sync_and_writes_nowhere(world):
     assert sorted(leaks.database_text()) == before
     assert leaks.found_in(text + str(found), leaks.private_values(world)) == []
     assert (found["recordsWithOnlyRelayAlias"], found["recordsWithoutIdentifier"]) == (1, 1)
-    assert f"2  emails withheld as another person's, such as on {stays[1]}, {stays[2]}" in text
+    examples = f"e.g. on {stays[1]}, {stays[2]}"
+    assert f"2  emails withheld because someone else has them, {examples}" in text
     run = world.full_sync()
     assert found["guests"] == len(world.tenant.graph.guests)
     assert (found["records"], found["withheld"][0]["count"]) == (
@@ -81,17 +82,33 @@ def test_it_names_the_entries_that_cost_most_duplicates(world):
 
     costs = [(entry["cause"], entry["count"]) for entry in found["costliestEntries"]]
     assert (costs, found["likelyDuplicates"]) == ([("PLACEHOLDER", 3), ("RELAY", 1)], 4)
-    assert f"3  with a placeholder name, such as on {', '.join(unnamed)}" in text
-    assert f"1  with only a relay alias, such as on {by_agency}" in text
+    assert f"3  with a placeholder name, e.g. on {', '.join(unnamed)}" in text
+    assert f"1  with only an online agency's alias, e.g. on {by_agency}" in text
+
+
+def test_each_shared_email_is_named_by_who_has_it_and_not_by_its_value(world):
+    book = world.account.add_reservation
+    name = {"firstName": "Ottilie", "lastName": "Brandstetter"}
+    book(primaryGuest=name | {"email": "ottilie@example.org"}, age=99)
+    expected = []
+    for email in ("desk@lakeview.example", "tours@agency.example"):
+        owner = book(primaryGuest=world.account.person(email=email), age=90)
+        borrower = book(primaryGuest=name | {"email": email})
+        expected.append(f"1  with the email of the primary guest on {owner}, e.g. on {borrower}")
+
+    text = preview()
+
+    assert [line for line in expected if line not in text] == []
+    assert ".example" not in text
 
 
 def test_it_says_if_the_tenant_has_some_of_the_contacts_or_merges_by_likeness(world, regular):
-    assert "The tenant already has" not in preview()
+    assert "The engine already knows" not in preview()
     assert "autoMergeThreshold" not in preview()
 
     world.full_sync()
     world.tenant.graph.auto_merge_threshold = 0.9
 
     assert report()["contactsInTenant"] > 0
-    assert "The tenant already has" in preview()
+    assert "The engine already knows" in preview()
     assert "autoMergeThreshold is lowered to 0.9" in preview()

@@ -159,6 +159,16 @@ def test_refill_asks_first_and_then_fills_the_new_tenant(world, monkeypatch):
     assert "stopped" not in reasons(world)
 
 
+def test_refill_names_the_other_connections_that_fill_the_tenant(world, monkeypatch):
+    world.connect("alpine", tenant=world.tenant)
+    monkeypatch.setattr("sys.stdin", StringIO("no\n"))
+
+    with pytest.raises(CommandError, match="Nothing was changed"):
+        call_command("refill", "lakeview", stdout=(question := StringIO()))
+
+    assert "The same engineApiKey is used by alpine" in question.getvalue()
+
+
 def test_a_refill_into_the_same_tenant_sends_nothing_again(world):
     sent = world.tenant.received
 

@@ -42,7 +42,7 @@ def test_what_the_hash_rule_allows_is_no_difference(world, stays, verify):
     world.edit(stays[1], primaryGuest=None)
     world.tenant.merge(*(world.held(stay)[PRIMARY].guest_id for stay in (stays[0], stays[2])))
 
-    assert verify() == (True, "lakeview: compared 59 objects; 0 differ.\n")
+    assert verify() == (True, "lakeview: compared 59 reservations and bookings; 0 differ.\n")
 
 
 def test_a_difference_names_the_object_slot_and_field_and_nothing_is_sent(world, stays, verify):
@@ -53,7 +53,7 @@ def test_a_difference_names_the_object_slot_and_field_and_nothing_is_sent(world,
     clean, said = verify()
 
     assert not clean
-    assert f"reservation {stays[0]}: PRIMARY_GUEST differs in email\n" in said
+    assert f"reservation {stays[0]}, primary guest: differs in email\n" in said
     assert world.tenant.received == sent
 
 
@@ -97,7 +97,8 @@ def test_repair_leaves_a_split_to_a_person_and_reopens_no_decision(world, verify
     assert world.held(stay)[PRIMARY].status == "SPLIT"
 
     assert splits.decide(moved, moved.guest_id, "an operator", owner)
-    assert verify("--repair") == (True, "lakeview: compared 4 objects; 0 differ; 0 repaired.\n")
+    summary = "lakeview: compared 4 reservations and bookings; 0 differ; 0 repaired.\n"
+    assert verify("--repair") == (True, summary)
     assert world.held(stay)[PRIMARY].decided_by == "an operator"
 
 
@@ -115,5 +116,5 @@ def test_a_sample_compares_that_many_objects(world, stays, verify):
     world.change("lakeview", apaleoPropertyIds=["ZRH"])
     world.engine.requests.clear()
 
-    assert "compared 7 objects" in verify("--sample", "7")[1]
+    assert "compared 7 reservations and bookings" in verify("--sample", "7")[1]
     assert world.engine.count("GET", "/source-objects/") == 7

@@ -140,7 +140,7 @@ def test_a_command_gives_up_on_an_outage_and_leaves_its_run_open(world, monkeypa
         call_command("full_sync", stdout=StringIO(), stderr=StringIO())
 
     assert gave_up.value.returncode == 1
-    assert "The same command, or `serve`, goes on with the full sync" in log.text
+    assert "Run the command again to continue the full sync" in log.text
     assert not Run.objects.open().get().is_leased
     monkeypatch.undo()
     world.engine.heal()

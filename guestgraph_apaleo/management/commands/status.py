@@ -20,17 +20,29 @@ from sync.management.progress import describe
 from sync.models.state import older
 
 COLOURS = {"OK": "green", "WARNING": "yellow", "FAILING": "red"}
-HEADINGS = ["Connection", "Health", "Subscription", "Pending", "Retry", "Splits", "Last activity"]
+HEADINGS = [
+    "Connection",
+    "Health",
+    "Webhook",
+    "Changes waiting",
+    "To retry",
+    "Splits to decide",
+    "Last activity",
+]
 
 
 class Command(BaseCommand):
-    help = "Show the status of every connection."
+    help = "Show how each connection is doing, with the cause and the next step for any problem."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true", help="as the ops API gives it")
         parser.add_argument(
-            "--check", action="store_true", help="exit 1 while any connection is FAILING"
+            "--json", action="store_true", help="print the JSON that the API's /status gives"
+        )
+        parser.add_argument(
+            "--check",
+            action="store_true",
+            help="for monitoring: exit with 1 if any connection is FAILING",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -47,7 +59,7 @@ class Command(BaseCommand):
 
         failing = [status.connection.name for status in current if status.health.state == FAILING]
         if options["check"] and failing:
-            raise CommandError(f"FAILING: {', '.join(failing)}.")
+            raise CommandError(f"FAILING: {', '.join(failing)}. The output gives the causes.")
 
     def show(self, current: list[ConnectionStatus]) -> None:
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
@@ -89,7 +101,8 @@ def cells(status: ConnectionStatus) -> list[Text]:
 def notes(status: ConnectionStatus) -> list[str]:
     lines = list(status.health.reasons)
     for run in status.open_runs:
-        line = f"A {run.get_kind_display()} is open: {describe(run.done, run.total, run.speed)}."
+        progress = describe(run.done, run.total, run.speed)
+        line = f"A {run.get_kind_display()} is in progress. Read so far: {progress}."
         if run.waits_for:
             line += f" {run.waits_for}."
         lines.append(line)

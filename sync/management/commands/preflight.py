@@ -9,7 +9,10 @@ from sync.tenant import preflight
 
 
 class Command(ConnectionsCommand):
-    help = "Check credentials, permissions and the tenant. It changes nothing."
+    help = (
+        "Check that a connection's Apaleo credentials, permissions and engine key work. It "
+        "changes nothing, so it is safe with a draft of the connections file."
+    )
     only_looks = True
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:

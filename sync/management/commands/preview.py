@@ -11,36 +11,39 @@ from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.management.progress import progress
+from sync.management.roles import role_name
 from sync.models import WithheldContact
 from sync.tenant import verify
-from sync.tenant.preview import Preview
+from sync.tenant.preview import Cause, Preview
 
 REASONS = {
-    "SHARED": "as another person's",
-    "PLACEHOLDER": "from placeholder names",
-    "FILLER": "as filler",
-    "RELAY": "as relay aliases",
+    "SHARED": "withheld because someone else has them",
+    "PLACEHOLDER": "withheld because the name is a placeholder such as TBA",
+    "FILLER": "withheld because they are fillers such as noemail@ or 000000",
+    "RELAY": "withheld because they are an online agency's aliases",
 }
 CAUSES = {
-    "SHARED": "with one {kind} that is another person's",
     "PLACEHOLDER": "with a placeholder name",
-    "FILLER": "with only filler values",
-    "RELAY": "with only a relay alias",
+    "FILLER": "with only filler contacts",
+    "RELAY": "with only an online agency's alias",
     "NO_CONTACT": "with a name alone",
 }
 
 
 class Command(ConnectionsCommand):
-    help = "Read the whole account, and tell what a first full sync would send and withhold."
+    help = (
+        "Read the whole Apaleo account, and show what a first full sync would send, which "
+        "contacts it would withhold, and how many guests that makes. It sends nobody."
+    )
     only_looks = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--json", action="store_true", help="print one JSON document")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
         parser.add_argument(
             "--set-threshold",
             action="store_true",
-            help="raise the tenant's reviewThreshold as advised; it is never lowered",
+            help="raise the engine's reviewThreshold as advised, so that regulars stay one guest",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -70,62 +73,78 @@ class Command(ConnectionsCommand):
             )
         self.reports.append(report)
         if not options["json"]:
-            self.stdout.write("\n".join(lines(report)))
+            self.stdout.write("\n".join(lines(preview, report)))
         return True
 
 
-def lines(report: dict[str, Any]) -> Iterator[str]:
+def lines(preview: Preview, report: dict[str, Any]) -> Iterator[str]:
     records = report["records"]
     yield (
-        f"{report['id']}: a first full sync sends {records:,} records, from "
+        f"{report['id']}: a first full sync sends {records:,} records, one for each person on "
         f"{report['reservations']:,} reservations and {report['bookings']:,} bookings. "
         f"They make {report['guests']:,} guest{pluralize(report['guests'])}."
     )
     if left_out := report["propertiesLeftOut"]:
-        yield f"  Left out while in Test: {', '.join(left_out)}"
+        yield f"  Properties left out while they are in Test: {', '.join(left_out)}"
     for member, what in (
-        ("recordsWithOnlyRelayAlias", "only a relay alias"),
-        ("recordsWithoutIdentifier", "no contact of their own"),
+        ("recordsWithOnlyRelayAlias", "only an online agency's email alias"),
+        ("recordsWithoutIdentifier", "no email, phone or id document of their own"),
     ):
         share = report[member] / max(records, 1)
         yield f"  {report[member]:>9,}  ({share:.1%}) have {what}"
+    if report["withheld"]:
+        yield "So that no strangers become one guest, the engine will not match on these:"
     for entry in report["withheld"]:
-        what = f"{WithheldContact.KINDS[entry['kind']]}s withheld {REASONS[entry['reason']]}"
+        what = f"{WithheldContact.KINDS[entry['kind']]}s {REASONS[entry['reason']]}"
         yield counted(entry, what)
-    yield from duplicate_lines(report)
+    yield from duplicate_lines(preview)
     yield from tenant_lines(report)
     yield from threshold_lines(report)
 
 
 def counted(entry: dict[str, Any], what: str) -> str:
     examples = ", ".join(example["id"] for example in entry["examples"])
-    return f"  {entry['count']:>9,}  {what}, such as on {examples}"
+    return f"  {entry['count']:>9,}  {what}, e.g. on {examples}"
 
 
-def duplicate_lines(report: dict[str, Any]) -> Iterator[str]:
-    if not report["likelyDuplicates"]:
+def duplicate_lines(preview: Preview) -> Iterator[str]:
+    duplicates = preview.likely_duplicates
+    if not duplicates:
         return
+    total = sum(examples.count for examples in duplicates.values())
     yield (
-        f"{report['likelyDuplicates']:,} of the guests are likely duplicates. Entering their own "
-        "email or phone in Apaleo before the sync joins them:"
+        f"{total:,} of the guests are probably duplicates. To avoid that, enter their own email or "
+        "phone in Apaleo before the sync. The largest groups:"
     )
-    for entry in report["costliestEntries"]:
-        kind = WithheldContact.KINDS.get(entry["kind"])
-        yield counted(entry, CAUSES[entry["cause"]].format(kind=kind))
+    for cause in preview.costliest_causes():
+        yield counted(duplicates[cause].as_report(), describe(preview, cause))
+
+
+def describe(preview: Preview, cause: Cause) -> str:
+    """A shared contact is named by where it is first used, since its value may not be shown."""
+    reason, contact = cause
+    if contact is None:
+        return CAUSES[reason]
+
+    kind = WithheldContact.KINDS[contact.kind]
+    entry = preview.first_users.get(contact)
+    if entry is None:
+        return f"with someone else's {kind}"
+    return f"with the {kind} of the {role_name(entry.slot)} on {entry.key.id}"
 
 
 def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
     if report["contactsInTenant"]:
         yield (
-            f"The tenant already has {report['contactsInTenant']:,} of these contacts. Those "
-            "people join the guests that it has, where the names agree. If that comes as a "
-            "surprise, check that engineApiKey is this hotel's."
+            f"The engine already knows {report['contactsInTenant']:,} of these contacts. Where the "
+            "names agree, those people join the guests that it has. If you expected an empty "
+            f"tenant, check that the engineApiKey of {report['id']} is this hotel's."
         )
     if report["autoMergeThreshold"] < 1:
         yield (
             f"The tenant's autoMergeThreshold is lowered to {report['autoMergeThreshold']}, so the "
-            "engine joins people with like names by itself, whatever is withheld. Have it set to "
-            "1 before you sync."
+            "engine merges people with similar names by itself, whatever is withheld. Ask the "
+            f"engine's administrator to set it to 1 before you sync {report['id']}."
         )
 
 
@@ -133,15 +152,16 @@ def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
     regulars = report["guestsPastThreshold"]
     yield (
-        f"{regulars:,} regular guest{pluralize(regulars)} would pass the reviewThreshold of "
-        f"{threshold}; the most frequent has {report['mostRecordsOnOneIdentifier']:,} records."
+        f"The engine stops matching on an email or phone after {threshold} records (its "
+        f"reviewThreshold). {regulars:,} regular guest{pluralize(regulars)} would pass that; the "
+        f"most frequent has {report['mostRecordsOnOneIdentifier']:,} records."
     )
     if report["thresholdSet"] not in (None, threshold):
         yield f"The tenant's reviewThreshold is now {report['thresholdSet']}."
     elif advised > threshold:
         yield (
-            "Past the threshold, a regular's next stay is a new guest, and queues reviews. "
-            f"Set it to {advised} before you sync, with `preview {report['id']} --set-threshold`."
+            "Past it, each further stay becomes a new guest that someone has to review. "
+            f"Before you sync, raise it to {advised} with `preview {report['id']} --set-threshold`."
         )
     else:
         yield "The threshold is high enough."

@@ -2,39 +2,54 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.template.defaultfilters import pluralize
 
 from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
+from connections.models import Connection
 from sync.models import HeldGuestId
 from sync.tenant.refill import refill
 
 
 class Command(BaseCommand):
-    help = "Drop a connection's state, and request a full sync into the tenant that the file names."
+    help = (
+        "Forget what a connection has sent, and send its whole Apaleo account to the tenant of "
+        "its engineApiKey. Use it when that tenant is new or was emptied. It cannot be undone."
+    )
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--yes", action="store_true", help="do not ask first")
+        parser.add_argument("name", metavar="NAME", help="the connection")
+        parser.add_argument("--yes", action="store_true", help="do not ask for confirmation")
 
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
         connection = chosen(name)
         if not yes:
-            config = connection.config
-            held = HeldGuestId.objects.filter(connection=connection)
-            confirm(
-                self.stdout,
-                name,
-                f"This drops the {held.count():,} held guest ids of {name}, with all decisions on "
-                f"splits. The whole account {config.apaleo_account} then goes to the tenant of its "
-                f"engineApiKey at {config.engine_base_url}, which cannot be undone.",
-            )
+            confirm(self.stdout, name, effect(connection))
         try:
             refill(connection, BY_COMMAND)
         except (RemoteError, Stopped) as error:
-            raise CommandError(f"{name}: {error}. Nothing was dropped.") from None
+            raise CommandError(
+                f"{name}: {error}. Nothing was changed. Mend that, and run `refill {name}` again."
+            ) from None
         self.stdout.write(
-            f"{name}: the state is dropped, and a full sync is requested. "
-            f"`serve` runs it, or `full_sync {name}` does."
+            f"{name}: the connection starts afresh, and will send what the tenant lacks. "
+            f"A running `serve` starts on that now; without one, run `full_sync {name}`."
         )
+
+
+def effect(connection: Connection) -> str:
+    config = connection.config
+    held = HeldGuestId.objects.filter(connection=connection).count()
+    text = (
+        f"This deletes the {held:,} stored guest id{pluralize(held)} of {connection}, and your "
+        f"decisions on splits. Everyone in the Apaleo account {config.apaleo_account} is then sent "
+        f"to the tenant of its engineApiKey at {config.engine_base_url}. That cannot be undone."
+    )
+    if others := connection.others_with_its_key:
+        text += (
+            f" The same engineApiKey is used by {', '.join(others)}, so their guests and those of "
+            f"{connection} go into one tenant. If that is not meant, correct the key first."
+        )
+    return text

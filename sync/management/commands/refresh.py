@@ -3,5 +3,8 @@ from sync.models import Run
 
 
 class Command(RunCommand):
-    help = "Read each held guest id from the engine: follow merges and mark splits."
+    help = (
+        "Ask the engine about every guest id that the connector has stored. A merged guest's id "
+        "is replaced, and a split guest is listed under Splits for you to decide."
+    )
     kind = Run.Kind.REFRESH

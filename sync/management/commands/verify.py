@@ -12,19 +12,35 @@ from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.fetch import Fetched
 from sync.management.progress import progress
+from sync.management.roles import role_name
 from sync.tenant import verify
 from sync.tenant.check import make_ready
 
-CLASH = " (the engine keeps its first records of a version, so edit it in Apaleo)"
+CLASH = (
+    ". The engine takes new people only with a newer modification time, so edit it in Apaleo; "
+    "any edit will do"
+)
 
 
 class Command(ConnectionsCommand):
-    help = "Compare Apaleo with the engine's rosters and the held guest ids."
+    help = (
+        "Compare the people on each reservation and booking in Apaleo with those in the engine, "
+        "and check their stored guest ids. Without --repair it changes nothing."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--sample", type=int, metavar="N", help="only N objects, at random")
-        parser.add_argument("--repair", action="store_true", help="submit those that differ")
+        parser.add_argument(
+            "--sample",
+            type=int,
+            metavar="N",
+            help="compare only N reservations and bookings, chosen at random",
+        )
+        parser.add_argument(
+            "--repair",
+            action="store_true",
+            help="mend those that differ, sending them again if need be",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.only_looks = not options["repair"]
@@ -55,11 +71,12 @@ class Command(ConnectionsCommand):
         if should_repair and is_clean and not sample_size:
             connection.tenant.store(lacks_objects=False)
 
-        summary = f"compared {counts['compared']:,} objects; {counts['differ']:,} differ"
+        summary = f"compared {counts['compared']:,} reservations and bookings"
+        summary += f"; {counts['differ']:,} differ"
         if should_repair:
             summary += f"; {counts['repaired']:,} repaired"
         elif not is_clean:
-            summary += ". Run it with --repair to mend what can be"
+            summary += f". To mend them, run `verify {connection} --repair`"
         self.stdout.write(f"{connection}: {summary}.")
         return is_clean
 
@@ -69,17 +86,30 @@ class Command(ConnectionsCommand):
         compared, findings = verify.differing(clients, reads)
         counts = Counter(read=len(reads), compared=compared, differ=len(findings))
         for finding in findings:
-            advice = CLASH if finding.comparison.clashes else ""
-            self.stdout.write(f"{clients.connection}: {finding}{advice}")
+            self.stdout.write(f"{clients.connection}: {describe(finding)}")
         if not findings or not should_repair:
             return counts
 
         verify.repair(clients, findings)
         _, remaining = verify.differing(clients, [finding.fetched for finding in findings])
         for finding in remaining:
-            self.stdout.write(f"{clients.connection}: {finding.fetched.key}: not repaired")
+            self.stdout.write(
+                f"{clients.connection}: {finding.fetched.key} could not be repaired. "
+                "Search for its id in the console, whose page says why."
+            )
         counts["repaired"] = len(findings) - len(remaining)
         return counts
+
+
+def describe(finding: verify.Finding) -> str:
+    differences = []
+    for slot, difference in finding.differences.items():
+        differences.append(f"{role_name(slot)}: {difference}")
+
+    line = f"{finding.fetched.key}, {'; '.join(differences)}"
+    if finding.comparison.clashes:
+        line += CLASH
+    return line
 
 
 def open_clients(connection: Connection, should_repair: bool) -> Clients:
