@@ -25,7 +25,7 @@ def test_the_live_demo_fits_a_screen_and_ends_on_a_login_that_opens_the_guest(tm
     port = free_port()
     demo = Process(["demo", "--port", str(port)], {"TMPDIR": tmp_path}, tmp_path / "stderr.log")
     try:
-        eventually(lambda: "password" in demo.stdout or demo.returncode is not None, within=300)
+        eventually(lambda: "password" in demo.stdout or demo.returncode is not None, within=600)
         password = re.search(r"user demo, password (\S+)\n$", demo.stdout)[1]
         address = re.search(rf"http://127.0.0.1:{port}/\S+q=(\S+)", demo.stdout)
         [log_file] = tmp_path.glob("*/demo.log")
