@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from guestgraph_apaleo import storage
+from guestgraph_apaleo import __version__, storage
 from guestgraph_apaleo.environment import Environment
 
 django_stubs_ext.monkeypatch()
@@ -164,7 +164,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "GuestGraph Apaleo connector",
     "DESCRIPTION": "The ops API, and the webhook that Apaleo posts to.",
-    "VERSION": "0.2.0",
+    "VERSION": __version__,
     "OAS_VERSION": "3.1.0",
     "SERVERS": [{"url": public.path or "/"}],
     "SERVE_AUTHENTICATION": [],

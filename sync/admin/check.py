@@ -96,7 +96,7 @@ def compared(finding: verify.Finding, is_failing: bool) -> Check:
 
     slot_lines = []
     for slot in sorted(slots, key=place):
-        slot_lines.append((str(slot), differences.get(slot, "")))
+        slot_lines.append((str(slot).capitalize(), differences.get(slot, "")))
 
     if not differences:
         return Check(key, "Apaleo and the engine agree.", "good", slot_lines)

@@ -8,7 +8,7 @@ from django.db.models import Case, Count, F, Min, Q, Value, When, Window
 from django.db.models.functions import DenseRank
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from django.utils.text import capfirst
 
 from connections.admin import filters
@@ -106,7 +106,7 @@ class WithheldAdmin(ReadOnlyAdmin):
     times = column("withheld from", lambda row: f"{row.slots:,} record{pluralize(row.slots)}")
 
     # For single rows, on the pages of an object and of a guest.
-    slot_name = column("role", lambda row: format_html('<span class="id">{}</span>', row.slot))
+    slot_name = column("role", lambda row: capfirst(str(row.slot)))
     about = column("stay and role", slot_link)
     contact = column("kind", lambda row: capfirst(row.get_kind_display()))
     why = column("why", advice.explain)

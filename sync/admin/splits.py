@@ -22,9 +22,11 @@ from sync.templatetags.objects import guest_link, slot_link
 @admin.register(HeldGuestId)
 class SplitAdmin(ReadOnlyAdmin):
     heading = "Splits"
-    lead = "The engine split or retired these held guest ids. Only a person may say who is meant."
+    lead = (
+        "These guests were split or retired in the engine. Choose which guest each stay belongs to."
+    )
     when_empty = (
-        "No guest id awaits a person. A refresh looks for splits; start one on a connection."
+        "There is nothing to choose. Splits are found by a refresh, which runs every night."
     )
     list_display = ["state", "about", "of_connection", "held_id", "happened", "decision"]
     list_filter = [filters.ByConnection]
@@ -34,9 +36,9 @@ class SplitAdmin(ReadOnlyAdmin):
 
     kind = column("type", lambda held: held.object.object_type)
     state = column("state", lambda held: badge(held.status))
-    about = column("slot", slot_link)
+    about = column("stay and role", slot_link)
 
-    @admin.display(description="held guest id")
+    @admin.display(description="guest id")
     def held_id(self, held: HeldGuestId) -> str:
         return guest_link(held.connection_id, held.guest_id)
 
@@ -47,7 +49,7 @@ class SplitAdmin(ReadOnlyAdmin):
         if held.status == HeldGuestId.Status.ACTIVE:
             return f"The guest was split or retired, and {held.decided_by} chose who is meant."
         if held.guest_id in held.candidates:
-            return "The engine moved this slot's record from the held guest to another."
+            return "The engine moved this person's record to another guest."
         return "The engine split this guest into several."
 
     @admin.display(description="")
@@ -67,7 +69,7 @@ class SplitAdmin(ReadOnlyAdmin):
         try:
             return super().change_view(request, *more, **named)
         except Http404:
-            message = "That slot no longer awaits a person: it was submitted again or released."
+            message = "There is nothing left to choose there: the stay has changed since."
             messages.warning(request, message)
             return redirect(admin_url(HeldGuestId))
 
@@ -83,7 +85,7 @@ class SplitAdmin(ReadOnlyAdmin):
 
     def choices(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
         if is_served(held):
-            with telling_faults(request, "Who owns the record is not known."):
+            with telling_faults(request, "The engine was not asked, so you cannot choose now."):
                 require_unpaused(held.connection)
                 engine = Clients.unchecked(held.connection, BRIEFLY).engine
                 offer = candidates.offered(engine, held)
@@ -97,14 +99,14 @@ class SplitAdmin(ReadOnlyAdmin):
         pick = request.POST.get("guest_id", "")
         by = request.user.get_username()
         has_seen = request.POST.get("seen", "") == last_decision(held)
-        slot = f"{held.slot} of {held.object}"
+        slot = f"The {held.slot} of {held.object}"
 
         with telling_faults(request, "Nothing was stored."):
             if splits.choose(held, pick, by, has_seen_last_choice=has_seen):
-                message = '{} now holds {}. <a href="{}">Change this choice</a>'
+                message = '{} is now the guest {}. <a href="{}">Change this choice</a>'
                 messages.success(request, format_html(message, slot, pick, admin_url(held)))
             else:
-                messages.info(request, f"{slot} holds {pick} already.")
+                messages.info(request, f"{slot} is the guest {pick} already.")
             return redirect(admin_url(HeldGuestId))
         return None
 

@@ -41,7 +41,7 @@ class Export:
         self.by = by
 
     def __iter__(self) -> Iterator[str]:
-        activity.record(self.name, self.by, f"exported the held guest ids as {self.format}")
+        activity.record(self.name, self.by, f"exported the guest ids as {self.format}")
         at = self.held.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
         def values(held: Held) -> list[object]:

@@ -47,7 +47,7 @@ def choose(held: HeldGuestId, guest_id: str, by: str, *, has_seen_last_choice: b
     with transaction.atomic():
         if not decide(held, guest_id, by, offer.owner):
             raise SlotChanged
-        what = f"chose {guest_id} for {held.slot} of {held.object}, in place of {held.guest_id}"
+        what = f"chose {guest_id} for the {held.slot} of {held.object}, in place of {held.guest_id}"
         activity.record(held.connection_id, by, what)
     return True
 

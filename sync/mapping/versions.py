@@ -25,7 +25,11 @@ class Slot(NamedTuple):
     position: int | None = None
 
     def __str__(self) -> str:
-        return self.role if self.position is None else f"{self.role}[{self.position}]"
+        """Such as "booker" or "additional guest 1". It counts from 1, as people do."""
+        name = self.role.lower().replace("_", " ")
+        if self.position is None:
+            return name
+        return f"{name} {self.position + 1}"
 
 
 class Identity(NamedTuple):

@@ -25,9 +25,9 @@ from sync.submit.path import Submission
 from sync.tenant.check import make_ready
 from sync.tenant.compare import Comparison, compare_all
 
-NOT_HELD = "no guest id is held for the engine's record"
-HELD_NEEDLESSLY = "a guest id is held for a slot that is gone"
-OTHER_OWNER = "the held guest id no longer owns the record"
+NOT_HELD = "the connector lacks the guest id"
+HELD_NEEDLESSLY = "the connector has a guest id, but nobody is there any more"
+OTHER_OWNER = "the engine has moved the record to another guest"
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,6 @@ class Finding:
     comparison: Comparison
     held: dict[Slot, HeldGuestId]
     differences: dict[Slot, str]
-
-    def __str__(self) -> str:
-        differences = "; ".join(f"{slot} {text}" for slot, text in self.differences.items())
-        return f"{self.fetched.key}: {differences}"
 
 
 def everything(apaleo: Apaleo) -> Iterator[list[Fetched]]:

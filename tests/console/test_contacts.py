@@ -46,7 +46,7 @@ def test_a_withheld_contact_links_to_the_guest_who_has_it(world, viewer):
     stay = add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL))
     [row] = withheld_rows(viewer, stay)
     why = "They count as two people: another first name"
-    assert row[:4] == ["PRIMARY_GUEST", "Email", holder.guest_id, why]
+    assert row[:4] == ["Primary guest", "Email", holder.guest_id, why]
     assert guest_page(holder.guest_id) in viewer.get(object_page(stay)).text
 
     WithheldContact.objects.update(guest_id="", difference="")

@@ -28,7 +28,7 @@ def test_the_export_is_downloaded_and_its_cursor_shown(world, operator):
     answer = operator.post(LAKEVIEW, {"action": "export", "confirmed": "yes", "format": "ndjson"})
     assert held.guest_id in b"".join(answer.streaming_content).decode()
     assert f"the cursor {answer['Changes-Cursor']}" in asked
-    assert "Exported the held guest ids as ndjson" in operator.get(ACTIVITY).text
+    assert "Exported the guest ids as ndjson" in operator.get(ACTIVITY).text
 
 
 def test_erasing_lists_the_records_first_and_keeps_the_list(world, operator, viewer):

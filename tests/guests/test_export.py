@@ -40,7 +40,7 @@ def test_an_export_and_the_feed_from_its_cursor_equal_the_held_ids(world, stays)
 
     assert len(reader.follow()) == 1
     assert reader.copy == held_now()
-    assert activity() == [("the command line", "Exported the held guest ids as ndjson")]
+    assert activity() == [("the command line", "Exported the guest ids as ndjson")]
 
 
 def test_an_export_has_the_members_of_the_feed(world, stays, tmp_path):

@@ -11,7 +11,6 @@ from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.management.progress import progress
-from sync.management.roles import role_name
 from sync.models import WithheldContact
 from sync.tenant import verify
 from sync.tenant.preview import Cause, Preview
@@ -130,7 +129,7 @@ def describe(preview: Preview, cause: Cause) -> str:
     entry = preview.first_users.get(contact)
     if entry is None:
         return f"with someone else's {kind}"
-    return f"with the {kind} of the {role_name(entry.slot)} on {entry.key.id}"
+    return f"with the {kind} of the {entry.slot} on {entry.key.id}"
 
 
 def tenant_lines(report: dict[str, Any]) -> Iterator[str]:

@@ -12,7 +12,6 @@ from connections.commands import ConnectionsCommand
 from connections.models import Connection
 from sync.fetch import Fetched
 from sync.management.progress import progress
-from sync.management.roles import role_name
 from sync.tenant import verify
 from sync.tenant.check import make_ready
 
@@ -104,7 +103,7 @@ class Command(ConnectionsCommand):
 def describe(finding: verify.Finding) -> str:
     differences = []
     for slot, difference in finding.differences.items():
-        differences.append(f"{role_name(slot)}: {difference}")
+        differences.append(f"{slot}: {difference}")
 
     line = f"{finding.fetched.key}, {'; '.join(differences)}"
     if finding.comparison.clashes:
