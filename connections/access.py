@@ -75,6 +75,6 @@ class Clients:
             raise WrongAccount(
                 Side.APALEO,
                 f"says the credentials belong to the account {actual[:40]!r}, not {expected!r}; "
-                "nothing is submitted until apaleoAccount or the credentials are corrected",
+                "nothing is sent until apaleoAccount or the credentials are corrected",
             )
         return AccountCheck.CONFIRMED

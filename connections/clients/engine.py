@@ -157,7 +157,7 @@ class Engine:
 
     def roster(self, object_type: str, object_id: str) -> Roster | None:
         path = f"/source-objects/{settings.ENGINE_SOURCE_SYSTEM}/{object_type}/{segment(object_id)}"
-        return self.read(Roster, path, "asked for a roster")
+        return self.read(Roster, path, "asked for the people of a stay")
 
     def guest(self, guest_id: str) -> Guest | None:
         return self.read(Guest, f"/guests/{segment(guest_id)}", "asked for a guest")

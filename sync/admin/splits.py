@@ -22,9 +22,7 @@ from sync.templatetags.objects import guest_link, slot_link
 @admin.register(HeldGuestId)
 class SplitAdmin(ReadOnlyAdmin):
     heading = "Splits"
-    lead = (
-        "These guests were split or retired in the engine. Choose which guest each stay belongs to."
-    )
+    lead = "These guests were split or retired in the engine. Choose whom each stay belongs to."
     when_empty = (
         "There is nothing to choose. Splits are found by a refresh, which runs every night."
     )

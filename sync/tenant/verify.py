@@ -91,7 +91,7 @@ def examine(clients: Clients, reads: Sequence[Fetched]) -> list[Finding]:
     reads = without_erased(clients, reads)
     for fetched in reads:
         if fetched.failure and fetched.failed_at == Side.ENGINE:
-            raise Unavailable(Side.ENGINE, f"cannot give the roster of {fetched.key}")
+            raise Unavailable(Side.ENGINE, f"cannot give the people of {fetched.key}")
     comparisons = compare_all(clients.engine, comparable(reads))
 
     rows = ApaleoObject.objects.named(clients.connection, comparisons).by_key()

@@ -149,7 +149,7 @@ def test_it_works_after_the_administrator_has_deleted_the_records(world, stay, a
     guest_id = world.held(stay)[PRIMARY].guest_id
     delete_in_the_engine(world, guest_id)
 
-    assert "2 held ids released" in command("erase", "lakeview", guest_id, "--yes")
+    assert "2 guest ids dropped" in command("erase", "lakeview", guest_id, "--yes")
 
     world.edit(stay, additionalGuests=[companion := world.account.person()])
     assert_stays_out(world, anna)

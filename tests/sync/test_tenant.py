@@ -129,7 +129,9 @@ def test_a_shell_with_the_wrong_source_system_harms_nothing(world):
 def test_a_404_from_something_in_front_of_the_engine_is_no_empty_tenant(world, content_type):
     world.engine.fail("", 404, b"{}", {"Content-Type": content_type}, times=None)
 
-    assert "The engine answered 404" in world.reconcile().last_error
+    world.see_through(world.start_run("RECONCILE"), most_waits=1)
+
+    assert "The engine answered 404" in world.connection().last_error_reason
     assert "stopped" not in reasons(world)
 
 

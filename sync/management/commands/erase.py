@@ -164,7 +164,7 @@ def as_line(record: Found) -> str:
 
 
 def as_released(count: int) -> str:
-    return f"{count:,} held id{pluralize(count)} released"
+    return f"{count:,} guest id{pluralize(count)} dropped"
 
 
 def senders(connection: Connection, records: list[Found]) -> dict[Key, str]:

@@ -15,7 +15,7 @@ from sync.guest_ids.export import FORMATS, Export
 
 
 class Command(BaseCommand):
-    help = "Write every held guest id, and tell the cursor from which the feed goes on."
+    help = "Write every guest id, and tell the cursor from which the feed goes on."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
