@@ -21,7 +21,10 @@ class BadCursor(ValueError):
 
 class CursorExpired(Exception):
     def __str__(self) -> str:
-        return "The feed no longer reaches back to this cursor. Export, and go on from there"
+        return (
+            "This cursor is too old, or the connector was restored from a backup. "
+            "Export, and go on from there"
+        )
 
 
 def cursor_at(change: Change) -> str:

@@ -100,7 +100,7 @@ def test_an_outage_is_told_in_plain_words(world, operator, side, named):
     assert f"Nothing could be compared. {named}" in press(operator, url, action="compare")
     assert f"It could not be processed. {named}" in press(operator, url, action="fetch")
     if side == "engine":
-        assert "Who owns the record is not known" in operator.get(f"{SPLITS}{held.pk}/change/").text
+        assert "you cannot choose now" in operator.get(f"{SPLITS}{held.pk}/change/").text
     else:
         assert "not removed. Apaleo" in press(operator, LAKEVIEW, action="remove", confirmed="yes")
 

@@ -11,7 +11,7 @@ def test_a_review_says_what_happened_and_links_each_candidates_other_stays(world
     held, _ = split_a_guest(world)
     [other] = set(world.account.reservations) - {held.object.object_id}
     page = viewer.get(f"{SPLITS}{held.pk}/change/").text
-    assert "record from the held guest to another" in page
+    assert "record to another guest" in page
     assert object_page(other) in page
 
 

@@ -29,7 +29,7 @@ def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, 
     with pytest.raises(CommandError, match="Nothing was changed"):
         call_command("erase", "lakeview", slot.guest_id, stdout=out)
 
-    assert f"{slot.source_record_id}  reservation {stay}  PRIMARY_GUEST" in out.getvalue()
+    assert f"{slot.source_record_id}  reservation {stay}  primary guest" in out.getvalue()
     assert f"booking {booking}  BOOKER" in out.getvalue()
     assert (held_now(), activity()) == (before, [])
 
@@ -149,7 +149,7 @@ def test_it_works_after_the_administrator_has_deleted_the_records(world, stay, a
     guest_id = world.held(stay)[PRIMARY].guest_id
     delete_in_the_engine(world, guest_id)
 
-    assert "2 guest ids dropped" in command("erase", "lakeview", guest_id, "--yes")
+    assert "taken off 2 place" in command("erase", "lakeview", guest_id, "--yes")
 
     world.edit(stay, additionalGuests=[companion := world.account.person()])
     assert_stays_out(world, anna)

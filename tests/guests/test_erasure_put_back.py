@@ -77,7 +77,7 @@ def test_a_backup_older_than_some_stays_sends_the_person_from_none(world, stay, 
     world.edit(later_stay, comment="A newer version than the list has")
     restore(world, backup)
 
-    assert "2 guest ids dropped" in put_back(world, kept)
+    assert "taken off 2 place" in put_back(world, kept)
     assert list(world.held(stay)) == [COMPANION]
     assert get(world, "changes", limit=500).json()["items"][-1]["cause"] == "ERASED"
 

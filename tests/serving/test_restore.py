@@ -102,7 +102,7 @@ def test_a_restore_brings_back_the_backup_and_sends_nobody_who_was_erased(site, 
 
     succeed(site, "pause", "lakeview")
     said = succeed(site, "erase", "lakeview", "--yes", "--put-back", kept)
-    assert "1 guest id dropped" in said
+    assert "taken off 1 place" in said
     site.serve()
     succeed(site, "resume", "lakeview")
     assert "; 0 differ" in succeed(site, "verify", "lakeview", "--repair")

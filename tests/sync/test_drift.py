@@ -178,7 +178,7 @@ def test_a_second_split_of_a_decided_slot_is_seen(world, decided, by):
         clients = Clients.open(world.connection(), RetryPolicy())
         verify.fetch_again(clients, Key("reservation", decided))
     else:
-        assert "no longer owns the record" in verified()
+        assert "has moved the record" in verified()
         verified("--repair")
 
     slot = world.held(decided)[PRIMARY]

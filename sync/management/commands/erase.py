@@ -164,7 +164,7 @@ def as_line(record: Found) -> str:
 
 
 def as_released(count: int) -> str:
-    return f"{count:,} guest id{pluralize(count)} dropped"
+    return f"taken off {count:,} place{pluralize(count)} on reservations and bookings"
 
 
 def senders(connection: Connection, records: list[Found]) -> dict[Key, str]:
@@ -189,5 +189,6 @@ def save_list(connection: Connection, guest: GuestRecords, path: Path, mode: str
             file.write(list_file.as_text(rows))
     except OSError as fault:
         raise CommandError(
-            f'Cannot write "{path}": {fault.strerror}. Run this again with another file.'
+            f'Cannot write "{path}": {fault.strerror}. Make its folder or name another file, and '
+            "run this again."
         ) from None

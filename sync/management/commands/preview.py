@@ -150,10 +150,13 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
 def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
     regulars = report["guestsPastThreshold"]
+    passing = f"{regulars:,} regular guest{pluralize(regulars)} would pass that"
+    if not regulars:
+        passing = "No guest passes that yet"
     yield (
         f"The engine stops matching on an email or phone after {threshold} records (its "
-        f"reviewThreshold). {regulars:,} regular guest{pluralize(regulars)} would pass that; the "
-        f"most frequent has {report['mostRecordsOnOneIdentifier']:,} records."
+        f"reviewThreshold). {passing}; the most frequent has "
+        f"{report['mostRecordsOnOneIdentifier']:,} records."
     )
     if report["thresholdSet"] not in (None, threshold):
         yield f"The tenant's reviewThreshold is now {report['thresholdSet']}."

@@ -77,6 +77,11 @@ class Command(ConnectionsCommand):
         elif not is_clean:
             summary += f". To mend them, run `verify {connection} --repair`"
         self.stdout.write(f"{connection}: {summary}.")
+        if skipped := counts["read"] - counts["compared"]:
+            self.stdout.write(
+                f"{connection}: {skipped:,} were skipped: they have nobody on them but erased "
+                "people, are at another property, or were edited just now."
+            )
         return is_clean
 
     def verify_page(
