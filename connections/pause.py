@@ -35,7 +35,9 @@ def pause_for_shared_key(connection: Connection) -> None:
         connection,
         ", ".join(connection.others_with_its_key),
     )
-    pause(connection.name, BY_CONNECTOR)
+    # Also over an operator's pause, since `reload` tells of those that the connector made.
+    connection.store(paused_at=timezone.now(), paused_by=BY_CONNECTOR)
+    activity.record(connection.name, BY_CONNECTOR, "paused the connection for its engine key")
 
 
 @transaction.atomic

@@ -29,6 +29,7 @@ __all__ = ["FAILING", "OK", "STATES", "WARNING", "Health", "judge"]
 
 Findings = Iterator[Finding]
 
+TRYING_AGAIN = "It is being tried again."
 # A refresh gives way to all other runs, so it may rest for long.
 RESTS_AT_MOST = {Run.Kind.REFRESH.value: timedelta(hours=12)}
 
@@ -71,7 +72,7 @@ def of_pause(facts: Facts) -> Findings:
     yield warning(
         f"Paused by {connection.paused_by}. Changes from Apaleo are kept until you resume it."
     )
-    if not facts.sync.has_synced and connection.others_with_its_key:
+    if connection.others_with_its_key and not facts.sync.has_synced:
         # Without the other's name, which a limited user may not see.
         yield warning(
             "Another connection has the same engineApiKey, so this hotel's guests would go into "
@@ -147,11 +148,13 @@ def of_inbox(facts: Facts) -> Findings:
     if not inbox.failures or is_told_elsewhere(inbox.wait_cause):
         return
 
+    # A reload or Retry has ended the wait.
+    step = next_step(inbox.wait_cause) if inbox.waits_until else TRYING_AGAIN
     waiting = ""
     if facts.pending:
         waiting = f"{facts.pending:,} change{pluralize(facts.pending, ' is,s are')} waiting."
     yield warning(
-        f"{inbox.wait_reason}. {next_step(inbox.wait_cause)}",
+        f"{inbox.wait_reason}. {step}",
         waiting,
         failing_if=inbox.is_failing or inbox.wait_cause == Cause.CREDENTIALS,
     )
@@ -233,7 +236,7 @@ def of_schedule(facts: Facts) -> Findings:
     if has_failed and not (listing and listing.progressed_at):
         step = next_step(state.last_failure_cause)
         if listing or state.next_run_at <= timezone.now():
-            step = "It is being tried again."
+            step = TRYING_AGAIN
         yield failing(f"The last full sync or reconciliation failed: {state.last_failure}. {step}")
     elif listing:
         return

@@ -231,7 +231,6 @@ class ApaleoObject(models.Model):
             return
 
         self.read_after = read_began
-        if self.dismissed_by:
-            self.due_at = None
-        else:
+        # A dismissed object is due only when it may have a new version, which must not be missed.
+        if self.due_at or not self.dismissed_by:
             self.due_at = timezone.now() + backoff(self.attempts)

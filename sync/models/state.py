@@ -16,6 +16,7 @@ from connections.clients.retry import backoff
 from connections.config import configs
 from connections.models import Connection, SharedRow, Subscription
 from connections.pause import pause_for_shared_key
+from sync.models.held import HeldGuestId
 from sync.models.runs import Run
 
 log = logging.getLogger(__name__)
@@ -85,8 +86,10 @@ class SyncState(SharedRow):
 
     @property
     def has_synced(self) -> bool:
-        """Whether it has ever sent a record, or completed a full sync."""
-        return bool(self.last_full_sync_at or self.connection.versions_submitted)
+        """Whether it has ever sent or adopted a record."""
+        if self.connection.versions_submitted:
+            return True
+        return HeldGuestId.objects.filter(connection=self.connection).exists()
 
     @property
     def starts_by_itself(self) -> bool:
@@ -209,7 +212,7 @@ def follow_the_file(connection: Connection, **signal: Any) -> None:
         state.request_full_sync(NEVER_SYNCED)
     if connection.name in configs():
         state.note_properties()
-    if not state.has_synced and connection.others_with_its_key:
+    if connection.others_with_its_key and not state.has_synced:
         pause_for_shared_key(connection)
 
 

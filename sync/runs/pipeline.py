@@ -49,12 +49,10 @@ def submit_steps(
                     return False
                 pipeline.wait_until_time_for_next_page(steps_ahead.has_next_ready)
             pipeline.finish_pages()
-        except RemoteError:
-            # What is on its way is still recorded, so that it need not be sent twice.
-            with suppress(RemoteError):
+        except (RemoteError, Stopped):
+            # If only Apaleo has failed, the pages that were read still go out.
+            with suppress(RemoteError, Stopped):
                 pipeline.finish_pages()
-            raise
-        except Stopped:
             pipeline.abandon_pages()
             raise
     return True
@@ -89,13 +87,13 @@ class Pipeline:
             self.on_page_recorded(page.step, bool(page.submission.batches))
 
     def abandon_pages(self) -> None:
-        """Records the request that is on its way, and withdraws those that have not begun."""
+        """Records the request that is on its way, and withdraws the rest."""
         self.sender.halt()
         for page in self.pages:
             with suppress(RemoteError, Stopped):
                 page.wait_for_answers()
             page.record_answers()
-            page.submission.withdraw_unsent()
+            page.submission.withdraw()
 
     def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
         """Looking it up too early would hold its claims and marks open for nothing."""

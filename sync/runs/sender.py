@@ -15,7 +15,7 @@ from sync.submit.send import Sent, send
 
 
 class Sender:
-    """It asks the database before each batch whether to go on, over a connection of its own."""
+    """It asks the database before each request whether to go on, over a connection of its own."""
 
     def __enter__(self) -> Self:
         self.failure: Exception | None = None
@@ -30,7 +30,7 @@ class Sender:
         self.thread.terminate()
 
     def halt(self) -> None:
-        """No batch begins once this has returned."""
+        """No request begins once this has returned."""
         with self.beginning:
             self.failure = self.failure or Stopped()
 
@@ -38,12 +38,14 @@ class Sender:
         return self.thread.apply_async(self.send, [submission, batch])
 
     def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
-        try:
+        def begin(request: Sequence[Claimed]) -> None:
             with self.beginning:
                 if self.failure:
                     raise self.failure
-                submission.begin(batch)
-            return send(submission.clients.engine, batch)
+                submission.begin(request)
+
+        try:
+            return send(submission.clients.engine, batch, begin)
         except Exception as error:
             self.failure = error
             raise

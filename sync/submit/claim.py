@@ -191,8 +191,8 @@ class Claim:
             self.settle(row, fetched, decision, comparison)
 
     def fail(self, row: ApaleoObject, fetched: Fetched) -> None:
-        # A dismissed object is due, or put to the engine, only for what may be its next version.
-        if row.due_at or fetched.failed_at == Side.ENGINE:
+        # The engine is asked about a dismissed object only once it has a new version.
+        if fetched.failed_at == Side.ENGINE:
             row.end_dismissal()
         reason = fetched.failure or WENT_BACK
         row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)

@@ -25,16 +25,19 @@ SHARE_FOR_READS = 0.25
 
 @transaction.atomic
 def take_due(clients: Clients, most: int, due_by: datetime) -> list[Key]:
-    """Takes new deliveries first and retries last. They fall due again if the caller dies."""
+    """The most urgent comes first. They fall due again if the caller dies."""
     if clients.apaleo.pace.is_slow:
         most = MOST_WHEN_THROTTLED
     objects = ApaleoObject.objects.filter(connection=clients.connection)
     due = objects.unsettled().filter(due_at__lte=due_by)
-    most_urgent = due.order_by("attempts", F("announced_at").asc(nulls_last=True), "due_at")[:most]
+    by_urgency = due.order_by("attempts", F("announced_at").asc(nulls_last=True), "due_at")
+    rows = list(by_urgency[:most])
+    # A retry may hang again, so it shares no round with an object that has not failed.
+    rows = [row for row in rows if not row.attempts] or rows
 
-    keys = due.filter(pk__in=most_urgent.values("pk")).locked().as_keys()
-    due.named(clients.connection, keys).update(due_at=timezone.now() + TAKEN_FOR)
-    return keys
+    taken = due.filter(pk__in=[row.pk for row in rows]).locked().as_keys()
+    due.named(clients.connection, taken).update(due_at=timezone.now() + TAKEN_FOR)
+    return [row.key for row in rows if row.key in taken]
 
 
 def submit_taken(clients: Clients, keys: Sequence[Key], run: Run | None = None) -> Submission:

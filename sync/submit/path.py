@@ -55,7 +55,7 @@ class Submission:
 
         self.batches = in_requests(self.claim.versions)
         self.unanswered = {claimed.version.key for claimed in self.claim.versions}
-        self.unsent = {claimed.version.key: claimed for claimed in self.claim.versions}
+        self.unsent = set(self.unanswered)
         self.stored: dict[Key, Sent] = {}
         self.failed = {row.key: row.reason for row in self.claim.failed}
         if self.prepared.plans and not self.unanswered:
@@ -65,16 +65,15 @@ class Submission:
     def complete(self) -> Self:
         try:
             for batch in self.batches:
-                self.begin(batch)
-                answered = send(self.clients.engine, batch)
+                answered = send(self.clients.engine, batch, self.begin)
                 self.record_answers(answered)
         except Stopped:
-            self.withdraw_unsent()
+            self.withdraw()
             raise
         return self
 
     def begin(self, batch: Sequence[Claimed]) -> None:
-        """Comes right before a batch's request. It raises if that must no longer be made."""
+        """Comes right before each request. It raises if that must no longer be made."""
         if self.clients.connection.is_paused_now():
             raise Paused
         if self.run and not self.run.row.open().exists():
@@ -84,11 +83,15 @@ class Submission:
             raise MarksLapsed
 
         for claimed in batch:
-            del self.unsent[claimed.version.key]
+            self.unsent.discard(claimed.version.key)
 
-    def withdraw_unsent(self) -> None:
-        withdraw(self.clients.connection, self.claim.token, list(self.unsent.values()))
-        self.unanswered -= self.unsent.keys()
+    def withdraw(self) -> None:
+        """Leaves what is not done to whoever asked for it: a delivery, a retry or the run."""
+        undone = [
+            claimed for claimed in self.claim.versions if claimed.version.key not in self.failed
+        ]
+        withdraw(self.clients.connection, self.claim.token, undone, self.unsent)
+        self.unanswered -= self.unsent
         self.close_or_renew_marks()
 
     def record_answers(self, answered: Sequence[Sent]) -> None:

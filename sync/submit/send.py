@@ -1,6 +1,6 @@
 """Posts claimed versions to the engine, outside any transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.conf import settings
@@ -15,6 +15,9 @@ from sync.submit.claim import Claimed
 RECORDS_PER_REQUEST = 100
 # The engine takes 5 MiB.
 BYTES_PER_REQUEST = 2 * 1024 * 1024
+
+Begin = Callable[[Sequence[Claimed]], None]
+"""Is called before each request with what that will carry, and raises to prevent it."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,9 @@ def in_requests(versions: Sequence[Claimed]) -> list[list[Claimed]]:
     return batches
 
 
-def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+def send(engine: Engine, batch: Sequence[Claimed], begin: Begin) -> list[Sent]:
     """Raises if the engine is at fault. A version that is at fault comes back with a refusal."""
-    answered = post(engine, batch)
+    answered = post(engine, batch, begin)
 
     refusals = {sent.refusal for sent in answered}
     if "internal-error" in refusals:
@@ -76,16 +79,20 @@ def send(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
     return [with_merges(engine, sent) for sent in answered]
 
 
-def post(engine: Engine, batch: Sequence[Claimed], may_repeat: bool = True) -> list[Sent]:
+def post(
+    engine: Engine, batch: Sequence[Claimed], begin: Begin, may_repeat: bool = True
+) -> list[Sent]:
     try:
         body = body_of(engine, batch)
     except RecursionError:
         if len(batch) > 1:
-            return post_halves(engine, batch)
+            return post_halves(engine, batch, begin)
+        begin(batch)
         return [Sent(batch[0], [], "nested too deeply")]
     if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
-        return post_halves(engine, batch)
+        return post_halves(engine, batch, begin)
 
+    begin(batch)
     record_count = sum(len(claimed.version.people) for claimed in batch)
     engine_without_retries = replace(engine, retry=engine.retry.without_retries())
     try:
@@ -93,7 +100,7 @@ def post(engine: Engine, batch: Sequence[Claimed], may_repeat: bool = True) -> l
     except (Throttled, OutOfTime):
         raise
     except RemoteError as error:
-        return find_the_culprit(engine, batch, error, may_repeat)
+        return find_the_culprit(engine, batch, begin, error, may_repeat)
     return results_by_version(batch, results)
 
 
@@ -120,7 +127,7 @@ def results_by_version(batch: Sequence[Claimed], results: list[Result]) -> list[
 
 
 def find_the_culprit(
-    engine: Engine, batch: Sequence[Claimed], error: RemoteError, may_repeat: bool
+    engine: Engine, batch: Sequence[Claimed], begin: Begin, error: RemoteError, may_repeat: bool
 ) -> list[Sent]:
     """A whole request has failed. Unless the engine is down, one version has spoilt it."""
     has_timed_out = isinstance(error, TimedOut)
@@ -128,19 +135,20 @@ def find_the_culprit(
         # Halving would cost a timeout each time. At the next attempt these go alone.
         raise error
 
+    begin([])
     engine.probe()
     if len(batch) > 1:
-        return post_halves(engine, batch)
+        return post_halves(engine, batch, begin)
     if may_repeat and not has_timed_out:
-        return post(engine, batch, may_repeat=False)
+        return post(engine, batch, begin, may_repeat=False)
 
     refusal = f"status {error.status}" if error.status else "no answer"
     return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
 
 
-def post_halves(engine: Engine, batch: Sequence[Claimed]) -> list[Sent]:
+def post_halves(engine: Engine, batch: Sequence[Claimed], begin: Begin) -> list[Sent]:
     half = len(batch) // 2
-    return post(engine, batch[:half]) + post(engine, batch[half:])
+    return post(engine, batch[:half], begin) + post(engine, batch[half:], begin)
 
 
 def with_merges(engine: Engine, sent: Sent) -> Sent:

@@ -1,15 +1,17 @@
-"""Takes back the claims of versions whose request never began, as after a pause or a cancel.
+"""Takes back what a submission had claimed and not finished, as after a pause or in an outage.
 
-Left claimed, they would fall due, and the inbox would send what a cancelled run had left.
+A claim makes its object due, so the inbox would otherwise send what a cancelled run had left. A run
+that goes on lists those objects again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
 from connections.models import Connection
+from sync.mapping.versions import BOOKING, Key
 from sync.models import ApaleoObject, TenantState
 from sync.models.objects import NOT_DISMISSED
 from sync.submit.claim import Claimed
@@ -27,21 +29,27 @@ SET_BY_A_CLAIM = [
 
 
 @transaction.atomic
-def withdraw(connection: Connection, token: UUID, unsent: Sequence[Claimed]) -> None:
+def withdraw(
+    connection: Connection, token: UUID, versions: Sequence[Claimed], unsent: Container[Key]
+) -> None:
+    """A version whose request has begun keeps its claim, since the engine may have a part of it."""
     TenantState.lock(connection)
-    still_ours = ApaleoObject.objects.filter(
-        pk__in=[claimed.row.pk for claimed in unsent], claim=token
-    )
-    by_key = {claimed.version.key: claimed for claimed in unsent}
+    by_key = {claimed.version.key: claimed for claimed in versions}
+    still_ours = ApaleoObject.objects.named(connection, by_key).filter(claim=token)
 
     with editing(connection, still_ours.as_keys()) as rows:
         for key, row in rows.items():
             before = by_key[key].row_before
-            for name in SET_BY_A_CLAIM:
-                setattr(row, name, getattr(before, name))
+            if key in unsent:
+                for name in SET_BY_A_CLAIM:
+                    setattr(row, name, getattr(before, name))
 
             if row.needs_read_after(by_key[key].fetched.asked.ours):
                 row.due_at = timezone.now()
             else:
                 row.read_after = before.read_after
                 row.due_at = before.due_at
+
+            # The list of bookings may have shifted by then. Its reservations will ask for it.
+            if key.type == BOOKING:
+                row.seen_at = None

@@ -41,3 +41,12 @@ def test_a_corrected_key_ends_the_warning_but_not_the_pause(world, copied):
 
     assert world.connection("alpine").paused_at
     assert "engineApiKey" not in health_of(world, "alpine")[1]
+
+
+def test_a_first_sync_that_found_nobody_does_not_confirm_a_key(world):
+    world.connect("alpine")
+    world.full_sync("alpine")
+
+    world.change("alpine", engineApiKey=world.tenant.key)
+
+    assert world.connection("alpine").paused_at

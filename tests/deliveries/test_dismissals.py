@@ -4,7 +4,6 @@ import pytest
 
 from deliveries.models import Delivery
 from guestgraph_apaleo.sandbox import Response
-from sync.models import ApaleoObject
 from tests.harness.health import health_of
 
 
@@ -43,7 +42,7 @@ def test_the_next_version_is_sent_even_if_its_first_read_fails(world, stay, fail
         world.engine.on("/guests$", fail_on_her_email)
         world.reconcile()
 
-    assert ApaleoObject.objects.awaiting_retry().as_keys() == [("reservation", stay)]
+    assert world.row(stay).due_at
     failing_values.clear()
     world.apaleo.heal()
     world.later(3600)
@@ -54,9 +53,12 @@ def test_the_next_version_is_sent_even_if_its_first_read_fails(world, stay, fail
 def test_an_unreadable_one_is_not_sent_until_it_is_edited(world, stay):
     world.apaleo.fail(f"/{stay}$", 500, times=None)
     world.drain()
-    dismiss_and_heal(world)
-
+    Delivery.objects.targets().dismiss("ada", "a test booking")
+    world.later()
     world.deliver(stay)
+    world.drain()
+    world.apaleo.heal()
+    world.later(3600)
     world.settle()
     world.full_sync()
     assert world.hotel.guests_in_engine(stay) == {}

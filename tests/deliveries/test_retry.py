@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from deliveries.models import Delivery, Inbox
+from deliveries.process import drain
 from tests.api.answers import status_of
 
 
@@ -156,3 +157,20 @@ def test_a_dismissed_delivery_is_kept_and_can_be_taken_back(world, stays):
     world.drain()
     assert Delivery.objects.targets().dismiss("ada", "Too late") == 0
     world.assert_converged()
+
+
+def test_a_new_delivery_is_read_before_any_retry_and_in_a_round_without_one(world):
+    world.full_sync()
+    *failing, healthy = sorted(world.account.add_reservation() for _ in range(3))
+    world.apaleo.fail(f"/({'|'.join(failing)})$", 500, times=None)
+    for stay in failing:
+        world.deliver(stay)
+    world.drain()
+    world.later(60)
+    world.deliver(healthy)
+    reads_before = world.apaleo.count("GET", f"/({'|'.join(failing)})$")
+
+    drain("lakeview", should_end=lambda: True)
+
+    assert world.hotel.in_step(healthy)
+    assert world.apaleo.count("GET", f"/({'|'.join(failing)})$") == reads_before

@@ -64,3 +64,47 @@ def test_deliveries_that_a_pause_interrupts_go_on_after_it(world):
     resume(world.connection(), "ada")
     world.drain()
     world.assert_converged()
+
+
+def test_a_run_that_is_cancelled_in_an_outage_leaves_the_inbox_nothing_to_send(world):
+    world.account.generate(reservations=8)
+    world.engine.fail("/records$", 503, times=None)
+    run = world.see_through(world.start_run("FULL"), most_waits=3)
+
+    lifecycle.cancel(run, "ada")
+    world.engine.heal()
+    world.later(600)
+    world.drain()
+
+    assert world.tenant.records == {}
+    world.full_sync()
+    world.assert_converged()
+
+
+def test_a_request_that_fails_after_a_pause_is_neither_repeated_nor_halved(world):
+    world.account.generate(reservations=8)
+    run = world.start_run("FULL")
+    during_first_request(world, lambda: pause("lakeview", "ada"))
+    world.engine.fail("/records$", 502)
+
+    lifecycle.advance(run)
+
+    assert requests_made(world) == 1
+    resume(world.connection(), "ada")
+    world.see_through(run)
+    world.assert_converged()
+
+
+def test_a_booking_that_was_withdrawn_is_sent_even_if_the_list_then_misses_it(world):
+    world.account.generate(reservations=8)
+    run = world.start_run("FULL")
+    during_first_request(world, lambda: pause("lakeview", "ada"))
+    lifecycle.advance(run)
+
+    [first_booking, *_] = world.account.bookings.values()
+    short_list = {"bookings": [first_booking], "count": 1}
+    world.apaleo.fail("/bookings$", 200, short_list, times=None)
+    resume(world.connection(), "ada")
+    world.see_through(run)
+
+    world.assert_converged()
