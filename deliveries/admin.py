@@ -114,8 +114,9 @@ class DeliveryAdmin(RetryMixin):
 
     @admin.display(description="next attempt")
     def next(self, row: Delivery) -> str:
-        is_halted = row.connection.paused_at or row.connection_id not in configs()
-        if is_halted and row.next_attempt_at:
+        if row.next_attempt_at and row.connection.paused_at:
+            return "when you resume the connection"
+        if row.next_attempt_at and row.connection_id not in configs():
             return "when the connection works again"
         return due(row.next_attempt_at)
 

@@ -8,7 +8,7 @@ from connections.models import Instance
 ANSWER_WITHIN = 30
 
 
-def reload(by: str) -> list[Instance]:
+def reload(by: str, changes: str = "") -> list[Instance]:
     """Gives the instances. One that still has `reload_requested` did not answer in time."""
     running_ids = [instance.pk for instance in Instance.objects.running()]
     asked = Instance.objects.filter(pk__in=running_ids)
@@ -27,7 +27,8 @@ def reload(by: str) -> list[Instance]:
     reloaded = sum(instance.has_reloaded for instance in instances)
     what = f"reloaded the connections file on {reloaded} of {len(instances)} instances"
     reason = why_not_reloaded(instances)
-    activity.record(activity.EVERY_CONNECTION, by, what, reason, failed=bool(reason))
+    note = reason or changes
+    activity.record(activity.EVERY_CONNECTION, by, what, note, failed=bool(reason))
     return instances
 
 

@@ -19,7 +19,8 @@ class Side(StrEnum):
 class Cause(StrEnum):
     """The kind of a failure. It decides what an operator is told to do."""
 
-    OUTAGE = "OUTAGE"
+    APALEO_DOWN = "APALEO_DOWN"
+    ENGINE_DOWN = "ENGINE_DOWN"
     THROTTLED = "THROTTLED"
     CREDENTIALS = "CREDENTIALS"
     PERMISSION = "PERMISSION"
@@ -160,8 +161,10 @@ def cause_of(error: RemoteError) -> Cause:
             return Cause.UNREACHABLE
         case Throttled():
             return Cause.THROTTLED
+        case Unavailable(side=Side.APALEO):
+            return Cause.APALEO_DOWN
         case Unavailable():
-            return Cause.OUTAGE
+            return Cause.ENGINE_DOWN
         case WrongAccount():
             return Cause.WRONG_ACCOUNT
         case WrongTenant():

@@ -94,7 +94,7 @@ class Host:
     ) -> Answer:
         """`doing` names the call in errors, in place of a URL that might hold a secret."""
         if self.side == Side.ENGINE:
-            doing += f" at {urlsplit(self.url).netloc}"
+            doing += f" [{urlsplit(self.url).netloc}]"
 
         # Filled in directly: `Request.prepare` would add a third to the cost of each lookup.
         request = requests.PreparedRequest()

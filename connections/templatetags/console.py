@@ -10,7 +10,8 @@ from django.contrib import admin
 from django.contrib.admin.utils import label_for_field, lookup_field, quote
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
 
 register = template.Library()
 
@@ -99,6 +100,12 @@ def due(at: datetime | None) -> str:
 def untracked(reason: str) -> str:
     """Apaleo gives each answer its own tracking id, which would make equal reasons differ."""
     return re.sub(r" \(tracking id [^)]*\)", "", reason)
+
+
+@register.filter
+def with_code(text: object) -> str:
+    """Messages are written for the terminal too, and have commands in backticks."""
+    return mark_safe(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

@@ -268,9 +268,9 @@ class ConnectionAdmin(ReadOnlyAdmin):
                 f"The connector forgets what it has sent, and drops its {held:,} guest "
                 f"id{pluralize(held)}, all choices on split guests and all dismissals. Deliveries "
                 f"stay. Then it syncs again.\n\n{what_a_sync_sends(request, connection)}",
-                "Drop the state and refill",
+                "Forget and refill",
             )
-        with telling_faults(request, "Nothing was dropped.", connection, "refill the tenant"):
+        with telling_faults(request, "Nothing was changed.", connection, "refill the tenant"):
             run = refill(connection, request.user.get_username())
             messages.success(request, f"You started the refill, with this {run}.")
             return redirect(admin_url(run))

@@ -22,7 +22,10 @@ class Adding(Confirmation):
         required=False,
         initial=True,
         label="Add the new connections paused",
-        help_text="Otherwise each sends its guests to the engine at once, which cannot be undone.",
+        help_text=(
+            "Otherwise each sends its guests to the engine at once, which cannot be undone. One "
+            "that has another's engineApiKey starts paused either way."
+        ),
     )
 
 
@@ -38,8 +41,8 @@ def reload_file(request: HttpRequest) -> HttpResponse | None:
 
     added = sorted(reading.configs.keys() - configs().keys())
     form = Adding(request) if added else Confirmation(request)
+    effect = describe_changes(configs(), reading.configs)
     if not form.is_valid():
-        effect = describe_changes(configs(), reading.configs)
         return form.ask("Reload the connections file?", effect, "Reload", file=reading.fingerprint)
     if request.POST.get("file") != reading.fingerprint:
         messages.error(
@@ -53,12 +56,12 @@ def reload_file(request: HttpRequest) -> HttpResponse | None:
         for name in added:
             pause(name, by)
         messages.info(request, f"Paused until you open each and press Resume: {listed(added)}.")
-    reload_instances(request)
+    reload_instances(request, effect)
     return None
 
 
-def reload_instances(request: HttpRequest) -> None:
-    instances = reload(request.user.get_username())
+def reload_instances(request: HttpRequest, changes: str) -> None:
+    instances = reload(request.user.get_username(), changes)
     done = sum(instance.has_reloaded for instance in instances)
     if done:
         messages.success(request, f"You reloaded the file on {done} instance{pluralize(done)}.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
+from rest_framework.exceptions import NotFound
 from rest_framework.fields import CharField, ChoiceField, IntegerField
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -30,7 +31,10 @@ class Decision(Shape):
     )
     guestId = CharField(max_length=200, help_text="The chosen guest, whom the engine must offer.")
     previousGuestId = CharField(
-        max_length=200, default="", help_text="To change an earlier choice: the guest chosen then."
+        max_length=200,
+        allow_null=True,
+        default=None,
+        help_text="To change an earlier choice: the guest chosen then.",
     )
 
 
@@ -62,11 +66,17 @@ class DecideSplit(OfConnection):
             role=decision["role"],
             position=decision["position"],
         )
-        held = get_object_or_404(slots)
+        held = slots.first()
+        if held is None:
+            raise NotFound(
+                "There is no such person. Give objectType, objectId, role and position as the "
+                "list of splits has them."
+            )
 
         # The list of splits shows no choice, so only a caller who names it may overrule one.
+        previous_guest_id = decision["previousGuestId"] or ""
         is_listed = held.status != HeldGuestId.Status.ACTIVE
-        has_seen = is_listed or decision["previousGuestId"].lower() == held.guest_id
+        has_seen = is_listed or previous_guest_id.lower() == held.guest_id
         splits.choose(held, decision["guestId"].lower(), BY_API, has_seen_last_choice=has_seen)
 
         return Response(Split(get_object_or_404(slots)).data)

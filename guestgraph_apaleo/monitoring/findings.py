@@ -10,8 +10,16 @@ FAILING = "FAILING"
 # From best to worst.
 STATES = (OK, WARNING, FAILING)
 
+# These come before the error's own words, which are for whoever has to dig.
+SUMMARIES: dict[str, str] = {
+    Cause.APALEO_DOWN: "Apaleo is not answering",
+    Cause.ENGINE_DOWN: "The engine is not answering",
+    Cause.CREDENTIALS: "A credential is refused",
+}
+WAIT = "The work goes on by itself when it is back."
 NEXT_STEPS: dict[str, str] = {
-    Cause.OUTAGE: "Nothing is lost, and the work goes on by itself when it is back.",
+    Cause.APALEO_DOWN: WAIT,
+    Cause.ENGINE_DOWN: WAIT,
     Cause.THROTTLED: "The work goes on by itself when the rate limit allows.",
     Cause.CREDENTIALS: "Correct the connections file, and reload.",
     Cause.PERMISSION: "Give the client that permission in Apaleo.",
@@ -44,6 +52,13 @@ def failing(text: str) -> Finding:
 
 def next_step(cause: str) -> str:
     return NEXT_STEPS.get(cause, OTHERWISE)
+
+
+def explain(cause: str, reason: str, step: str = "") -> str:
+    step = step or next_step(cause)
+    if cause in SUMMARIES:
+        return f"{SUMMARIES[cause]}. {step} ({reason}.)"
+    return f"{reason}. {step}"
 
 
 def is_told_elsewhere(cause: str) -> bool:

@@ -17,6 +17,7 @@ from guestgraph_apaleo.monitoring.findings import (
     STATES,
     WARNING,
     Finding,
+    explain,
     failing,
     is_told_elsewhere,
     next_step,
@@ -76,9 +77,13 @@ def of_pause(facts: Facts) -> Findings:
         # Without the other's name, which a limited user may not see.
         yield warning(
             "Another connection has the same engineApiKey, so this hotel's guests would go into "
-            f"that tenant for good. `preflight {connection}` names it. If that is meant, resume; "
-            "if not, correct the key and reload first."
+            f"that tenant for good. `preflight {connection}` names it, and so does Resume before "
+            "it starts. If that is not meant, correct the key and reload first."
         )
+
+    causes = (connection.inbox.wait_cause, connection.subscription.cause)
+    if Cause.CREDENTIALS in causes:
+        yield warning("A credential was refused before the pause. Check it with `preflight`.")
 
 
 def of_setup(facts: Facts) -> Findings:
@@ -149,12 +154,12 @@ def of_inbox(facts: Facts) -> Findings:
         return
 
     # A reload or Retry has ended the wait.
-    step = next_step(inbox.wait_cause) if inbox.waits_until else TRYING_AGAIN
+    step = "" if inbox.waits_until else TRYING_AGAIN
     waiting = ""
     if facts.pending:
         waiting = f"{facts.pending:,} change{pluralize(facts.pending, ' is,s are')} waiting."
     yield warning(
-        f"{inbox.wait_reason}. {step}",
+        explain(inbox.wait_cause, inbox.wait_reason, step),
         waiting,
         failing_if=inbox.is_failing or inbox.wait_cause == Cause.CREDENTIALS,
     )
@@ -189,18 +194,18 @@ def unconfirmed(subscription: Subscription, reason: str) -> Finding:
     if subscription.is_about_to_be_checked:
         return warning("The subscription is being set up or checked. That needs no step of yours.")
 
+    if subscription.cause == Cause.CREDENTIALS:
+        return failing(explain(subscription.cause, subscription.reason))
+
     step = "Restore it to try again now."
-    if subscription.cause in (Cause.OUTAGE, Cause.THROTTLED, Cause.CREDENTIALS):
+    if subscription.cause in (Cause.APALEO_DOWN, Cause.THROTTLED):
         step = next_step(subscription.cause)
     elif subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE):
         step = f"{next_step(subscription.cause)} Then restore the subscription."
 
     if subscription.state == Subscription.State.MISSING:
         return failing(f"There is no subscription{reason}. {step}")
-    return warning(
-        f"The subscription is not confirmed{reason}. {step}",
-        failing_if=subscription.cause == Cause.CREDENTIALS,
-    )
+    return warning(f"The subscription is not confirmed{reason}. {step}")
 
 
 def of_runs(facts: Facts) -> Findings:
@@ -211,7 +216,9 @@ def of_runs(facts: Facts) -> Findings:
         longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
         is_resting = older(run.progressed_at or run.started_at, longest)
         if run.is_failing:
-            text = f"The {name} waits: {run.wait_reason}. {next_step(run.wait_cause)}"
+            text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
+            if run.wait_cause == facts.connection.inbox.wait_cause:
+                text = f"The {name} waits too."
             yield warning(text, failing_if=run.wait_kind != Run.Wait.THROTTLED)
         elif is_resting and not facts.connection.is_catching_up:
             yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")

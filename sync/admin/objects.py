@@ -179,7 +179,7 @@ class ObjectAdmin(RetryMixin):
     def fetch(self, request: HttpRequest, row: ApaleoObject) -> None:
         connection = row.connection
         tried_to = f"fetch {row} again"
-        with telling_faults(request, "It could not be processed.", connection, tried_to):
+        with telling_faults(request, "Nothing was fetched.", connection, tried_to):
             require_unpaused(connection)
 
             faults = []

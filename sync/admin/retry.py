@@ -36,6 +36,10 @@ DISMISSING_MEANS = (
     "deliveries are dismissed too. After its next edit in Apaleo, it is sent as usual. You can "
     "take this back."
 )
+NOT_AT_FAULT = (
+    "You probably do not want this. At least one of these has never failed: it is only waiting, as "
+    "in an outage or a pause, and will be sent by itself. If you dismiss it, it is not sent."
+)
 
 
 class Dismissal(Confirmation):
@@ -73,7 +77,10 @@ class RetryMixin(ReadOnlyAdmin):
             messages.info(request, "It is dismissed already, or no longer waits.")
             return None
         if not form.is_valid():
-            return form.ask(f"Dismiss {scope_of(waiting)}?", DISMISSING_MEANS, "Dismiss")
+            effect = DISMISSING_MEANS
+            if waiting.filter(attempts=0).exists():
+                effect = f"{NOT_AT_FAULT}\n\n{effect}"
+            return form.ask(f"Dismiss {scope_of(waiting)}?", effect, "Dismiss")
 
         by = request.user.get_username()
         reason = form.cleaned_data["reason"]

@@ -201,6 +201,9 @@ class ApaleoObject(models.Model):
 
     def request_read(self) -> None:
         self.read_after = self.due_at = timezone.now()
+        # The failures were those of the dismissed version, and must not delay the next.
+        if self.dismissed_by:
+            self.attempts = 0
 
     def needs_read_after(self, read_began: datetime) -> bool:
         return self.read_after is not None and self.read_after > read_began

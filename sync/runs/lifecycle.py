@@ -188,4 +188,4 @@ def shortfall_of(connection: Connection, run: Run) -> str:
         return ""
     if is_refresh:
         return f"Guest ids that the engine does not know or failed to give: {run.errors}"
-    return f"Refused records or failed reads, to be retried: {run.errors}"
+    return f"{run.errors:,} could not be sent, and will be tried again"

@@ -135,9 +135,9 @@ def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> s
 
 def stop(connection: Connection, cause: str) -> WrongTenant:
     reason = (
-        f"The connection has stopped: {cause}. Nothing is sent or dropped, and changes from "
-        "Apaleo are kept. Correct the file and reload, or the variables and restart, or run "
-        f"`refill {connection}` to drop its state and fill this tenant"
+        f"The connection has stopped: {cause}. Nothing is sent, and changes from Apaleo are kept. "
+        "Correct the file and reload, or the variable and restart. If this tenant is meant, use "
+        f"Refill or `refill {connection}`"
     )
     connection.tenant.store(stop_reason=reason)
     return WrongTenant(reason)

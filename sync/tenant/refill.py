@@ -72,5 +72,5 @@ def start_afresh(connection: Connection, by: str) -> Run:
     connection.sync_state.store(last_refresh_error="")
 
     full_sync = lifecycle.start(connection, Run.Kind.FULL, by, WHY)
-    activity.record(connection.name, by, "dropped the state, to refill the tenant", run=full_sync)
+    activity.record(connection.name, by, "started a refill of the tenant", run=full_sync)
     return full_sync

@@ -91,6 +91,14 @@ def test_a_pause_does_not_hide_a_stop(world):
     assert_health(world, "WARNING", "Paused by ada", "The connection has stopped")
 
 
+def test_a_pause_does_not_hide_a_refused_credential(world):
+    world.change("lakeview", apaleoClientSecret="mistyped-9f31c07a")
+    subscriptions.confirm(world.connection())
+    pause("lakeview", "ada")
+
+    assert_health(world, "WARNING", "Paused by ada", "A credential was refused")
+
+
 def test_what_a_pause_held_up_gets_time_to_catch_up(world):
     pause("lakeview", "ada")
     world.deliver(world.account.add_reservation())

@@ -98,7 +98,7 @@ def test_an_outage_is_told_in_plain_words(world, operator, side, named):
     getattr(world, side).fail(times=None)
     url = object_page(held.object.object_id)
     assert f"Nothing could be compared. {named}" in press(operator, url, action="compare")
-    assert f"It could not be processed. {named}" in press(operator, url, action="fetch")
+    assert f"Nothing was fetched. {named}" in press(operator, url, action="fetch")
     if side == "engine":
         assert "you cannot choose now" in operator.get(f"{SPLITS}{held.pk}/change/").text
     else:

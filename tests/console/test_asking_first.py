@@ -94,3 +94,15 @@ def test_a_first_sync_and_a_refill_name_who_has_the_same_key(world, operator):
 
     press(operator, LAKEVIEW, action="resume", confirmed="yes")
     assert not world.connection().paused_at
+
+
+def test_dismissing_what_only_waits_for_the_engine_is_advised_against(world, operator):
+    stay = world.account.add_reservation()
+    world.deliver(stay)
+    world.engine.down()
+    world.drain()
+
+    page = f"/admin/sync/apaleoobject/lakeview/reservation/{stay}/change/"
+    asked = operator.post(page, {"action": "dismiss"}, follow=True)
+
+    assert "has never failed" in asked.text

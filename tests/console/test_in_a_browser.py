@@ -174,7 +174,7 @@ def refills_an_emptied_tenant(operator, stay):
     operator.sees("This connection has stopped")
     operator.press("Refill")
     operator.page.get_by_label("Type the connection's name").fill("lakeview")
-    operator.press("Drop the state and refill")
+    operator.press("Forget and refill")
     operator.sees("Succeeded", "h1")
     assert world.hotel.in_step(stay)
     operator.open("lakeview")

@@ -30,7 +30,7 @@ def test_a_stopped_connection_is_refilled_after_a_confirmation(world, operator, 
     assert world.held(stay)
 
     assert "You started the refill" in press(operator, LAKEVIEW, **REFILL)
-    assert "Dropped the state" in operator.get(ACTIVITY).text
+    assert "Started a refill" in operator.get(ACTIVITY).text
     lifecycle.advance(Run.objects.open().get(started_by="on-call"))
     world.assert_converged()
     assert BANNER not in operator.get(LAKEVIEW).text
@@ -38,7 +38,7 @@ def test_a_stopped_connection_is_refilled_after_a_confirmation(world, operator, 
 
 def test_a_refill_drops_nothing_while_the_engine_is_down(world, operator, stay):
     world.engine.fail(times=None)
-    assert "Nothing was dropped. The engine" in press(operator, LAKEVIEW, **REFILL)
+    assert "Nothing was changed. The engine" in press(operator, LAKEVIEW, **REFILL)
     assert world.held(stay)
     assert Action.objects.get().change_message.startswith("Could not refill")
 

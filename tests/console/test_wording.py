@@ -52,7 +52,7 @@ def test_advice_fits_a_wrong_key_and_names_the_engines_host(world):
     add_stay(world)
     world.engine.fail(status=401, times=None)
     world.refresh()
-    assert f"at {urlsplit(world.engine.url).netloc}; check engineApiKey" in reasons()
+    assert f"[{urlsplit(world.engine.url).netloc}]; check engineApiKey" in reasons()
     assert "verify --repair" not in reasons()
 
 

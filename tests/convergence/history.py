@@ -78,7 +78,7 @@ class History(RuleBasedStateMachine):
         else:
             self.world.see_through(run)
         if run.finished_at:
-            assert run.outcome == "SUCCEEDED" or run.last_error.startswith("Refused records")
+            assert run.outcome == "SUCCEEDED" or run.has_left_retries
             self.desk.tell(self.walk_will_tell)
             self.open_walk = None
             if run.kind == FULL:

@@ -67,7 +67,7 @@ def test_an_ingest_whose_answer_drips_has_a_deadline_too(world, stays, monkeypat
 
     host = world.engine.url.removeprefix("http://")
     assert set(waiting().values()) == {
-        f"The engine did not answer in time when sent records at {host}"
+        f"The engine did not answer in time when sent records [{host}]"
     }
 
 

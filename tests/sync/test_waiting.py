@@ -165,7 +165,7 @@ def test_a_404_from_a_proxy_before_the_engine_is_an_outage(world):
     world.engine.fail("", 404, b"<html>no upstream</html>", times=None)
 
     run = world.see_through(world.start_run("FULL"), most_waits=8)
-    assert (run.finished_at, run.wait_cause) == (None, "OUTAGE")
+    assert (run.finished_at, run.wait_cause) == (None, "ENGINE_DOWN")
 
     world.engine.heal()
     assert world.see_through(run).outcome == "SUCCEEDED"
