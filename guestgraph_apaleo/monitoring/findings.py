@@ -57,7 +57,7 @@ def next_step(cause: str) -> str:
 def explain(cause: str, reason: str, step: str = "") -> str:
     step = step or next_step(cause)
     if cause in SUMMARIES:
-        return f"{SUMMARIES[cause]}. {step} ({reason}.)"
+        return f"{SUMMARIES[cause]}. {step} Details: {reason}."
     return f"{reason}. {step}"
 
 

@@ -87,13 +87,17 @@ class Pipeline:
             self.on_page_recorded(page.step, bool(page.submission.batches))
 
     def abandon_pages(self) -> None:
-        """Records the request that is on its way, and withdraws the rest."""
+        """Withdraws at once, since the request that is on its way may hang. Then records that."""
         self.sender.halt()
         for page in self.pages:
+            page.submission.withdraw()
+
+        for page in self.pages:
+            for request in page.requests:
+                request.wait()
             with suppress(RemoteError, Stopped):
                 page.wait_for_answers()
             page.record_answers()
-            page.submission.withdraw()
 
     def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
         """Looking it up too early would hold its claims and marks open for nothing."""
@@ -126,6 +130,8 @@ class PageInFlight:
         if is_ready:
             self.unrecorded += request.get()
             self.requests.popleft()
+        else:
+            self.submission.require_go_ahead()
 
     def record_answers(self) -> None:
         self.submission.record_answers(self.unrecorded)

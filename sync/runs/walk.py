@@ -158,7 +158,7 @@ def request_read_of_unlisted(run: Run) -> None:
     """An object that neither list had may be gone, which only reading it tells."""
     settled = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
     expected = settled.exclude(state__in=[ApaleoObject.State.GONE, ApaleoObject.State.ELSEWHERE])
-    for batch in in_batches(expected.filter(seen_at__lt=run.began_at)):
+    for batch in in_batches(expected.exclude(seen_at__gte=run.began_at)):
         batch.update(read_after=timezone.now(), due_at=timezone.now())
 
 

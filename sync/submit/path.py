@@ -74,16 +74,19 @@ class Submission:
 
     def begin(self, batch: Sequence[Claimed]) -> None:
         """Comes right before each request. It raises if that must no longer be made."""
+        self.require_go_ahead()
+
+        # A process that was frozen must look its people up again before it first sends them.
+        first_time = self.unsent & {claimed.version.key for claimed in batch}
+        if first_time and timezone.now() - self.marked_at > marks.SEND_WITHIN:
+            raise MarksLapsed
+        self.unsent -= first_time
+
+    def require_go_ahead(self) -> None:
         if self.clients.connection.is_paused_now():
             raise Paused
         if self.run and not self.run.row.open().exists():
             raise LeaseLost
-        # A process that was frozen must look its people up again.
-        if timezone.now() - self.marked_at > marks.SEND_WITHIN:
-            raise MarksLapsed
-
-        for claimed in batch:
-            self.unsent.discard(claimed.version.key)
 
     def withdraw(self) -> None:
         """Leaves what is not done to whoever asked for it: a delivery, a retry or the run."""

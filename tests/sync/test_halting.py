@@ -4,9 +4,11 @@ import pytest
 from django import db
 
 from connections.pause import pause, resume
+from guestgraph_apaleo.sandbox import Response
 from sync.models import ApaleoObject
 from sync.runs import lifecycle
 from sync.submit import send
+from tests.harness.processes import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -108,3 +110,51 @@ def test_a_booking_that_was_withdrawn_is_sent_even_if_the_list_then_misses_it(wo
     world.see_through(run)
 
     world.assert_converged()
+
+
+def test_a_cancel_takes_effect_while_a_request_hangs(world):
+    world.account.generate(reservations=8)
+    run = world.start_run("FULL")
+    due_meanwhile = []
+
+    def cancel_and_hang():
+        lifecycle.cancel(run, "ada")
+        eventually(lambda: not ApaleoObject.objects.unsettled().exists())
+        due_meanwhile.append(ApaleoObject.objects.exclude(due_at=None).count())
+
+    during_first_request(world, cancel_and_hang)
+    lifecycle.advance(run)
+
+    assert (due_meanwhile, requests_made(world)) == ([0], 1)
+    assert ApaleoObject.objects.filter(state="SUBMITTED").count() == world.tenant.received
+
+
+def test_a_booking_that_was_withdrawn_and_then_deleted_is_found_gone(world):
+    stay = world.account.add_reservation()
+    booking_id = world.account.reservations[stay]["bookingId"]
+    world.full_sync()
+    world.account.edit_booking(booking_id, booker=world.account.person())
+    world.later()
+    world.engine.fail("/records$", 503, times=None)
+    run = world.see_through(world.start_run("FULL"), most_waits=1)
+
+    world.account.delete_booking(booking_id)
+    world.engine.heal()
+    world.see_through(run)
+
+    assert world.row(booking_id).state == "GONE"
+
+
+def test_a_version_that_the_engine_takes_a_minute_to_fail_on_is_refused(world):
+    stay = world.account.add_reservation()
+
+    def fail_slowly(request):
+        if f"{stay}:".encode() in request.body:
+            world.later(59)
+            return Response(504)
+        return None
+
+    world.engine.on("/records$", fail_slowly)
+
+    assert world.full_sync().finished_at
+    assert world.row(stay).state == "REFUSED"
