@@ -63,7 +63,7 @@ def sees_whether_everything_is_fine(operator):
 
 def decides_a_split(operator, held, owner):
     operator.open("Splits", "Review")
-    operator.page.get_by_label("Owns the record").check()
+    operator.page.get_by_label("Has the record").check()
     operator.press("Choose this guest")
     operator.sees("There is nothing to choose")
     operator.open("Overview", "lakeview")

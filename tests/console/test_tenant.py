@@ -46,7 +46,7 @@ def test_a_refill_drops_nothing_while_the_engine_is_down(world, operator, stay):
 def test_another_tenant_is_told_and_gets_nothing(world, operator, stay):
     other = world.engine.add_tenant()
     world.change("lakeview", engineApiKey=other.key)
-    for action, lead in (("fetch", "processed"), ("compare", "compared")):
+    for action, lead in (("fetch", "fetched"), ("compare", "compared")):
         told = press(operator, object_page(stay), action=action)
         assert f"{lead}. The connection has stopped: the tenant holds none" in told
     assert not other.records

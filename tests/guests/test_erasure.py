@@ -30,7 +30,7 @@ def test_it_lists_the_records_first_and_changes_nothing_unless_confirmed(world, 
         call_command("erase", "lakeview", slot.guest_id, stdout=out)
 
     assert f"{slot.source_record_id}  reservation {stay}  primary guest" in out.getvalue()
-    assert f"booking {booking}  BOOKER" in out.getvalue()
+    assert f"booking {booking}  booker" in out.getvalue()
     assert (held_now(), activity()) == (before, [])
 
 

@@ -22,7 +22,7 @@ def test_a_refused_record_is_remembered_and_holds_up_nothing(world, stay):
     run = world.full_sync()
 
     assert (run.outcome, run.errors) == ("FAILED", 1)
-    assert run.last_error.endswith(": 1")
+    assert run.last_error.startswith("1 could not be sent")
     assert world.hotel.out_of_step() == [("reservation", stay)]
     assert (world.row(stay).attempts, world.row(stay).reason) == (
         1,
@@ -164,7 +164,7 @@ def test_a_call_that_hangs_times_out(world, stay, monkeypatch):
 
     run = world.see_through(world.start_run("FULL"), most_waits=1)
 
-    assert run.waits_for.startswith("The engine did not answer in time when sent records at ")
+    assert run.waits_for.startswith("The engine did not answer in time when sent records [")
     assert world.connection().last_error_where == "ENGINE"
 
 

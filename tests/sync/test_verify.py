@@ -42,7 +42,11 @@ def test_what_the_hash_rule_allows_is_no_difference(world, stays, verify):
     world.edit(stays[1], primaryGuest=None)
     world.tenant.merge(*(world.held(stay)[PRIMARY].guest_id for stay in (stays[0], stays[2])))
 
-    assert verify() == (True, "lakeview: compared 59 reservations and bookings; 0 differ.\n")
+    is_clean, said = verify()
+    assert (is_clean, said.splitlines()[0]) == (
+        True,
+        "lakeview: compared 59 reservations and bookings; 0 differ.",
+    )
 
 
 def test_a_difference_names_the_object_slot_and_field_and_nothing_is_sent(world, stays, verify):

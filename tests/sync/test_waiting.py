@@ -108,7 +108,7 @@ def test_an_operators_full_sync_outlasts_an_outage_and_ends_with_the_accounts_co
     schedule.start_due_runs()
     assert list(Run.objects.open()) == [run]
     assert health_of(world)[0] == "FAILING"
-    assert "The full sync waits: The engine answered 503" in health_of(world)[1]
+    assert "The full sync waits. The engine is not answering" in health_of(world)[1]
 
     world.engine.heal()
     world.see_through(run)

@@ -79,8 +79,8 @@ class Command(ConnectionsCommand):
         self.stdout.write(f"{connection}: {summary}.")
         if skipped := counts["read"] - counts["compared"]:
             self.stdout.write(
-                f"{connection}: {skipped:,} were skipped: they have nobody on them but erased "
-                "people, are at another property, or were edited just now."
+                f"{connection}: skipped {skipped:,} with nobody to send, at another property, "
+                "or edited just now."
             )
         return is_clean
 
