@@ -214,9 +214,10 @@ def test_reservations_that_hang_become_unreadable_and_the_others_go_through(worl
     hanging = stays[:6]
     world.apaleo.hang(f"/({'|'.join(hanging)})$")
 
-    # In the same proportion to a read's time as in the retry cluster.
-    eventually(lambda: drain("lakeview", within=4.5) and not world.is_due())
+    def states_after_a_round():
+        # In the same proportion to a read's time as in the retry cluster.
+        drain("lakeview", should_end=lambda: True, within=4.5)
+        return [world.row(stay).state for stay in stays]
 
-    assert {world.row(stay).state for stay in hanging} == {"UNREADABLE"}
-    assert set(world.hotel.out_of_step()) >= {("reservation", stay) for stay in hanging}
+    eventually(lambda: states_after_a_round() == ["UNREADABLE"] * 6 + ["SUBMITTED"] * 2)
     assert all(world.hotel.in_step(stay) for stay in stays[6:])

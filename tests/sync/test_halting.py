@@ -1,20 +1,21 @@
 """A pause or a cancel lets the request that is on its way end, and no other begin."""
 
-import pytest
 from django import db
 
 from connections.pause import pause, resume
 from guestgraph_apaleo.sandbox import Response
 from sync.models import ApaleoObject
 from sync.runs import lifecycle
-from sync.submit import send
 from tests.harness.processes import eventually
 
 
-@pytest.fixture(autouse=True)
-def small_requests(monkeypatch):
-    """Several requests a page, without the time that hundreds of stays take."""
-    monkeypatch.setattr(send, "RECORDS_PER_REQUEST", 2)
+def add_two_groups(world):
+    """Together they are too many for one request."""
+    stays = []
+    for _ in range(2):
+        companions = [{"lastName": "TBA"}] * 50
+        stays.append(world.account.add_reservation(additionalGuests=companions, booker=None))
+    return stays
 
 
 def during_first_request(world, act):
@@ -26,14 +27,14 @@ def requests_made(world):
 
 
 def test_no_request_of_a_full_sync_begins_after_a_pause(world):
-    world.account.generate(reservations=8)
+    add_two_groups(world)
     run = world.start_run("FULL")
     during_first_request(world, lambda: pause("lakeview", "ada"))
 
     lifecycle.advance(run)
 
     assert requests_made(world) == 1
-    assert ApaleoObject.objects.filter(state="SUBMITTED").count() == world.tenant.received
+    assert ApaleoObject.objects.filter(state="SUBMITTED").count() == 1
     assert not ApaleoObject.objects.filter(state="SENDING").exists()
     resume(world.connection(), "ada")
     assert world.see_through(run).duplicates == 0
@@ -41,7 +42,7 @@ def test_no_request_of_a_full_sync_begins_after_a_pause(world):
 
 
 def test_what_a_cancelled_run_had_left_is_not_sent_by_the_inbox(world):
-    world.account.generate(reservations=8)
+    add_two_groups(world)
     run = world.start_run("FULL")
     during_first_request(world, lambda: lifecycle.cancel(run, "ada"))
 
@@ -56,8 +57,8 @@ def test_what_a_cancelled_run_had_left_is_not_sent_by_the_inbox(world):
 
 def test_deliveries_that_a_pause_interrupts_go_on_after_it(world):
     world.full_sync()
-    for _ in range(5):
-        world.deliver(world.account.add_reservation())
+    for stay in add_two_groups(world):
+        world.deliver(stay)
     during_first_request(world, lambda: pause("lakeview", "ada"))
 
     world.drain()
@@ -69,7 +70,7 @@ def test_deliveries_that_a_pause_interrupts_go_on_after_it(world):
 
 
 def test_a_run_that_is_cancelled_in_an_outage_leaves_the_inbox_nothing_to_send(world):
-    world.account.generate(reservations=8)
+    add_two_groups(world)
     world.engine.fail("/records$", 503, times=None)
     run = world.see_through(world.start_run("FULL"), most_waits=3)
 
@@ -84,7 +85,7 @@ def test_a_run_that_is_cancelled_in_an_outage_leaves_the_inbox_nothing_to_send(w
 
 
 def test_a_request_that_fails_after_a_pause_is_neither_repeated_nor_halved(world):
-    world.account.generate(reservations=8)
+    add_two_groups(world)
     run = world.start_run("FULL")
     during_first_request(world, lambda: pause("lakeview", "ada"))
     world.engine.fail("/records$", 502)
@@ -98,22 +99,21 @@ def test_a_request_that_fails_after_a_pause_is_neither_repeated_nor_halved(world
 
 
 def test_a_booking_that_was_withdrawn_is_sent_even_if_the_list_then_misses_it(world):
-    world.account.generate(reservations=8)
-    run = world.start_run("FULL")
-    during_first_request(world, lambda: pause("lakeview", "ada"))
-    lifecycle.advance(run)
+    world.account.generate(reservations=4)
+    world.engine.fail("/records$", 503, times=None)
+    run = world.see_through(world.start_run("FULL"), most_waits=1)
 
     [first_booking, *_] = world.account.bookings.values()
     short_list = {"bookings": [first_booking], "count": 1}
     world.apaleo.fail("/bookings$", 200, short_list, times=None)
-    resume(world.connection(), "ada")
+    world.engine.heal()
     world.see_through(run)
 
     world.assert_converged()
 
 
 def test_a_cancel_takes_effect_while_a_request_hangs(world):
-    world.account.generate(reservations=8)
+    add_two_groups(world)
     run = world.start_run("FULL")
     due_meanwhile = []
 
@@ -126,7 +126,7 @@ def test_a_cancel_takes_effect_while_a_request_hangs(world):
     lifecycle.advance(run)
 
     assert (due_meanwhile, requests_made(world)) == ([0], 1)
-    assert ApaleoObject.objects.filter(state="SUBMITTED").count() == world.tenant.received
+    assert ApaleoObject.objects.filter(state="SUBMITTED").count() == 1
 
 
 def test_a_booking_that_was_withdrawn_and_then_deleted_is_found_gone(world):
