@@ -221,3 +221,12 @@ def test_reservations_that_hang_become_unreadable_and_the_others_go_through(worl
 
     eventually(lambda: states_after_a_round() == ["UNREADABLE"] * 6 + ["SUBMITTED"] * 2)
     assert all(world.hotel.in_step(stay) for stay in stays[6:])
+
+
+def test_no_request_begins_once_a_rounds_time_is_up(world):
+    world.deliver(world.account.add_reservation())
+
+    drain("lakeview", should_end=lambda: True, within=0)
+
+    assert world.apaleo.requests == []
+    assert Inbox.objects.get().is_slow
