@@ -89,7 +89,8 @@ class Pipeline:
     def abandon_pages(self) -> None:
         """Withdraws at once, since the request that is on its way may hang. Then records that."""
         self.sender.halt()
-        for page in self.pages:
+        # The later page goes first, since its claim on an object replaced the earlier page's.
+        for page in reversed(self.pages):
             page.submission.withdraw()
 
         for page in self.pages:

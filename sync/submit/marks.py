@@ -22,8 +22,8 @@ from sync.people.plan import Plan
 
 # How long the engine may go on storing a request that it has not answered.
 MARKS_TERM = timedelta(seconds=2 * INGEST_TIMEOUT)
-# No request begins later than this after its marks were placed or renewed.
-SEND_WITHIN = MARKS_TERM - timedelta(seconds=30)
+# Marks that are older than this are renewed before a request begins, so that they outlast it.
+RENEW_AFTER = timedelta(seconds=30)
 
 Pair = tuple[str, str]
 """The mark of an identifier or a guest, and that of the person."""

@@ -76,11 +76,13 @@ class Submission:
         """Comes right before each request. It raises if that must no longer be made."""
         self.require_go_ahead()
 
-        # A process that was frozen must look its people up again before it first sends them.
-        first_time = self.unsent & {claimed.version.key for claimed in batch}
-        if first_time and timezone.now() - self.marked_at > marks.SEND_WITHIN:
-            raise MarksLapsed
-        self.unsent -= first_time
+        # If the marks have lapsed, as in a process that was frozen, the lookups are out of date.
+        now = timezone.now()
+        if batch and now - self.marked_at > marks.RENEW_AFTER:
+            if not marks.renew(self.claim.token):
+                raise MarksLapsed
+            self.marked_at = now
+        self.unsent -= {claimed.version.key for claimed in batch}
 
     def require_go_ahead(self) -> None:
         if self.clients.connection.is_paused_now():

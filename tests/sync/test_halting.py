@@ -4,7 +4,7 @@ from django import db
 
 from connections.pause import pause, resume
 from guestgraph_apaleo.sandbox import Response
-from sync.models import ApaleoObject
+from sync.models import ApaleoObject, Marks
 from sync.runs import lifecycle
 from tests.harness.processes import eventually
 
@@ -158,3 +158,23 @@ def test_a_version_that_the_engine_takes_a_minute_to_fail_on_is_refused(world):
 
     assert world.full_sync().finished_at
     assert world.row(stay).state == "REFUSED"
+
+
+def test_each_half_of_a_request_that_fails_slowly_goes_out_under_open_marks(world):
+    stays = [world.account.add_reservation(booker=None) for _ in range(4)]
+    had_open_marks = []
+
+    def fail_slowly(request):
+        if b"sourceObject" in request.body:
+            had_open_marks.append(Marks.objects.open().exists())
+            db.connection.close()
+        if f"{stays[0]}:".encode() in request.body:
+            world.later(59)
+            return Response(500)
+        return None
+
+    world.engine.on("/records$", fail_slowly)
+    world.full_sync()
+
+    assert len(had_open_marks) > 3
+    assert all(had_open_marks)
