@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
-from connections.clients.errors import Denied, RemoteError, Side, Unavailable, WrongAccount
+from connections.clients.errors import Cause, Denied, RemoteError, Side, cause_of
 from connections.clients.webhooks import list_hooks
 from connections.models import Connection
 from sync import fetch
@@ -49,14 +49,15 @@ def checks(clients: Clients) -> Iterator[Check]:
 
 
 def next_step(error: RemoteError) -> str:
-    if isinstance(error, WrongAccount):
-        return "Check whether this entry has another hotel's credentials"
-    if error.side == Side.ENGINE and isinstance(error, Denied):
-        return "Check engineApiKey"
-    if error.side == Side.ENGINE:
-        return "Check engineBaseUrl, and that the engine is running"
-    if isinstance(error, Unavailable):
-        return "Check that this machine can reach Apaleo, and try again"
+    match error.side, cause_of(error):
+        case Side.ENGINE, Cause.CREDENTIALS:
+            return "Check engineApiKey"
+        case Side.ENGINE, _:
+            return "Check engineBaseUrl, and that the engine is running"
+        case _, Cause.WRONG_ACCOUNT:
+            return "Check whether this entry has another hotel's credentials"
+        case _, Cause.APALEO_DOWN | Cause.THROTTLED:
+            return "Check that this machine can reach Apaleo, and try again"
     return "Check apaleoClientId and apaleoClientSecret, and the client's permissions in Apaleo"
 
 
