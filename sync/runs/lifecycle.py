@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import db
 from django.db import transaction
@@ -160,32 +160,39 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
     shortfall = shortfall_of(connection, run)
-    is_walk = run.kind != Run.Kind.REFRESH
-    has_left_retries = bool(run.errors) and is_walk and not connection.unknown_property_ids
-    held_lease.update(**values_at_end(shortfall), total=run.done, has_left_retries=has_left_retries)
+    held_lease.update(
+        **values_at_end(shortfall.reason), total=run.done, has_left_retries=shortfall.is_retried
+    )
 
     state = SyncState.lock(connection.name)
-    if is_walk:
-        points.move(connection, run)
-        state.note_completed(run)
-    else:
+    if run.kind == Run.Kind.REFRESH:
         state.store(
             last_refresh_at=timezone.now(),
-            last_refresh_error=shortfall,
+            last_refresh_error=shortfall.reason,
             last_refresh_cause=Cause.UNKNOWN_GUESTS,
         )
+    else:
+        points.move(connection, run)
+        state.note_completed(run)
 
     counts = f"{run.done} read, {run.versions_submitted} versions submitted, {run.errors} errors"
     log.info("%s: %s ended: %s", connection, run.get_kind_display(), counts)
 
 
-def shortfall_of(connection: Connection, run: Run) -> str:
-    """Why a run that reached its end did not succeed. Empty if it did."""
+class Shortfall(NamedTuple):
+    """Why a run that reached its end did not succeed. The reason is empty if it did."""
+
+    reason: str = ""
+    is_retried: bool = False
+
+
+def shortfall_of(connection: Connection, run: Run) -> Shortfall:
     is_refresh = run.kind == Run.Kind.REFRESH
-    if not is_refresh and connection.unknown_property_ids:
-        return f"The account has no property {', '.join(connection.unknown_property_ids)}"
+    if connection.unknown_property_ids and not is_refresh:
+        property_ids = ", ".join(connection.unknown_property_ids)
+        return Shortfall(f"The account has no property {property_ids}")
     if not run.errors:
-        return ""
+        return Shortfall()
     if is_refresh:
-        return f"Guest ids that the engine does not know or failed to give: {run.errors}"
-    return f"{run.errors:,} could not be sent, and will be tried again"
+        return Shortfall(f"Guest ids that the engine does not know or failed to give: {run.errors}")
+    return Shortfall(f"{run.errors:,} could not be sent, and will be tried again", is_retried=True)
