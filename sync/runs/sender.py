@@ -1,6 +1,7 @@
 """The thread that posts a run's batches one after another, and none after one has failed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from multiprocessing.pool import AsyncResult, ThreadPool
 from threading import Lock
 from typing import Self
@@ -38,17 +39,27 @@ class Sender:
         return self.thread.apply_async(self.send, [submission, batch])
 
     def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
-        def begin(request: Sequence[Claimed]) -> None:
-            with self.beginning:
-                if self.failure:
-                    raise self.failure
-                submission.begin(request)
-
+        self.submission = submission
         try:
-            return send(submission.clients.engine, batch, begin)
+            return send(submission.clients.engine, batch, gate=self)
         except Exception as error:
             self.failure = error
             raise
+
+    def require_go_ahead(self) -> None:
+        with self.unless_halted():
+            self.submission.require_go_ahead()
+
+    def begin(self, batch: Sequence[Claimed]) -> None:
+        with self.unless_halted():
+            self.submission.begin(batch)
+
+    @contextmanager
+    def unless_halted(self) -> Iterator[None]:
+        with self.beginning:
+            if self.failure:
+                raise self.failure
+            yield
 
 
 def share_database_connection() -> BaseDatabaseWrapper:

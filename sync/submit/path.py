@@ -65,7 +65,7 @@ class Submission:
     def complete(self) -> Self:
         try:
             for batch in self.batches:
-                answered = send(self.clients.engine, batch, self.begin)
+                answered = send(self.clients.engine, batch, gate=self)
                 self.record_answers(answered)
         except Stopped:
             self.withdraw()
@@ -73,12 +73,12 @@ class Submission:
         return self
 
     def begin(self, batch: Sequence[Claimed]) -> None:
-        """Comes right before each request. It raises if that must no longer be made."""
+        """Comes right before the batch's request. It raises if that must no longer be made."""
         self.require_go_ahead()
 
         # If the marks have lapsed, as in a process that was frozen, the lookups are out of date.
         now = timezone.now()
-        if batch and now - self.marked_at > marks.RENEW_AFTER:
+        if now - self.marked_at > marks.RENEW_AFTER:
             if not marks.renew(self.claim.token):
                 raise MarksLapsed
             self.marked_at = now

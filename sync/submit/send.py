@@ -1,7 +1,8 @@
 """Posts claimed versions to the engine, outside any transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from django.conf import settings
 
@@ -16,8 +17,15 @@ RECORDS_PER_REQUEST = 100
 # The engine takes 5 MiB.
 BYTES_PER_REQUEST = 2 * 1024 * 1024
 
-Begin = Callable[[Sequence[Claimed]], None]
-"""Is called before each request with what that will carry, and raises to prevent it."""
+
+class Gate(Protocol):
+    """Each method raises to prevent a request, as after a pause."""
+
+    def require_go_ahead(self) -> None:
+        """Comes before a request that carries no version."""
+
+    def begin(self, batch: Sequence[Claimed]) -> None:
+        """Comes before the request that carries these versions."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +73,9 @@ def in_requests(versions: Sequence[Claimed]) -> list[list[Claimed]]:
     return batches
 
 
-def send(engine: Engine, batch: Sequence[Claimed], begin: Begin) -> list[Sent]:
+def send(engine: Engine, batch: Sequence[Claimed], gate: Gate) -> list[Sent]:
     """Raises if the engine is at fault. A version that is at fault comes back with a refusal."""
-    answered = post(engine, batch, begin)
+    answered = Poster(engine, gate).post(batch)
 
     refusals = {sent.refusal for sent in answered}
     if "internal-error" in refusals:
@@ -79,29 +87,57 @@ def send(engine: Engine, batch: Sequence[Claimed], begin: Begin) -> list[Sent]:
     return [with_merges(engine, sent) for sent in answered]
 
 
-def post(
-    engine: Engine, batch: Sequence[Claimed], begin: Begin, may_repeat: bool = True
-) -> list[Sent]:
-    try:
-        body = body_of(engine, batch)
-    except RecursionError:
-        if len(batch) > 1:
-            return post_halves(engine, batch, begin)
-        begin(batch)
-        return [Sent(batch[0], [], "nested too deeply")]
-    if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
-        return post_halves(engine, batch, begin)
+@dataclass(frozen=True)
+class Poster:
+    """Posts a batch whole if it can, and otherwise in halves."""
 
-    begin(batch)
-    record_count = sum(len(claimed.version.people) for claimed in batch)
-    engine_without_retries = replace(engine, retry=engine.retry.without_retries())
-    try:
-        results = engine_without_retries.ingest(body, record_count)
-    except (Throttled, OutOfTime):
-        raise
-    except RemoteError as error:
-        return find_the_culprit(engine, batch, begin, error, may_repeat)
-    return results_by_version(batch, results)
+    engine: Engine
+    gate: Gate
+
+    def post(self, batch: Sequence[Claimed], may_repeat: bool = True) -> list[Sent]:
+        try:
+            body = body_of(self.engine, batch)
+        except RecursionError:
+            if len(batch) > 1:
+                return self.post_halves(batch)
+            self.gate.begin(batch)
+            return [Sent(batch[0], [], "nested too deeply")]
+        if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
+            return self.post_halves(batch)
+
+        self.gate.begin(batch)
+        record_count = sum(len(claimed.version.people) for claimed in batch)
+        engine_without_retries = replace(self.engine, retry=self.engine.retry.without_retries())
+        try:
+            results = engine_without_retries.ingest(body, record_count)
+        except (Throttled, OutOfTime):
+            raise
+        except RemoteError as error:
+            return self.find_the_culprit(batch, error, may_repeat)
+        return results_by_version(batch, results)
+
+    def post_halves(self, batch: Sequence[Claimed]) -> list[Sent]:
+        half = len(batch) // 2
+        return self.post(batch[:half]) + self.post(batch[half:])
+
+    def find_the_culprit(
+        self, batch: Sequence[Claimed], error: RemoteError, may_repeat: bool
+    ) -> list[Sent]:
+        """A whole request has failed. Unless the engine is down, one version has spoilt it."""
+        has_timed_out = isinstance(error, TimedOut)
+        if has_timed_out and len(batch) > 1:
+            # Halving would cost a timeout each time. At the next attempt these go alone.
+            raise error
+
+        self.gate.require_go_ahead()
+        self.engine.probe()
+        if len(batch) > 1:
+            return self.post_halves(batch)
+        if may_repeat and not has_timed_out:
+            return self.post(batch, may_repeat=False)
+
+        refusal = f"status {error.status}" if error.status else "no answer"
+        return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
 
 
 def body_of(engine: Engine, batch: Sequence[Claimed]) -> bytes:
@@ -124,31 +160,6 @@ def results_by_version(batch: Sequence[Claimed], results: list[Result]) -> list[
         answered.append(Sent(claimed, own_results, refusals[0] if refusals else ""))
         start = end
     return answered
-
-
-def find_the_culprit(
-    engine: Engine, batch: Sequence[Claimed], begin: Begin, error: RemoteError, may_repeat: bool
-) -> list[Sent]:
-    """A whole request has failed. Unless the engine is down, one version has spoilt it."""
-    has_timed_out = isinstance(error, TimedOut)
-    if has_timed_out and len(batch) > 1:
-        # Halving would cost a timeout each time. At the next attempt these go alone.
-        raise error
-
-    begin([])
-    engine.probe()
-    if len(batch) > 1:
-        return post_halves(engine, batch, begin)
-    if may_repeat and not has_timed_out:
-        return post(engine, batch, begin, may_repeat=False)
-
-    refusal = f"status {error.status}" if error.status else "no answer"
-    return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
-
-
-def post_halves(engine: Engine, batch: Sequence[Claimed], begin: Begin) -> list[Sent]:
-    half = len(batch) // 2
-    return post(engine, batch[:half], begin) + post(engine, batch[half:], begin)
 
 
 def with_merges(engine: Engine, sent: Sent) -> Sent:

@@ -100,9 +100,7 @@ def slow_submission(desk, clients, key):
     desk.tell({key: revision})
     yield
     try:
-        sent = [
-            send(submission.clients.engine, batch, submission.begin) for batch in submission.batches
-        ]
+        sent = [send(submission.clients.engine, batch, submission) for batch in submission.batches]
     except Stopped:
         return
     yield
