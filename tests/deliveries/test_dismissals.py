@@ -7,14 +7,6 @@ from guestgraph_apaleo.sandbox import Response
 from tests.harness.health import health_of
 
 
-@pytest.fixture
-def stay(world):
-    world.full_sync()
-    stay = world.account.add_reservation()
-    world.deliver(stay)
-    return stay
-
-
 def dismiss_and_heal(world):
     assert Delivery.objects.targets().dismiss("ada", "a test booking") == 1
     world.tenant.refuse = None

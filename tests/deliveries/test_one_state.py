@@ -9,14 +9,6 @@ from tests.api.answers import status_of
 from tests.harness.health import OK, health_of
 
 
-@pytest.fixture
-def stay(world):
-    world.full_sync()
-    stay = world.account.add_reservation()
-    world.deliver(stay)
-    return stay
-
-
 def firewall(world, status, *words):
     """It objects to any request with one of these words. Gives the list, for a test to empty."""
     words = [word.encode() for word in words]

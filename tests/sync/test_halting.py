@@ -1,11 +1,18 @@
 """A pause or a cancel lets the request that is on its way end, and no other begin."""
 
+import pytest
 from django import db
 
+from connections.access import Clients
+from connections.clients.errors import Stopped
+from connections.clients.retry import RetryPolicy
 from connections.pause import pause, resume
 from guestgraph_apaleo.sandbox import Response
 from sync.models import ApaleoObject, Marks
 from sync.runs import lifecycle
+from sync.runs.listing import Step
+from sync.runs.pipeline import submit_steps
+from sync.tenant.check import make_ready
 from tests.harness.processes import eventually
 
 
@@ -127,6 +134,35 @@ def test_a_cancel_takes_effect_while_a_request_hangs(world):
 
     assert (due_meanwhile, requests_made(world)) == ([0], 1)
     assert ApaleoObject.objects.filter(state="SUBMITTED").count() == 1
+
+
+def test_a_reservation_that_two_pages_have_claimed_is_withdrawn_from_both(world):
+    add_two_groups(world)
+    run = world.start_run("FULL")
+    clients = Clients.open(world.connection(), RetryPolicy.within(60))
+    make_ready(clients)
+
+    def listed_now():
+        world.later()
+        page = clients.apaleo.reservations()
+        return Step("reservation", page.items, page.asked, left=0, cursor=None)
+
+    first_page = listed_now()
+    stay = first_page.documents[-1]["id"]
+    world.edit(stay, primaryGuest=world.account.person())
+    second_page = listed_now()
+    del second_page.documents[0]
+
+    def cancel_after_the_second_claim():
+        eventually(lambda: world.row(stay).claimed_version == second_page.documents[0]["modified"])
+        lifecycle.cancel(run, "ada")
+
+    during_first_request(world, cancel_after_the_second_claim)
+    with pytest.raises(Stopped):
+        submit_steps(clients, run, iter([first_page, second_page]), lambda *_: None, lambda: False)
+
+    assert world.row(stay).claim is None
+    assert world.row(stay).due_at is None
 
 
 def test_a_booking_that_was_withdrawn_and_then_deleted_is_found_gone(world):
