@@ -113,7 +113,7 @@ def enqueue_inbox(name: str) -> None:
 def reason_to_ignore(config: Config, event: events.Event) -> str:
     if event.key is None:
         return "Its topic is neither reservation nor booking"
-    # A booking can span properties, so only loaded_file it tells whether it is this connection's.
+    # A booking can span properties, so whose it is shows only once it has been read.
     at_a_property = event.key.type == RESERVATION and event.property_id
     if at_a_property and not config.covers(event.property_id):
         return "Its property is not one of this connection's"

@@ -223,7 +223,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
 
     def resume(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form = Confirmation(request)
-        if not form.is_valid() and not connection.sync_state.has_synced:
+        if not form.is_valid() and not connection.sync_state.has_records:
             return form.ask(
                 f"Resume {connection}, and start its first sync?",
                 f"It has never synced. {what_a_sync_sends(request, connection)}",

@@ -73,7 +73,7 @@ def of_pause(facts: Facts) -> Findings:
     yield warning(
         f"Paused by {connection.paused_by}. Changes from Apaleo are kept until you resume it."
     )
-    if connection.others_with_its_key and not facts.sync.has_synced:
+    if connection.others_with_its_key and not facts.sync.has_records:
         # Without the other's name, which a limited user may not see.
         yield warning(
             "Another connection has the same engineApiKey, so this hotel's guests would go into "

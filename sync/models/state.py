@@ -85,8 +85,8 @@ class SyncState(SharedRow):
         return cls.objects.select_for_update(no_key=True).get(connection=name)
 
     @property
-    def has_synced(self) -> bool:
-        """Whether it has ever sent or adopted a record."""
+    def has_records(self) -> bool:
+        """Whether it has ever sent a record to the engine, or adopted one there."""
         if self.connection.versions_submitted:
             return True
         return HeldGuestId.objects.filter(connection=self.connection).exists()
@@ -212,7 +212,7 @@ def follow_the_file(connection: Connection, **signal: Any) -> None:
         state.request_full_sync(NEVER_SYNCED)
     if connection.name in configs():
         state.note_properties()
-    if connection.others_with_its_key and not state.has_synced:
+    if connection.others_with_its_key and not state.has_records:
         pause_for_shared_key(connection)
 
 

@@ -23,7 +23,7 @@ class Command(BaseCommand):
 
         resume(connection, BY_COMMAND)
         self.stdout.write(f"{name}: resumed.")
-        if connection.sync_state.has_synced:
+        if connection.sync_state.has_records:
             return
 
         self.stdout.write(
