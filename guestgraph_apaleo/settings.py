@@ -190,7 +190,7 @@ Q_CLUSTER: dict[str, Any] = {
     "catch_up": False,
     "log_level": "WARNING",
     "ALT_CLUSTERS": {
-        "deliveries": {"workers": env.delivery_workers, "poll": 0.05, "scheduler": False},
+        "deliveries": {"workers": env.delivery_workers, "poll": 0.03, "scheduler": False},
         "retry": {"workers": env.retry_workers, "poll": 0.25, "scheduler": False},
         "sync": {"workers": env.sync_workers, "poll": 0.25, "scheduler": True},
     },
