@@ -16,6 +16,12 @@ from sync.tenant.check import WIDE_SAMPLE, cause_to_stop, look_for, sample
 OK = "ok"
 WARNING = "warning"
 FAILED = "FAILED"
+NEXT_STEPS = {
+    Cause.CREDENTIALS: "Correct the connections file",
+    Cause.PERMISSION: "Give the client that permission in Apaleo",
+    Cause.THROTTLED: "That is a rate limit, so wait a minute and try again",
+    Cause.WRONG_ACCOUNT: "Check whether this entry has another hotel's credentials",
+}
 
 
 class Check(NamedTuple):
@@ -49,16 +55,11 @@ def checks(clients: Clients) -> Iterator[Check]:
 
 
 def next_step(error: RemoteError) -> str:
-    match error.side, cause_of(error):
-        case Side.ENGINE, Cause.CREDENTIALS:
-            return "Check engineApiKey"
-        case Side.ENGINE, _:
-            return "Check engineBaseUrl, and that the engine is running"
-        case _, Cause.WRONG_ACCOUNT:
-            return "Check whether this entry has another hotel's credentials"
-        case _, Cause.APALEO_DOWN | Cause.THROTTLED:
-            return "Check that this machine can reach Apaleo, and try again"
-    return "Check apaleoClientId and apaleoClientSecret, and the client's permissions in Apaleo"
+    if step := NEXT_STEPS.get(cause_of(error)):
+        return step
+    if error.side == Side.ENGINE:
+        return "Check engineBaseUrl, and that the engine is running"
+    return "Check that this machine can reach Apaleo, and try again"
 
 
 def account(clients: Clients) -> Iterator[Check]:

@@ -51,7 +51,7 @@ def test_it_warns_of_two_connections_with_one_key(world):
     ("entry", "client", "fault"),
     [
         ({"apaleoClientSecret": "wrong-secret"}, {}, "invalid_client"),
-        ({"apaleoClientId": "wrong-id"}, {}, "Check apaleoClientId"),
+        ({"apaleoClientId": "wrong-id"}, {}, "id and secret. Correct the connections file"),
         ({"apaleoAccount": "OTHER"}, {}, "'LAKEVIEW', not 'OTHER'"),
         ({"apaleoPropertyIds": ["ZRH", "XYZ"]}, {}, "the account has no XYZ"),
         ({"engineApiKey": "wrong-key"}, {}, "engine: The engine answered 401"),
@@ -68,3 +68,18 @@ def test_each_fault_is_named(world, entry, client, fault):
 
     assert not passed
     assert fault in said
+
+
+@pytest.mark.parametrize(
+    ("side", "status", "advice"),
+    [
+        ("apaleo", 429, "wait a minute"),
+        ("engine", 429, "wait a minute"),
+        ("apaleo", 404, "can reach Apaleo"),
+        ("engine", 503, "Check engineBaseUrl"),
+    ],
+)
+def test_the_advice_fits_the_cause(world, side, status, advice):
+    getattr(world, side).fail("", status, headers={"Retry-After": "60"}, times=None)
+
+    assert advice in preflight()[1]
