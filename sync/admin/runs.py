@@ -23,7 +23,7 @@ def run_badge(run: Run) -> str:
     if run.cancelled_by:
         return badge("CANCELLED")
     if run.has_left_retries:
-        return badge("WARNING", f"Done, {run.errors:,} to retry")
+        return badge("WARNING", "Done, some to retry")
     return badge(run.outcome)
 
 

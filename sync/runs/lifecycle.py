@@ -195,4 +195,4 @@ def shortfall_of(connection: Connection, run: Run) -> Shortfall:
         return Shortfall()
     if is_refresh:
         return Shortfall(f"Guest ids that the engine does not know or failed to give: {run.errors}")
-    return Shortfall(f"{run.errors:,} could not be sent, and will be tried again", is_retried=True)
+    return Shortfall("Some people could not be sent, and will be tried again", is_retried=True)

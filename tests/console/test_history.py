@@ -72,7 +72,7 @@ def test_a_run_that_left_only_retries_is_not_shown_as_failed(world, viewer):
 
     page = viewer.get(f"{RUNS}{partial.pk}/change/").text
     assert partial.outcome == "FAILED"
-    assert f'badge warn">Done, {partial.errors} to retry' in page
+    assert 'badge warn">Done, some to retry' in page
     assert 'notice bad">' not in page
     assert listed(viewer, f"{RUNS}?state=done, some to retry") == [partial]
     assert listed(viewer, f"{RUNS}?state=failed") == [failed]

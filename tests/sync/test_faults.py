@@ -22,7 +22,7 @@ def test_a_refused_record_is_remembered_and_holds_up_nothing(world, stay):
     run = world.full_sync()
 
     assert (run.outcome, run.errors) == ("FAILED", 1)
-    assert run.last_error.startswith("1 could not be sent")
+    assert run.last_error.startswith("Some people could not be sent")
     assert world.hotel.out_of_step() == [("reservation", stay)]
     assert (world.row(stay).attempts, world.row(stay).reason) == (
         1,
