@@ -1,4 +1,4 @@
-"""A pause or a cancel lets the request that is on its way end, and no other begin."""
+"""A pause or a cancel lets the batch that is on its way end, and no other begin."""
 
 import pytest
 from django import db
