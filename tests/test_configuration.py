@@ -149,6 +149,7 @@ def test_without_a_database_url_state_is_kept_in_a_private_folder(world, tmp_pat
     assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o700, 0o600, 0o600]
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 @pytest.mark.postgresql
 def test_a_missing_schema_prints_the_statements_that_make_it(world):

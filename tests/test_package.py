@@ -19,6 +19,7 @@ def installed(tmp_path_factory):
     return target
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_template_and_static_file(installed):
     wanted = [*ROOT.glob("templates/**/*.html"), *ROOT.glob("guestgraph_apaleo/static/**/*.*")]
     package = installed / "guestgraph_apaleo"

@@ -32,6 +32,7 @@ def test_web_only_instances_tell_once_that_the_workers_are_silent(world, watch, 
     assert "The workers are silent" in hook.taken[0]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_serve_refuses_a_bad_url_by_its_position(world):
     done = world.command(
@@ -48,6 +49,7 @@ def test_serve_refuses_a_bad_url_by_its_position(world):
     assert "s3cr3t" not in line
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_the_command_names_the_channel_that_failed(world, hooks, tmp_path):
     hooks[0].status = 500

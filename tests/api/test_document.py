@@ -37,6 +37,7 @@ def exchanges(world, stay, endpoint):
     return made
 
 
+@pytest.mark.slow
 def test_answers_fit_the_served_document(world, exchanges):
     document = world.web.get("/api-docs").json()
     bad_query = "/connections/lakeview/runs?limit=0"
@@ -51,6 +52,7 @@ def test_answers_fit_the_served_document(world, exchanges):
         check_openapi_answer(document, method, path, answer.status_code, answer.content)
 
 
+@pytest.mark.slow
 @needs_contracts
 def test_answers_fit_the_published_contract(exchanges):
     contract = yaml.safe_load(Path(os.environ["CONTRACTS_DIR"], "ops-openapi.yaml").read_text())
@@ -60,6 +62,7 @@ def test_answers_fit_the_published_contract(exchanges):
             check_openapi_answer(contract, method, path, answer.status_code, answer.content)
 
 
+@pytest.mark.slow
 def test_the_document_is_valid_without_a_warning_and_has_every_call():
     options = ["--validate", "--fail-on-warn", "--format", "openapi-json"]
     call_command("spectacular", *options, stdout=(written := StringIO()))

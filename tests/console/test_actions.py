@@ -92,6 +92,7 @@ def test_an_object_that_never_arrived_can_be_checked_and_fetched(world, operator
     assert world.hotel.in_step(missed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("side", "named"), [("apaleo", "Apaleo"), ("engine", "The engine")])
 def test_an_outage_is_told_in_plain_words(world, operator, side, named):
     held, _ = split_a_guest(world)

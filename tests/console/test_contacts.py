@@ -61,6 +61,7 @@ ANNA |= PASSPORT
 UNDATED = named("Anna Keller", email=EMAIL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "why", "advice"),
     [

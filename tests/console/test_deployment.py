@@ -13,6 +13,7 @@ ORIGIN = "https://hotels.example"
 PROXIED = {"Host": "hotels.example", "X-Forwarded-Proto": "https"}
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_behind_an_https_proxy_under_a_path(world):
     account("on-call", "Operator", PASSWORD)

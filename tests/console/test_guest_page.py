@@ -178,6 +178,7 @@ def test_an_erased_guest_who_stays_again_can_be_erased_again(world, operator, ho
     assert "Erase the guest" in text
 
 
+@pytest.mark.slow
 def test_a_regulars_page_is_capped_and_the_download_is_whole(world, viewer):
     world.tenant.graph.review_threshold = 1000
     stays = [

@@ -58,6 +58,7 @@ def shown(client, query):
     return list(client.get(DELIVERIES + query).context["cl"].result_list)
 
 
+@pytest.mark.slow
 def test_queries_do_not_grow_with_rows_or_connections(world, operator):
     urls = ["/admin/", LAKEVIEW, *LISTS, f"{DELIVERIES}?state=PENDING&reason=plain&q=plain"]
 
@@ -142,6 +143,7 @@ def test_deliveries_are_filtered_by_connection_state_and_reason(world, viewer):
     assert shown(viewer, f"?q={down[1].event_id}") == [down[1]]
 
 
+@pytest.mark.slow
 def test_among_thousands_of_deliveries_the_filters_hold_and_the_newest_come_first(world, viewer):
     world.connect("alpine")
     down = add_failing(3, "Apaleo is down")[::-1]

@@ -82,6 +82,7 @@ def test_nobody_gets_in_without_a_login_and_a_group(world, site):
         assert groupless.get(url).status_code == 403
 
 
+@pytest.mark.slow
 def test_a_connection_that_left_the_file_can_be_looked_at_but_not_acted_on(world, operator, site):
     pages, posts = site
     world.connect("alpine")

@@ -40,6 +40,7 @@ def test_a_new_reservation_arrives_with_its_booking(world, log):
     assert status["lastActivityAt"]
 
 
+@pytest.mark.slow
 def test_each_object_is_read_once_for_all_its_deliveries(world):
     stays = [world.account.add_reservation() for _ in range(60)]
     for stay in stays * 3:

@@ -23,6 +23,7 @@ def listed(world, stay):
     return [item for item in items if item["objectId"] == stay]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [502, 422, 413, 401, None])
 def test_whatever_the_answer_the_object_is_refused_and_later_ones_go_through(world, stay, status):
     firewall(world, status, f"{stay}:")

@@ -82,6 +82,7 @@ OUTAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 def test_in_an_outage_the_connection_backs_off_as_one(world, stays, outage):
     side, begin = OUTAGES[outage]

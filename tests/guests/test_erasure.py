@@ -49,6 +49,7 @@ def test_the_ids_are_released_and_the_feed_tells(world, stay, anna):
     assert "; 0 differ" in command("verify")
 
 
+@pytest.mark.slow
 def test_a_companion_goes_on_syncing_while_the_slots_shift(world, stay, anna):
     erase(world, stay)
     ben, cleo = world.account.person(), world.account.person()
@@ -65,6 +66,7 @@ def test_a_companion_goes_on_syncing_while_the_slots_shift(world, stay, anna):
     assert_stays_out(world, anna)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -116,6 +118,7 @@ def test_a_new_stay_is_new(world, stay, anna):
     assert world.withheld(again) == set()
 
 
+@pytest.mark.slow
 def test_a_refill_leaves_the_person_out_after_every_secret_has_changed(world, stay, anna, settings):
     erase(world, stay)
     companion = world.account.reservations[stay]["additionalGuests"][0]
@@ -129,6 +132,7 @@ def test_a_refill_leaves_the_person_out_after_every_secret_has_changed(world, st
     assert has(world, companion)
 
 
+@pytest.mark.slow
 def test_it_is_refused_until_a_refills_sync_has_ended(world, stay, anna):
     guest_id = world.held(stay)[PRIMARY].guest_id
     run = refill(world.connection(), "ada")

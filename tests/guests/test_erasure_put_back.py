@@ -130,6 +130,7 @@ def test_where_nothing_shows_the_entry_only_known_companions_are_sent(world):
     assert list(world.held(stay)) == [PRIMARY]
 
 
+@pytest.mark.slow
 def test_a_room_that_was_never_sent_stays_out_and_twice_changes_nothing(world, stay, anna):
     world.account.add_reservation(booking_id=world.row(stay).booking_id, primaryGuest=anna)
     kept = erase_and_keep(world, stay)

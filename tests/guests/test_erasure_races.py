@@ -67,6 +67,7 @@ def test_it_erases_nothing_if_that_submission_is_not_answered(world, stay, monke
     assert not Erasure.objects.exists()
 
 
+@pytest.mark.slow
 def test_an_edit_that_was_looked_up_before_the_erasure_is_not_sent(world, stay, anna, monkeypatch):
     def erase_and_mark(*arguments):
         monkeypatch.undo()
@@ -79,6 +80,7 @@ def test_an_edit_that_was_looked_up_before_the_erasure_is_not_sent(world, stay, 
     assert_stays_out(world, anna)
 
 
+@pytest.mark.slow
 def test_what_is_sent_while_the_question_stands_is_listed_and_released_too(
     world, stay, monkeypatch
 ):

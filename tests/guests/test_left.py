@@ -28,6 +28,7 @@ def test_whoever_apaleo_drops_is_listed_as_left_in_the_engine_until_erased(world
     assert listed() == [(stay, cause, had[1])]
 
 
+@pytest.mark.slow
 def test_a_corrected_guest_and_one_who_is_back_are_not_listed(world, stay, anna):
     DROPS["EMPTIED"](world, stay)
     world.reconcile()

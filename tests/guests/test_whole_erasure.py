@@ -65,6 +65,7 @@ def test_one_who_shares_her_email_is_set_apart_and_never_joins_her_guest(world):
     assert [record["objectId"] for record in listed["othersWithContact"]] == [gustavs] * 2
 
 
+@pytest.mark.slow
 def test_erasing_an_initial_leaves_both_relatives_and_joins_neither(world):
     names = ("Anna|Quandt", "Arno|Quandt", "A.|Quandt")
     *_, initial = (arrive(world, person(name)) for name in names)
@@ -85,6 +86,7 @@ def test_one_of_two_namesakes_in_a_room_is_erased_alone(world):
     assert list(world.held(stay)) == [PRIMARY, ("ADDITIONAL_GUEST", 1)]
 
 
+@pytest.mark.slow
 def test_erasing_an_anonymised_guest_keeps_her_companion(world):
     stay = arrive(world, person("Eva|Quandt"), alone("Ben|Roth"))
     change(world, stay, alone("Anonymized|Anonymized"), alone("Ben|Roth"))
@@ -96,6 +98,7 @@ def test_erasing_an_anonymised_guest_keeps_her_companion(world):
     assert world.hotel.in_step(stay)
 
 
+@pytest.mark.slow
 def test_the_placeholder_of_an_anonymised_stay_points_to_the_person(world):
     stay = arrive(world, person("Eva|Quandt"))
     eva = guest_of(world, stay)
@@ -105,6 +108,7 @@ def test_the_placeholder_of_an_anonymised_stay_points_to_the_person(world):
         command("erase", "lakeview", guest_of(world, stay), "--yes")
 
 
+@pytest.mark.slow
 def test_a_guest_whose_name_is_restored_is_no_longer_left_in_the_engine(world):
     stay = arrive(world, alone("Eva|Quandt"))
     change(world, stay, alone("Anonymized|Anonymized"))

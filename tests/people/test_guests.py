@@ -65,6 +65,7 @@ def test_a_walk_in_with_a_name_alone_is_one_guest_as_booker_and_as_guest(world, 
     assert guest_of(world, stay) == booker_of(world, stay)
 
 
+@pytest.mark.slow
 def test_a_child_with_a_name_alone_stays_one_guest_through_versions_and_positions(world):
     mia, parent = alone("Mia|Keller"), person("Anna|Keller")
     stay = arrive(world, parent, mia)
@@ -167,6 +168,7 @@ def test_two_namesakes_in_one_room_stay_two_when_they_change_places(world):
     assert len(guests_named(world, "Anna")) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "details",
     [

@@ -63,6 +63,7 @@ def test_the_versions_of_an_object_are_in_order_and_in_the_last_hour(lived):
     assert sum(len(each) == 3 for each in instants.values()) > 600
 
 
+@pytest.mark.slow
 def test_a_backfill_finds_the_state_in_which_the_waves_end(lived):
     with Apaleo() as other:
         backfill = other.add_account("LAKE")
@@ -115,6 +116,7 @@ def test_every_first_name_has_one_gender():
     assert {*names.FIRST_NAMES, *population.FIRST_NAMES, *names.NICKNAMES} <= women ^ men
 
 
+@pytest.mark.slow
 @needs_contracts
 def test_lived_stays_answer_as_the_swagger_says(api, account):
     for _ in account.live(100):
@@ -123,6 +125,7 @@ def test_lived_stays_answer_as_the_swagger_says(api, account):
             contracts.check_apaleo_answer("GET", f"/booking/v1/{path}", 200, response.content)
 
 
+@pytest.mark.slow
 def test_posted_as_they_are_lived_stays_both_split_and_mix_people(account, graph_api):
     graph_api.set_threshold(100)
     posted = set()

@@ -53,6 +53,7 @@ def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
     assert not re.findall(r" ERROR (?!stuck-).*", served.stderr)
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 @pytest.mark.real_time
 def test_60_changes_outlast_an_engine_outage_and_kill_9(world):

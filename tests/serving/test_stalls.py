@@ -176,6 +176,7 @@ def test_serve_ends_and_says_why_when_its_sqlite_file_is_deleted(world, tmp_path
     assert "was deleted or replaced, so `serve` has ended" in served.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.real_time
 def test_a_backup_in_place_of_a_deleted_sqlite_file_opens_as_it_was(world, tmp_path):
     served = world.serve("--only", "web", DATABASE_URL=None, CONNECTOR_DATA_DIR=tmp_path / "data")

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.real_time
 CLUSTERS = ("deliveries", "retry", "sync")
 
 
+@pytest.mark.slow
 def test_children_that_lose_any_process_are_replaced_and_ctrl_c_ends_them_all(world):
     served = world.serve().settled()
     served.api("DELETE", "/connections/lakeview/subscription")

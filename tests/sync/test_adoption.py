@@ -45,6 +45,7 @@ def test_a_delivery_before_the_first_full_sync_adopts_too(world, synced):
     assert world.held(synced[0])
 
 
+@pytest.mark.slow
 def test_other_people_under_the_same_version_leave_no_hash(world, synced):
     stay = synced[0]
     modified = world.account.reservations[stay]["modified"]

@@ -56,6 +56,7 @@ def assert_rosters_and_held_ids_agree(world, ask):
             assert tuple(payload.get(name, "").strip() for name in FIELDS) == people[slot][:5]
 
 
+@pytest.mark.slow
 def test_a_full_sync_leaves_apaleos_rosters_and_their_guest_ids(world, ask):
     run = world.full_sync()
 

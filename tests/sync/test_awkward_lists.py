@@ -19,6 +19,7 @@ def answer_204(world, name, times):
     world.apaleo.on(f"/{name}$", answer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("times", [1, 2, 7])
 @pytest.mark.parametrize("name", ["reservations", "bookings"])
 def test_a_204_in_the_middle_of_a_list_loses_nothing(world, name, times):
@@ -78,6 +79,7 @@ def test_deletions_explain_a_list_that_ends_early(world):
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_pages_get_smaller_until_apaleo_can_make_them_in_time(world):
     world.account.generate(reservations=130)
     world.apaleo.largest_timely_page = 50
@@ -88,6 +90,7 @@ def test_pages_get_smaller_until_apaleo_can_make_them_in_time(world):
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_a_page_that_gets_smaller_in_the_middle_of_a_list_begins_where_the_last_ended(world):
     world.account.generate(reservations=1, bookings=230)
 

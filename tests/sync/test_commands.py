@@ -11,6 +11,7 @@ from tests.harness.processes import eventually
 pytestmark = pytest.mark.real_time
 
 
+@pytest.mark.slow
 def test_one_command_syncs_every_connection_and_one_that_fails_stops_no_other(world):
     world.account.generate(reservations=20)
     world.connect("broken", engineApiKey="a-key-nobody-issued")

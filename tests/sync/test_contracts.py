@@ -1,8 +1,11 @@
+import pytest
+
 from tests.sandbox import contracts
 
 pytestmark = contracts.needs_contracts
 
 
+@pytest.mark.slow
 def test_every_request_of_the_connector_fits_the_published_contracts(world):
     world.account.generate(reservations=30)
     world.account.generate(reservations=30, seed=2, same_second=True)

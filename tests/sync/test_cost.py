@@ -13,6 +13,7 @@ from sync.tenant.check import check_tenant
 from sync.tenant.refill import refill
 
 
+@pytest.mark.slow
 def test_a_refill_deletes_in_several_transactions_so_that_the_webhook_gets_its_turn(world):
     ApaleoObject.objects.bulk_create(
         ApaleoObject(connection_id="lakeview", object_id=number, state="SUBMITTED")
@@ -32,6 +33,7 @@ def test_a_refill_deletes_in_several_transactions_so_that_the_webhook_gets_its_t
     assert len(rows_left) > 2
 
 
+@pytest.mark.slow
 def test_the_tenant_check_costs_the_same_for_more_objects(world):
     costs = []
     for seed, reservations in enumerate([10, 60]):

@@ -84,6 +84,7 @@ def test_a_full_sync_marks_what_apaleo_has_deleted(world, stay):
     assert world.apaleo.count("GET", "/(reservations|bookings)/") == 0
 
 
+@pytest.mark.slow
 def test_ids_that_neither_apaleo_nor_a_restored_engine_has_stop_failing_the_refresh(world, stay):
     backup = world.tenant.snapshot()
     deleted = world.account.add_reservation()
@@ -130,6 +131,7 @@ def restore(backup):
         model._default_manager.bulk_create(rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["a delivery", "one that is deferred", "a run", "verify"])
 def test_a_guest_who_is_put_back_after_a_database_restore_arrives(world, stay, by):
     a, backup = world.account.reservations[stay]["primaryGuest"], back_up()
@@ -167,6 +169,7 @@ def decided(world):
     return stays[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["the refresh", "Fetch again", "verify"])
 def test_a_second_split_of_a_decided_slot_is_seen(world, decided, by):
     slot = world.held(decided)[PRIMARY]
@@ -197,6 +200,7 @@ def test_a_choice_can_be_changed_and_then_stands(world, decided):
     assert (after.guest_id, after.status, after.decided_by) == (other, "ACTIVE", "bob")
 
 
+@pytest.mark.slow
 def test_reconciliations_that_keep_finding_unannounced_changes_bring_a_full_sync(world, stay):
     world.account.edit_booking(world.row(stay).booking_id, booker=world.account.person())
     for _ in range(3):

@@ -20,6 +20,7 @@ def block(world, path, status=502):
     world.engine.fail(path, status, times=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [502, 403, None])
 def test_an_object_whose_roster_cannot_be_read_is_refused_alone(world, stays, status):
     block(world, f"/{stays[0]}$", status)

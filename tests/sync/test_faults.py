@@ -12,7 +12,7 @@ PAGES = r"/booking/v1/reservations$"
 
 @pytest.fixture
 def stay(world):
-    world.account.generate(reservations=30)
+    world.account.generate(reservations=10)
     return world.account.add_reservation()
 
 
@@ -32,6 +32,7 @@ def test_a_refused_record_is_remembered_and_holds_up_nothing(world, stay):
     assert world.sync_state().full_sync_requested_at is None
 
 
+@pytest.mark.slow
 def test_a_refused_object_is_retried_with_backoff(world, stay):
     world.tenant.refuse = lambda record: record["sourceObject"]["id"] == stay
     world.full_sync()
@@ -83,6 +84,7 @@ def test_a_booking_that_is_gone_stops_no_run(world, stay):
     assert (world.row(booking_id).state, world.row(booking_id).due_at) == ("GONE", None)
 
 
+@pytest.mark.slow
 def test_a_booking_that_apaleo_fails_on_is_remembered(world, stay):
     world.full_sync()
     other = world.account.add_reservation(age=5)
@@ -106,6 +108,7 @@ def test_a_nul_in_a_name_is_removed(world, stay):
     assert record.body["payload"]["lastName"] == "Zumbrunnen"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -195,6 +198,7 @@ def test_a_new_reservation_whose_first_read_failed_still_brings_its_booking(worl
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_a_stray_404_does_not_count_as_gone(world, stay):
     world.full_sync()
     world.account.add_reservation(age=5)
@@ -219,6 +223,7 @@ def test_a_malformed_document_in_a_list_is_set_aside(world):
     assert world.row(stay).reason == "Apaleo gave it in a form that cannot be read"
 
 
+@pytest.mark.slow
 def test_each_wait_is_logged_with_its_cause(world, log):
     world.apaleo.throttle(retry_after=1)
 

@@ -5,6 +5,7 @@ from sync.models import ApaleoObject
 from tests.harness import leaks
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_every_guest_and_booker_reaches_the_engine(world):
     world.account.generate(reservations=450)
@@ -88,6 +89,7 @@ def test_a_client_without_personal_data_has_its_objects_counted(world):
     assert world.tenant.received == 0
 
 
+@pytest.mark.slow
 def test_card_data_reaches_nothing(world):
     world.account.generate(reservations=200)
 

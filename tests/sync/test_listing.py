@@ -15,6 +15,7 @@ def listed_ids(world, by):
     return [document["id"] for document in documents]
 
 
+@pytest.mark.slow
 def test_reservations_edited_between_pages_make_no_other_one_be_missed(world):
     world.account.generate(reservations=700)
     oldest = iter(listed_ids(world, by=documents.modified))

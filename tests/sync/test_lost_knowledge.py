@@ -41,6 +41,7 @@ def engine_reads_for_an_arrival(world):
     return lookups, world.engine.count("GET", "/records$"), world.engine.count("GET")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_repaired", [False, True])
 @pytest.mark.parametrize("has_left", [False, True])
 def test_a_contact_claimed_after_the_backup_keeps_its_person(world, has_left, is_repaired):
@@ -65,6 +66,7 @@ def test_a_contact_claimed_after_the_backup_keeps_its_person(world, has_left, is
     assert guests_of(world, other) != {owner_id}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arrives", ["before the sync", "in the sync"])
 def test_a_refill_gives_no_stranger_the_contact_of_someone_whom_apaleo_has_lost(world, arrives):
     world.full_sync()
@@ -84,6 +86,7 @@ def test_a_refill_gives_no_stranger_the_contact_of_someone_whom_apaleo_has_lost(
     assert guests_of(world, other) != {owner_id}
 
 
+@pytest.mark.slow
 def test_a_new_webhook_secret_costs_no_reads_of_the_engine(world):
     world.account.generate(reservations=30)
     world.full_sync()
@@ -134,6 +137,7 @@ def test_a_first_page_that_stays_empty_does_not_complete_a_full_sync(world):
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_the_warning_of_lacking_objects_stays_until_they_are_repaired(world):
     world.account.generate(reservations=30)
     world.full_sync()

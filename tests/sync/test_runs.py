@@ -48,6 +48,7 @@ def test_a_lapsed_lease_is_taken_over_and_its_old_holder_writes_nothing(world):
     assert run.row.get().done == 7
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_from_its_cursor_slice_by_slice(world):
     world.account.generate(reservations=500)
     run, slices = start(world), 0
@@ -104,6 +105,7 @@ def test_completing_clears_only_what_was_requested_before_it_began(world):
     assert world.sync_state().full_sync_reason == "the subscription was replaced"
 
 
+@pytest.mark.slow
 def test_answered_batches_are_recorded_while_a_slow_engine_works_on_the_rest(world):
     world.account.generate(reservations=200, bookings=10)
     run, recorded = start(world), []

@@ -82,6 +82,7 @@ def test_the_connection_stops_and_says_why(world, settings, stays, cause):
         assert words in reasons(world)
 
 
+@pytest.mark.slow
 def test_a_tenant_with_the_same_objects_is_still_another(world):
     twin = world.connect("twin", world.account)
     world.full_sync("twin")
@@ -91,6 +92,7 @@ def test_a_tenant_with_the_same_objects_is_still_another(world):
     assert "holds none of its records" in world.reconcile().last_error
 
 
+@pytest.mark.slow
 def test_with_the_file_corrected_it_goes_on(world, settings, stays):
     paste_another_key(world, settings)
     edit_and_deliver(world, stays[0])
@@ -171,6 +173,7 @@ def test_refill_names_the_other_connections_that_fill_the_tenant(world, monkeypa
     assert "The same engineApiKey is used by alpine" in question.getvalue()
 
 
+@pytest.mark.slow
 def test_a_refill_into_the_same_tenant_sends_nothing_again(world):
     sent = world.tenant.received
 
@@ -222,6 +225,7 @@ def test_an_edit_that_was_read_before_a_refill_is_not_sent_to_the_old_tenant(wor
     assert (held(), old_tenant.received) == ([], sent)
 
 
+@pytest.mark.slow
 def test_a_refill_that_broke_off_sends_nothing_until_it_is_run_again(world, stays):
     new_tenant = world.connect("lakeview", world.account).tenant
 

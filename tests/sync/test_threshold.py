@@ -37,6 +37,7 @@ def test_health_warns_at_four_fifths_of_the_threshold_before_the_regular_splits(
     assert not world.tenant.graph.reviews
 
 
+@pytest.mark.slow
 def test_the_warning_ends_with_the_reconciliation_after_the_threshold_is_raised(world, regular):
     stay(world, regular, times=8)
     world.reconcile()
@@ -50,6 +51,7 @@ def test_the_warning_ends_with_the_reconciliation_after_the_threshold_is_raised(
     assert (health_of(world), len(guest_ids_of(world, regular))) == (OK, 1)
 
 
+@pytest.mark.slow
 def test_a_threshold_that_was_raised_too_little_warns_again_at_the_next_stay(world, regular):
     stay(world, regular, times=8)
     world.tenant.graph.review_threshold = 11

@@ -35,6 +35,7 @@ def verify(world):
     return run
 
 
+@pytest.mark.slow
 def test_what_the_hash_rule_allows_is_no_difference(world, stays, verify):
     guest = world.account.reservations[stays[0]]["primaryGuest"]
     padded = guest | {"email": f" {guest['email']} ", "address": {"city": "Bern"}}

@@ -98,6 +98,7 @@ def test_health_is_ok_within_a_minute_of_the_end_of_an_outage_that_met_a_reconci
     world.assert_converged()
 
 
+@pytest.mark.slow
 def test_an_operators_full_sync_outlasts_an_outage_and_ends_with_the_accounts_counts(world):
     world.full_sync()
     run = after_one_page(world)
