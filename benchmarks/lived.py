@@ -3,6 +3,7 @@
 from benchmarks import bare_client, engines, quality
 from benchmarks.bench import Figure, Remark, measure, new_site
 from benchmarks.scoring import score
+from tests.stays.lived import generate_lived, live
 
 NAME = "lakeview"
 WARM_UP_STAYS = 1_000
@@ -39,11 +40,11 @@ def lived_time_backfill():
 
 
 def as_they_happen(account, stays, seed):
-    yield from account.live(stays, seed)
+    yield from live(account, stays, seed)
 
 
 def as_a_backfill(account, stays, seed):
-    account.generate_lived(stays, seed)
+    generate_lived(account, stays, seed)
     yield
 
 
@@ -84,7 +85,7 @@ def timed(play, stays, seed):
         # The engine speeds up as it warms, for lookups as for records. This takes the steep part,
         # and what is left favours the bare client, which goes second in each wave.
         warm_up = site.apaleo.add_account("WARM")
-        warm_up.generate_lived(WARM_UP_STAYS)
+        generate_lived(warm_up, WARM_UP_STAYS)
         quality.connect(site, "warm-up", warm_up, spare)
         sync_as_advised(site)
         site.disconnect("warm-up")

@@ -7,6 +7,7 @@ from benchmarks import bare_client
 from benchmarks.scoring import score
 from guestgraph_apaleo.sandbox import Apaleo
 from guestgraph_apaleo.sandbox.apaleo import names, population
+from tests.stays.lived import generate_lived, live
 
 from . import contracts
 from .contracts import needs_contracts
@@ -22,7 +23,7 @@ EVERY_KIND = {
 
 @pytest.fixture
 def lived(account):
-    for _ in account.live(1000):
+    for _ in live(account, 1000):
         pass
     return account
 
@@ -39,7 +40,7 @@ def people_now(account):
 
 def test_the_truth_covers_every_slot_of_every_version(account):
     slots = {}
-    for _ in account.live(200):
+    for _ in live(account, 200):
         for id, people in people_now(account).items():
             document = account.reservations.get(id) or account.bookings[id]
             slots[id, document["modified"]] = len(people)
@@ -49,7 +50,7 @@ def test_the_truth_covers_every_slot_of_every_version(account):
 
 @pytest.mark.slow
 def test_enough_stays_have_every_kind_of_dirt(account):
-    for _ in account.live(5000):
+    for _ in live(account, 5000):
         pass
     assert {kind for truth in account.truth.values() for kind in truth.dirt} == EVERY_KIND
 
@@ -67,7 +68,7 @@ def test_the_versions_of_an_object_are_in_order_and_in_the_last_hour(lived):
 def test_a_backfill_finds_the_state_in_which_the_waves_end(lived):
     with Apaleo() as other:
         backfill = other.add_account("LAKE")
-        backfill.generate_lived(1000)
+        generate_lived(backfill, 1000)
     assert people_now(backfill) == people_now(lived)
     assert len(backfill.versions) == len(people_now(lived))
 
@@ -100,7 +101,7 @@ def test_a_trait_is_filled_at_times_and_never_contradicts_itself(account, field,
     if is_dirty:
         account.generate(1000, dirty=True)
     else:
-        account.generate_lived(1000)
+        generate_lived(account, 1000)
 
     values = defaultdict(set)
     for entry, truth in entries(account):
@@ -119,7 +120,7 @@ def test_every_first_name_has_one_gender():
 @pytest.mark.slow
 @needs_contracts
 def test_lived_stays_answer_as_the_swagger_says(api, account):
-    for _ in account.live(100):
+    for _ in live(account, 100):
         for path in ("reservations?pageSize=200", "bookings?pageSize=200&expand=reservations"):
             response = api.get(f"/booking/v1/{path}")
             contracts.check_apaleo_answer("GET", f"/booking/v1/{path}", 200, response.content)
@@ -129,7 +130,7 @@ def test_lived_stays_answer_as_the_swagger_says(api, account):
 def test_posted_as_they_are_lived_stays_both_split_and_mix_people(account, graph_api):
     graph_api.set_threshold(100)
     posted = set()
-    for _ in account.live(300):
+    for _ in live(account, 300):
         bare_client.post_account(account, graph_api, posted)
 
     result = score(account.truth, graph_api)

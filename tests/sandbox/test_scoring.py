@@ -4,6 +4,7 @@ from benchmarks import bare_client, quality
 from benchmarks.scoring import score
 from guestgraph_apaleo.sandbox import Truth
 from guestgraph_apaleo.sandbox.clock import read_instant
+from tests.stays.lived import live
 
 EMAIL = frozenset({"email"})
 PLACEHOLDER = frozenset({"placeholder"})
@@ -87,7 +88,7 @@ def test_a_placeholder_is_never_split_but_can_be_misplaced(scored):
 
 
 def test_a_version_that_was_never_synced_is_unsent(account, graph_api):
-    for wave in account.live(20):
+    for wave in live(account, 20):
         if wave == 1:
             bare_client.post_account(account, graph_api)
             first_wave = set(account.truth)

@@ -2,8 +2,9 @@
 
 import itertools
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 from .. import oracle
@@ -15,15 +16,21 @@ from .dirty import DirtyHistory
 from .documents import DAY, patched, property_of
 from .entries import Truth
 from .history import History
-from .lived.history import LivedHistory, Version
 from .population import Population
 from .shelf import Shelf
 from .webhooks import Webhooks
 
 # Long enough to cross both clock changes.
 HISTORY_SECONDS = 400 * DAY
-# So long ago that no version is too fresh to send.
-SECONDS_SINCE_LAST_WAVE = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A reservation or a booking at one moment, and who each of its entries really is."""
+
+    kind: str
+    document: Document
+    truth: dict[oracle.Slot, Truth]
 
 
 class Account(Webhooks):
@@ -42,14 +49,14 @@ class Account(Webhooks):
         self.booking_shelf = Shelf()
         self.reservations = self.reservation_shelf.documents
         self.bookings = self.booking_shelf.documents
-        # Who each entry of a dirty or lived past is, as generated: other edits do not change it.
+        # Who each entry of a dirty or played past is, as generated: other edits do not change it.
         self.truth: dict[oracle.VersionedPlace, Truth] = {}
         # Each version that the truth is about, by its object's type and id and its instant.
         self.versions: dict[tuple[str, str, float], Document] = {}
         # Seconds for which a single read still gives what was there before an edit.
         self.read_lag = 0.0
         self._lagging: dict[str, list[tuple[float, Document | None]]] = {}
-        self._population = population
+        self.population = population
         self._secrets = secrets
         self._serials = itertools.count(1)
         self._generated_back_to = int(clock.time() - 2 * 3600) // DAY * DAY
@@ -74,7 +81,7 @@ class Account(Webhooks):
             self.properties[id] = patched(self.properties[id], {"status": "Live"})
 
     def person(self, **overrides: Any) -> Document:
-        return patched(self._population.person(), overrides)
+        return patched(self.population.person(), overrides)
 
     def people(self, type: str, id: str) -> dict[oracle.Slot, oracle.Person]:
         return oracle.people_on(type, self._shelf(type).documents[id])
@@ -112,30 +119,28 @@ class Account(Webhooks):
             self._generated_back_to -= step * total + 1
             moments = itertools.count(self._generated_back_to, step)
             kind = DirtyHistory if dirty else History
-            history = kind(self._population, list(self.properties), moments, seed)
-            history.write(reservations, bookings, self._new_booking_id)
+            history = kind(self.population, list(self.properties), moments, seed)
+            history.write(reservations, bookings, self.new_booking_id)
             self._stock(history.reservations, history.bookings)
             if isinstance(history, DirtyHistory):
                 for (object_type, id, slot), truth in history.truth.items():
                     document = self._shelf(object_type).documents[id]
                     self._note_truth(Version(object_type, document, {slot: truth}))
 
-    def live(self, stays: int = 1000, seed: int = 1) -> Iterator[int]:
-        """Lets stays happen silently, one wave at each step, and gives the wave's number.
+    def play(self, versions: list[Version]) -> None:
+        """Stores the versions silently, and notes their truth."""
+        stays = [version.document for version in versions if version.kind == "reservation"]
+        bookings = [version.document for version in versions if version.kind == "booking"]
+        with self.lock:
+            self._stock(stays, bookings)
+            for version in versions:
+                self._note_truth(version)
 
-        A sync at each step meets every version. A reconciliation misses the edits of bookers.
-        """
-        for number, wave in enumerate(self._lived_waves(stays, seed), 1):
-            self._play(wave)
-            yield number
-
-    def generate_lived(self, stays: int = 1000, seed: int = 1) -> None:
-        """Adds only the state in which `live` would end, as a backfill finds it."""
-        newest = {}
-        for wave in self._lived_waves(stays, seed):
-            for version in wave:
-                newest[version.kind, version.document["id"]] = version
-        self._play(list(newest.values()))
+            # An edited booking still has the summaries from when it was made, so refresh them.
+            for booking in bookings:
+                stays += [self.reservations[summary["id"]] for summary in booking["reservations"]]
+            for stay in stays:
+                self._mirror(stay, present=True)
 
     def entry(self, place: oracle.VersionedPlace) -> Document:
         """What was typed at a place of the truth."""
@@ -176,7 +181,7 @@ class Account(Webhooks):
             property_id = property_id or next(iter(self.properties))
             is_new = booking_id is None
             if booking_id is None:
-                booking_id = self._new_booking_id()
+                booking_id = self.new_booking_id()
                 booking = documents.booking(booking_id, self.person(), moment)
                 booker = {}
                 if "booker" in fields:
@@ -217,7 +222,7 @@ class Account(Webhooks):
         with self.lock:
             self.booking_shelf.remove(id)
 
-    def _new_booking_id(self) -> str:
+    def new_booking_id(self) -> str:
         return documents.booking_id(self.code, next(self._serials))
 
     def _new_reservation_id(self, booking_id: str) -> str:
@@ -229,26 +234,6 @@ class Account(Webhooks):
     def _shelf(self, kind: str) -> Shelf:
         return {"reservation": self.reservation_shelf, "booking": self.booking_shelf}[kind]
 
-    def _lived_waves(self, stays: int, seed: int) -> list[list[Version]]:
-        ends_at = int(self.clock.time()) - SECONDS_SINCE_LAST_WAVE
-        history = LivedHistory(self._population, list(self.properties), ends_at, seed)
-        history.write(stays, self._new_booking_id)
-        return history.waves
-
-    def _play(self, versions: list[Version]) -> None:
-        stays = [version.document for version in versions if version.kind == "reservation"]
-        bookings = [version.document for version in versions if version.kind == "booking"]
-        with self.lock:
-            self._stock(stays, bookings)
-            for version in versions:
-                self._note_truth(version)
-
-            # An edited booking still has the summaries from when it was made, so refresh them.
-            for booking in bookings:
-                stays += [self.reservations[summary["id"]] for summary in booking["reservations"]]
-            for stay in stays:
-                self._mirror(stay, present=True)
-
     def _note_truth(self, version: Version) -> None:
         id = version.document["id"]
         instant = read_instant(version.document["modified"])
@@ -259,12 +244,12 @@ class Account(Webhooks):
 
     def _stock(self, reservations: list[Document], bookings: list[Document]) -> None:
         for document in reservations + bookings:
-            self._population.register(document)
+            self.population.register(document)
         self.reservation_shelf.put_many(reservations, self.clock.time())
         self.booking_shelf.put_many(bookings, self.clock.time())
 
     def _put(self, shelf: Shelf, document: Document, moment: float) -> None:
-        self._population.register(document)
+        self.population.register(document)
         if self.read_lag:
             before = (self.clock.time() + self.read_lag, shelf.documents.get(document["id"]))
             self._lagging.setdefault(document["id"], []).append(before)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from ...messages import Document
-from ..parties import Returning
+from guestgraph_apaleo.sandbox.apaleo.parties import Returning
+from guestgraph_apaleo.sandbox.messages import Document
+
 from .desk import Desk
 from .seats import Seat
 from .travellers import Traveller, Travellers

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ...messages import Document
-from ..documents import patched
-from ..entries import Truth
+from guestgraph_apaleo.sandbox.apaleo.documents import patched
+from guestgraph_apaleo.sandbox.apaleo.entries import Truth
+from guestgraph_apaleo.sandbox.messages import Document
+
 from .travellers import Traveller
 
 

@@ -3,8 +3,9 @@
 from datetime import date, timedelta
 from random import Random
 
-from ...messages import Document
-from .. import names, stopgaps
+from guestgraph_apaleo.sandbox.apaleo import names, stopgaps
+from guestgraph_apaleo.sandbox.messages import Document
+
 from . import spellings
 from .seats import Seat
 from .spellings import Spelling
@@ -27,13 +28,16 @@ NAME_DIRT = (
 
 
 class Desk:
-    def __init__(self, travellers: Travellers, dice: Random) -> None:
+    def __init__(self, travellers: Travellers, dice: Random, slips: float = 1) -> None:
+        """`slips` scales the chance of each typo: in a name, an email or a birth date."""
         self.travellers = travellers
         self.dice = dice
+        self.slips = slips
         self.own_contacts = travellers.people.office("reception")
 
     def name_alone(self, traveller: Traveller) -> Seat:
-        seat = self.renamed(Seat(traveller, {}), spellings.as_given(traveller, self.dice))
+        spelling = spellings.as_given(traveller, self.dice, typos=0.04 * self.slips)
+        seat = self.renamed(Seat(traveller, {}), spelling)
         if traveller.is_junior:
             return seat.changed({"birthDate": traveller.born.isoformat()}, "namesake")
         if traveller.is_child:
@@ -65,7 +69,8 @@ class Desk:
         """The registration form, and the chance that its email and phone are filled in."""
         traveller = seat.traveller
         if self.chance(0.7):
-            seat = self.renamed(seat, spellings.as_in_passport(traveller, self.dice))
+            spelling = spellings.as_in_passport(traveller, self.dice, typos=0.015 * self.slips)
+            seat = self.renamed(seat, spelling)
         seat = seat.changed(traveller.traits.as_entered_for_a_guest(self.dice))
         if "second surname" in seat.dirt:
             seat = seat.changed({"secondLastName": None})
@@ -101,7 +106,7 @@ class Desk:
     def add_email(self, seat: Seat) -> Seat:
         seat = seat.cleared_of("alias", "unmasked alias", "email typo")
         email = seat.traveller.email
-        if self.chance(0.015):
+        if self.chance(0.015 * self.slips):
             return seat.changed({"email": email.replace("@guests", "@gusets")}, "email typo")
         if self.chance(0.05):
             email = email.capitalize()
@@ -133,7 +138,7 @@ class Desk:
 
     def _add_birth_date(self, seat: Seat) -> Seat:
         born = seat.traveller.born
-        if self.chance(0.02):
+        if self.chance(0.02 * self.slips):
             return seat.changed({"birthDate": self._slipped(born).isoformat()}, "birth date typo")
         return seat.changed({"birthDate": born.isoformat()}).cleared_of("birth date typo")
 

@@ -1,63 +1,45 @@
-"""Lived stays as Apaleo's documents, in the waves in which they happen."""
+"""Stays as Apaleo's documents, in the waves in which they happen."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from random import Random
 
-from ... import oracle
-from ...messages import Document
-from .. import documents
-from ..entries import Truth
-from ..population import Population
-from .bookings import Booking, Bookings
-from .desk import Desk
+from guestgraph_apaleo.sandbox import Account, Truth, oracle
+from guestgraph_apaleo.sandbox.apaleo import documents
+from guestgraph_apaleo.sandbox.apaleo.account import Version
+from guestgraph_apaleo.sandbox.messages import Document
+
+from .bookings import Booking
 from .edits import Edits
 from .seats import Seat
-from .travellers import Travellers
 
 WAVES = 6
 # All of them fit into the hour that a reconciliation looks back.
 SECONDS_PER_WAVE = 300
+# So long ago that no version is too fresh to send.
+SECONDS_SINCE_LAST_WAVE = 60
 DAYS_OF_ARRIVALS = 360
 
-
-@dataclass(frozen=True, slots=True)
-class Version:
-    kind: str
-    document: Document
-    truth: dict[oracle.Slot, Truth]
+Waves = list[list[Version]]
 
 
-class LivedHistory:
+class History:
     """An object has at most one version in a wave, and each changes who is on it or how."""
 
-    def __init__(
-        self, population: Population, properties: list[str], ends_at: int, seed: int
-    ) -> None:
-        self.properties = properties
+    def __init__(self, account: Account, edits: Edits, dice: Random) -> None:
+        self.account = account
+        self.edits = edits
+        self.dice = dice
+        ends_at = int(account.clock.time()) - SECONDS_SINCE_LAST_WAVE
         self.begins_at = ends_at - WAVES * SECONDS_PER_WAVE
-        self.dice = Random(seed)
-        travellers = Travellers(population, self.dice)
-        desk = Desk(travellers, self.dice)
-        self.bookings = Bookings(travellers, desk, self.dice)
-        self.edits = Edits(travellers, desk, self.dice)
-        self.waves: list[list[Version]] = [[] for _ in range(WAVES)]
+        self.waves: Waves = [[] for _ in range(WAVES)]
 
-    def write(self, stays: int, new_id: Callable[[], str]) -> None:
-        written = 0
-        while written < stays:
-            booking = self.bookings.next()
-            del booking.rooms[stays - written :]
-            self._live(new_id(), booking, progress=written / stays)
-            written += len(booking.rooms)
-
-    def _live(self, id: str, booking: Booking, progress: float) -> None:
+    def add(self, booking: Booking, progress: float) -> None:
         """Bookings come in until two waves before the end, which leaves time for the rest."""
+        id = self.account.new_booking_id()
         booked = int(progress * (WAVES - 2))
         checked_in = min(booked + self.dice.choice([1, 1, 2]), WAVES - 2)
         edited = min(checked_in + self.dice.choice([1, 1, 2]), WAVES - 1)
         lead_days = int((progress - 1) * DAYS_OF_ARRIVALS)
-        property_id = self.dice.choice(self.properties)
+        property_id = self.dice.choice(list(self.account.properties))
         moment = self._moment(booked)
 
         summaries = []

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from random import Random
 
-from ...messages import Document
-from .. import names
-from ..people import People, Someone
-from ..population import Population
-from ..traits import Traits
+from guestgraph_apaleo.sandbox.apaleo import names
+from guestgraph_apaleo.sandbox.apaleo.people import People, Someone
+from guestgraph_apaleo.sandbox.apaleo.traits import Traits
+from guestgraph_apaleo.sandbox.messages import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +51,8 @@ class Traveller:
 
 
 class Travellers:
-    def __init__(self, population: Population, dice: Random) -> None:
-        self.people = People(population, dice)
+    def __init__(self, people: People, dice: Random) -> None:
+        self.people = people
         self.dice = dice
 
     def adult(self, first: str = "", last: str = "") -> Traveller:
@@ -81,7 +80,7 @@ class Travellers:
         relative.reached_through = head
         return relative
 
-    def household(self) -> Traveller:
+    def household(self, children: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 2, 2)) -> Traveller:
         """The one who books. The rest are their `household`: a partner, then any children."""
         head = self.adult()
         partner = self.relative(head)
@@ -89,13 +88,11 @@ class Travellers:
             partner.surname = self.people.stranger().name[1]
         head.household.append(partner)
 
-        for _ in range(self.dice.choice([0, 0, 0, 0, 0, 1, 2, 2])):
-            head.household.append(self._child(head))
-        children = head.household[1:]
-        if len(children) == 2 and self._chance(0.05):
-            children[1].born = children[0].born
-        if children and self._chance(0.03):
-            self._name_after(children[0], head)
+        young = [self._add_child(head) for _ in range(self.dice.choice(children))]
+        if len(young) == 2 and self._chance(0.05):
+            young[1].born = young[0].born
+        if young and self._chance(0.03):
+            self._name_after(young[0], head)
         return head
 
     def office(self) -> list[Traveller]:
@@ -116,10 +113,11 @@ class Travellers:
         if self._chance(0.003):
             traveller.surname = self.people.stranger().name[1]
 
-    def _child(self, parent: Traveller) -> Traveller:
+    def _add_child(self, parent: Traveller) -> Traveller:
         child = self.relative(parent)
         child.is_child = True
         child.born = date(2011, 1, 1) + timedelta(self.dice.randrange(4_000))
+        parent.household.append(child)
         return child
 
     def _name_after(self, child: Traveller, parent: Traveller) -> None:

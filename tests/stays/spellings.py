@@ -4,7 +4,8 @@ from random import Random
 
 from anyascii import anyascii
 
-from .. import names
+from guestgraph_apaleo.sandbox.apaleo import names
+
 from .travellers import Traveller
 
 # What is unusual about it, if anything, and the name.
@@ -13,12 +14,12 @@ Spelling = tuple[str, names.Name]
 SHORTEST_CUT = 4
 
 
-def as_given(traveller: Traveller, dice: Random) -> Spelling:
+def as_given(traveller: Traveller, dice: Random, typos: float) -> Spelling:
     """Typed into a booking form, or heard on the telephone."""
     name = (traveller.first_name, traveller.surname)
     if traveller.nickname and dice.random() < 0.6:
         return "nickname", (traveller.nickname, traveller.surname)
-    if dice.random() < 0.04:
+    if dice.random() < typos:
         return "typo", names.mistyped(name, dice)
     if dice.random() < 0.08:
         kind = dice.choice(["case", "case", "accents", "spelling", "swapped", "initial"])
@@ -26,7 +27,7 @@ def as_given(traveller: Traveller, dice: Random) -> Spelling:
     return "", name
 
 
-def as_in_passport(traveller: Traveller, dice: Random) -> Spelling:
+def as_in_passport(traveller: Traveller, dice: Random, typos: float) -> Spelling:
     first = traveller.first_name
     last = traveller.surname
     traits = traveller.traits
@@ -34,7 +35,7 @@ def as_in_passport(traveller: Traveller, dice: Random) -> Spelling:
         return "middle name", (f"{first} {traits.middle_name}", last)
     if traits.second_surname and dice.random() < 0.3:
         return "second surname", (first, f"{last} {traits.second_surname}")
-    if dice.random() < 0.015:
+    if dice.random() < typos:
         return "typo", names.mistyped((first, last), dice)
     return "", (first, last)
 

@@ -1,1 +1,0 @@
-"""Stays with a life: each is booked, completed at check-in, and edited once more."""
