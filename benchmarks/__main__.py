@@ -14,16 +14,14 @@ from benchmarks import (
     guest_ids,
     live,
     lived,
+    speed,
     syncing,
     webhook,
 )
 from tests.harness import databases
 
-BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for module in (syncing, live, fleet, webhook, console, guest_ids, graph, lived, febrl, crowds)
-    for benchmark in module.BENCHMARKS
-}
+MODULES = (syncing, live, fleet, webhook, console, guest_ids, graph, lived, speed, febrl, crowds)
+BENCHMARKS = {each.__name__: each for module in MODULES for each in module.BENCHMARKS}
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))

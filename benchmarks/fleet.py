@@ -14,7 +14,7 @@ from benchmarks.bench import (
     rows,
     wait_until_synced,
 )
-from benchmarks.live import waits
+from benchmarks.live import changes, waits
 from guestgraph_apaleo.sandbox import Engine
 from tests.harness.processes import eventually, free_port
 from tests.soak.ticking import every
@@ -51,7 +51,8 @@ def forty_hotels():
         hanging.hang()
         for other in stuck:
             served.post(other, other.account.add_reservation(notify=False))
-        longest = max(waits(served, hotel, list(hotel.account.reservations)[:50], age=3))
+        ids = list(hotel.account.reservations)[:50]
+        longest = max(waits(hotel, changes(served, hotel, ids, age=3)))
         yield Figure("s for the slowest delivery as twelve engines hang", longest, at_most=15)
         hanging.heal()
 

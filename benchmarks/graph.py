@@ -1,6 +1,7 @@
 """A sync of a dirty account scored against the truth, beside a bare client."""
 
 from dataclasses import replace
+from math import inf
 
 from benchmarks import bare_client, engines, quality
 from benchmarks.bench import Figure, measure, new_site
@@ -14,50 +15,36 @@ APALEO_REQUESTS = 14
 def graph():
     """1,000 dirty stays, beside a bare client that posts Apaleo's values as they are"""
     with new_site() as site:
-        ours, bare, ours_by_default, bare_by_default = (
-            engines.empty_tenant(site) for _ in range(4)
-        )
+        ours, bare = (engines.empty_tenant(site) for _ in range(2))
         account = site.apaleo.add_account()
         account.generate(reservations=STAYS, dirty=True)
         people = {fact.person for fact in account.truth.values()}
         yield Figure(f"records of {len(people):,} people and placeholders", len(account.truth))
 
-        quality.connect(site, "advised", account, ours)
-        measure(site, "preview", "--set-threshold", "advised")
-        bare.set_threshold(ours.threshold())
-        yield Figure("the threshold that `preview` advises", ours.threshold())
-        yield from side_by_side(site, "advised", account, ours, bare)
+        quality.connect(site, "lakeview", account, ours)
+        seconds = measure(site, "full_sync")[0]
+        asked = len(site.apaleo.requests)
+        verified = quality.verified(site, "lakeview")
+        bare_seconds = bare_client.post_account(account, bare)
 
-        quality.connect(site, "default", account, ours_by_default)
-        yield Figure("the engine's default threshold", ours_by_default.threshold())
-        yield from side_by_side(site, "default", account, ours_by_default, bare_by_default)
+        yield from figures("connector", account, ours, targets=True)
+        yield from figures("bare client", account, bare, targets=False)
+        yield Figure("Apaleo requests", asked, at_most=APALEO_REQUESTS)
+        yield verified
+        yield Figure("s for the whole full_sync command", seconds)
+        yield Figure("s for the bare client's posts", bare_seconds)
 
 
 def larger_graph():
-    """5,000 other dirty stays into the stand-in, with the threshold as `preview` advises"""
+    """5,000 other dirty stays into the stand-in"""
     # 1,000 stays have so few varied names that three records decide the target.
     with new_site() as site:
         account, engine = site.apaleo.add_account(), engines.stand_in(site)
         for seed in range(2, 7):
             account.generate(reservations=STAYS, seed=seed, dirty=True)
-        quality.connect(site, "advised", account, engine)
-        measure(site, "preview", "--set-threshold")
+        quality.connect(site, "lakeview", account, engine)
         measure(site, "full_sync")
         yield from figures("connector", account, engine, targets=True)
-
-
-def side_by_side(site, name, account, ours, bare):
-    before = len(site.apaleo.requests)
-    seconds = measure(site, "full_sync", name)[0]
-    asked = len(site.apaleo.requests) - before
-    verified = quality.verified(site, name)
-    bare_seconds = bare_client.post_account(account, bare)
-    yield from figures("connector", account, ours, targets=name == "advised")
-    yield from figures("bare client", account, bare, targets=False)
-    yield Figure("Apaleo requests", asked, at_most=APALEO_REQUESTS)
-    yield verified
-    yield Figure("s for the whole full_sync command", seconds)
-    yield Figure("s for the bare client's posts", bare_seconds)
 
 
 def figures(who, account, engine, targets):
@@ -73,10 +60,12 @@ def figures(who, account, engine, targets):
     for figure in (
         quality.misplaced(account, result),
         Figure("people in the most crowded guest", result.most_in_one_guest),
-        Figure(f"% of people split ({len(result.split):,})", result.percent_split),
+        quality.split(account, result, at_most=inf),
+        quality.strictly_split(account, result, "people", result.everyone),
         joined,
         Figure("reviews by a shared contact or the threshold", result.contact_reviews, at_most=0),
         Figure("reviews in all", result.reviews),
+        Figure("the threshold at the end", engine.threshold()),
     ):
         if targets:
             yield replace(figure, what=f"{who}: {figure.what}")

@@ -30,11 +30,32 @@ def post(served, hotel, reservation_id, session=requests):
     assert session.post(served.url + hotel.webhook_path, json=event).status_code == 202
 
 
-def waits(served, hotel, reservation_ids, age):
-    """The seconds from each change to its record in the engine."""
-    began = {}
+def changes(served, hotel, reservation_ids, age):
     for reservation_id in reservation_ids:
-        began[reservation_id] = change(served, hotel, reservation_id, age)
+        yield reservation_id, change(served, hotel, reservation_id, age)
+
+
+def book(hotel, assistant, colleague, age):
+    """A stay on a new booking of the assistant's, with her email on the colleague."""
+    guest = colleague | {"email": assistant["email"]}
+    return hotel.account.add_reservation(
+        age=age, notify=False, primaryGuest=guest, booker=assistant
+    )
+
+
+def new_stays(served, hotel, assistant, colleagues):
+    for colleague in colleagues:
+        began = time.time()
+        reservation_id = book(hotel, assistant, colleague, age=3)
+        post(served, hotel, reservation_id)
+        yield reservation_id, began
+
+
+def waits(hotel, deliveries):
+    """The seconds from each change to its record in the engine. Each is made as it is drawn."""
+    began = {}
+    for reservation_id, at in deliveries:
+        began[reservation_id] = at
         time.sleep(random.uniform(0, 0.5))
     eventually(lambda: all(map(hotel.in_step, began)))
     rosters = {i: hotel.tenant.roster("reservation", i).values() for i in began}
@@ -42,7 +63,7 @@ def waits(served, hotel, reservation_ids, age):
 
 
 def delay(served, hotel, reservation_ids, age):
-    return p95(waits(served, hotel, reservation_ids, age))
+    return p95(waits(hotel, changes(served, hotel, reservation_ids, age)))
 
 
 def delays():
@@ -51,6 +72,10 @@ def delays():
         hotel = site.connect("lakeview")
         hotel.account.generate(reservations=320)
         ids = list(hotel.account.reservations)
+        assistant = hotel.account.person()
+        colleagues = [hotel.account.person(email=None, phone=None) for _ in range(50)]
+        for number, colleague in enumerate(colleagues):
+            book(hotel, assistant, colleague, age=3600 + number)
         stuck = [site.connect(f"stuck-{n}", engine=hanging) for n in range(6)]
         backfilled = site.connect("backfilled")
         served = site.serve()
@@ -60,6 +85,13 @@ def delays():
         settled = delay(served, hotel, ids[:80], age=3)
         yield Figure("s p95, delivery to engine", settled, at_most=0.3)
         yield Figure("s p95, edit to engine", delay(served, hotel, ids[80:160], age=0), at_most=4)
+
+        guests = len(hotel.tenant.graph.guests)
+        in_circle = p95(waits(hotel, new_stays(served, hotel, assistant, (2 * colleagues)[:80])))
+        yield Figure("s p95, delivery to engine, in a circle of 50", in_circle, at_most=0.3)
+        # A quick answer proves nothing if the traveller was not found.
+        strays = len(hotel.tenant.graph.guests) - guests
+        yield Figure("new guests from those stays", strays, at_most=0)
 
         backfilled.account.generate(reservations=10_000)
         served.api("POST", "/connections/backfilled/sync/full")

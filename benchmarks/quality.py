@@ -2,10 +2,11 @@
 
 import json
 import re
+from math import inf
 
 from benchmarks.bench import Figure, migrate
 
-MOST_PERCENT_MISPLACED = 0.2
+MOST_PERCENT_MISPLACED = 0.1
 MOST_PERCENT_SPLIT = 2
 
 
@@ -40,12 +41,22 @@ def misplaced(account, result):
     )
 
 
-def split(account, result):
+def split(account, result, at_most=MOST_PERCENT_SPLIT):
     return Figure(
-        f"% of people split ({len(result.split):,})",
+        f"% of people split despite a booking or own contact in common ({len(result.split):,})",
         result.percent_split,
-        at_most=MOST_PERCENT_SPLIT,
+        at_most=at_most,
         misses=[describe(account, result, places) for places in result.split.values()],
+    )
+
+
+def strictly_split(account, result, who, people, at_most=inf):
+    split = [places for person, places in result.strictly_split.items() if person in people]
+    return Figure(
+        f"% of {len(people):,} {who} in more than one guest ({len(split):,})",
+        100 * len(split) / max(len(people), 1),
+        at_most=at_most,
+        misses=[describe(account, result, places) for places in split],
     )
 
 

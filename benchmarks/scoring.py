@@ -20,18 +20,27 @@ class Score:
 
     guest_of: dict
     unsent: list
-    people: int
+    everyone: set
     guests: int
     fewest_guests: int
     misplaced_people: int
     misplaced: list
     # For each person who is split, the places that belong in one guest and are not.
     split: dict
+    # For each person in more than one guest, whatever the data allows, all their places.
+    strictly_split: dict
+    # The people with stays on two or more bookings, and those who can be found only in a crowd.
+    returning: set
+    in_a_crowd: set
     most_in_one_guest: int
     varied: list
     parted: list
     contact_reviews: int
     reviews: int
+
+    @property
+    def people(self):
+        return len(self.everyone)
 
     @property
     def percent_misplaced(self):
@@ -63,12 +72,15 @@ def score(truth, engine, source_system="apaleo"):
     return Score(
         guest_of=guest_of,
         unsent=[place for place in truth if place not in guest_of],
-        people=len({fact.person for fact in named.values()}),
+        everyone={fact.person for fact in named.values()},
         guests=len({guest_of[place] for place in named}),
         fewest_guests=fewest_guests(named),
         misplaced_people=len({truth[place].person for place in misplaced}),
         misplaced=misplaced,
         split=split_people(named, guest_of),
+        strictly_split=strictly_split_people(named, guest_of),
+        returning=returning_people(named),
+        in_a_crowd={fact.person for fact in named.values() if "crowd" in fact.dirt},
         most_in_one_guest=max(map(len, members.values())),
         varied=list(joined),
         parted=[place for place in joined if not joined[place]],
@@ -94,8 +106,11 @@ def guests_by_place(truth, engine, source_system):
 
 def ties(place, fact):
     """What shows two records of a person to be theirs: a booking, or a contact of their own."""
-    booking_id = place[1].partition("-")[0]
-    return {booking_id, *fact.own}
+    return {booking_of(place), *fact.own}
+
+
+def booking_of(place):
+    return place[1].partition("-")[0]
 
 
 def split_people(truth, guest_of):
@@ -109,6 +124,26 @@ def split_people(truth, guest_of):
         if len({guest_of[place] for place in places}) > 1:
             split[person].update(places)
     return {person: sorted(places, key=by_time) for person, places in split.items()}
+
+
+def strictly_split_people(truth, guest_of):
+    places_of = defaultdict(list)
+    for place in sorted(truth, key=by_time):
+        places_of[truth[place].person].append(place)
+
+    split = {}
+    for person, places in places_of.items():
+        if len({guest_of[place] for place in places}) > 1:
+            split[person] = places
+    return split
+
+
+def returning_people(truth):
+    bookings = defaultdict(set)
+    for place, fact in truth.items():
+        if place[0] == "reservation":
+            bookings[fact.person].add(booking_of(place))
+    return {person for person in bookings if len(bookings[person]) > 1}
 
 
 def by_time(place):

@@ -1,8 +1,5 @@
 """Full syncs, `verify` and the refresh, each as a whole command on a migrated database."""
 
-import statistics
-import subprocess
-import sys
 import time
 
 import requests
@@ -33,28 +30,6 @@ def second_sync_and_verify():
         measure(site, "full_sync")
         small = measure(site, "verify")[1]
     yield Figure("times the peak memory of `verify`, against 1,000", peak / small, at_most=1.2)
-
-
-def against_the_baseline():
-    """3,000 reservations; 20 ms to Apaleo, 2 ms to an engine that does no work"""
-    ours = []
-    for _ in range(3):
-        with new_site() as site:
-            hotel = hotel_of(site, 3_000)
-            site.apaleo.latency, site.engine.latency, site.engine.store = 0.02, 0.002, False
-            ours.append(measure(site, "full_sync")[0])
-            if len(ours) == 3:
-                sent, began = hotel.tenant.received, time.monotonic()
-                login = [hotel.entry[name] for name in ("apaleoClientId", "apaleoClientSecret")]
-                arguments = [site.apaleo.url, *login, site.engine.url, hotel.tenant.key]
-                subprocess.run(
-                    [sys.executable, "-m", "benchmarks.baseline", *arguments], check=True
-                )
-                baseline = time.monotonic() - began
-                assert hotel.tenant.received == 2 * sent
-    yield Figure("s for the baseline", baseline)
-    yield Figure("s for full_sync, the median of three", statistics.median(ours))
-    yield Figure("times as fast", baseline / statistics.median(ours), at_least=4)
 
 
 def engine_kept_busy():
@@ -108,7 +83,6 @@ def refresh():
 
 BENCHMARKS = [
     second_sync_and_verify,
-    against_the_baseline,
     engine_kept_busy,
     growth,
     refresh,

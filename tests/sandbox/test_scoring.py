@@ -97,3 +97,24 @@ def test_a_version_that_was_never_synced_is_unsent(account, graph_api):
     assert result.guest_of.keys() == first_wave
     assert set(result.unsent) == account.truth.keys() - first_wave
     assert not quality.unsent(account, result).met
+
+
+def test_two_guests_are_a_strict_split_whatever_the_data_allows(scored):
+    places = [scored.stay({"lastName": "Amsel"}, Truth(1)) for _ in range(2)]
+    scored.stay({"email": "a@b.example"}, Truth(2, EMAIL))
+    scored.stay({"email": "a@b.example"}, Truth(2, EMAIL))
+
+    result = scored.result()
+    assert (result.split, list(result.strictly_split)) == ({}, [1])
+    assert set(result.strictly_split[1]) == set(places)
+
+
+def test_only_a_stay_on_a_second_booking_is_a_return(scored, account):
+    first = scored.stay({"lastName": "Amsel"}, Truth(1))
+    scored.stay({"lastName": "Amsel"}, Truth(1), account.reservations[first[1]]["bookingId"])
+    for _ in range(2):
+        scored.stay({"lastName": "Drossel"}, Truth(2))
+        scored.stay({"lastName": "Fink"}, Truth(3, dirt=frozenset({"crowd"})))
+
+    result = scored.result()
+    assert (result.returning, result.in_a_crowd) == ({2, 3}, {3})
