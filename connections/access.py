@@ -35,7 +35,8 @@ class Clients:
             last_known = connection.properties_taken.items()
             properties_taken = {name: True for name, is_taken in last_known if is_taken}
         left_out = connection.left_out_property_ids
-        apaleo = Apaleo(connection.config, retry, properties_taken, left_out)
+        countries = dict(connection.property_countries)
+        apaleo = Apaleo(connection.config, retry, properties_taken, left_out, countries)
 
         if connection.throttled_at:
             since_throttled = abs(timezone.now() - connection.throttled_at)

@@ -121,7 +121,7 @@ def of_documents(
     for document in listed:
         key = documents.key(object_type, document)
         try:
-            reads.append(Fetched(key, asked, to_version(document, apaleo.covers)))
+            reads.append(Fetched(key, asked, to_version(document, apaleo.covers, apaleo.countries)))
         except (AttributeError, TypeError, RecursionError):
             reads.append(Fetched(key, asked, None, failure=MALFORMED))
     return reads

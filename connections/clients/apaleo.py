@@ -49,6 +49,8 @@ class Apaleo:
     taken: dict[str, bool] | None = field(default_factory=dict)
     """For each known property, whether the connection syncs it. None if Apaleo lists none."""
     was_left_out: Collection[str] = ()
+    countries: dict[str, str] = field(default_factory=dict)
+    """Of each known property. Listing the properties fills it."""
 
     @property
     def api(self) -> Host:
@@ -114,6 +116,9 @@ class Apaleo:
 
             for item in page.items:
                 statuses[item["id"]] = item.get("status")
+                match item:
+                    case {"location": {"countryCode": str(country)}}:
+                        self.countries[item["id"]] = country.upper()
             if len(statuses) >= page.count:
                 return statuses
             number = page.number + 1

@@ -1,7 +1,9 @@
 """The engine client of one connection."""
 
 import json
-from collections.abc import Callable, Collection
+import math
+import time
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,6 +16,8 @@ from connections.clients.engine_answers import (
     Guest,
     History,
     Matching,
+    NegativeRule,
+    NegativeRules,
     Profile,
     Profiles,
     Result,
@@ -31,10 +35,11 @@ from connections.clients.errors import (
     RemoteError,
     Side,
     Throttled,
+    TimedOut,
     Unavailable,
 )
 from connections.clients.http import Host
-from connections.clients.retry import RetryPolicy
+from connections.clients.retry import RetryPolicy, backoff
 from connections.clients.threads import R, T, in_parallel
 from connections.config import Config
 
@@ -45,7 +50,13 @@ READ_TIMEOUT = 15
 INGEST_TIMEOUT = 60
 API = "/api/v1"
 NO_GUEST = "00000000-0000-0000-0000-000000000000"
+# Seconds. A 429 that asks for more is not waited out here, but becomes a time on the job's row.
+SHORT_WAIT = 2
+# Seconds without any answer from the engine, after which its 429s no longer count as short.
+STANDSTILL = 3
 
+# When each engine last answered this process, by the monotonic clock.
+answered_at: dict[str, float] = {}
 
 S = TypeVar("S", bound=Shape)
 K = TypeVar("K", bound=tuple[str, str])
@@ -56,6 +67,8 @@ class Engine:
     config: Config
     retry: RetryPolicy
     parallel_reads: int = PARALLEL_READS
+    patience: float = math.inf
+    """Seconds after which a request counts as out of time, though the deadline is not reached."""
 
     @cached_property
     def host(self) -> Host:
@@ -78,11 +91,14 @@ class Engine:
             for _ in range(2):
                 try:
                     answers[item] = read(item)
-                except (Throttled, OutOfTime):
+                except Throttled:
                     raise
                 except RemoteError as error:
                     self.probe_reads()
                     failures[item] = error
+                    # A read that hung would hold the others up as long again.
+                    if isinstance(error, TimedOut):
+                        return
                 else:
                     failures.pop(item, None)
                     return
@@ -105,17 +121,23 @@ class Engine:
     def matching(self) -> Matching:
         return self.call(Matching, "GET", "/config/matching", "asked for its settings")
 
-    def raise_review_threshold(self, wanted: int) -> int:
-        """Gives the threshold that is then in force, which is never lower than before."""
-        current = self.matching()
-        if current.review_threshold >= wanted:
-            return current.review_threshold
-        body = json.dumps(current.model_dump(by_alias=True) | {"reviewThreshold": wanted}).encode()
-        doing = "sent the review threshold"
-        return self.call(Matching, "PUT", "/config/matching", doing, body=body).review_threshold
+    def set_review_threshold(self, current: Matching, value: int) -> Matching:
+        body = json.dumps(current.model_dump(by_alias=True) | {"reviewThreshold": value}).encode()
+        return self.call(Matching, "PUT", "/config/matching", "sent the threshold", body=body)
 
     def identifier_rules(self) -> list[Rule]:
         return self.call(Rules, "GET", "/config/identifier-rules", "asked for its rules").rules
+
+    def negative_rules(self, page_size: int = 200) -> Iterator[NegativeRule]:
+        """All that are in force. The engine cannot list those of one guest."""
+        doing = "asked who must not be merged"
+        query: dict[str, object] = {"limit": page_size}
+        while True:
+            page = self.call(NegativeRules, "GET", "/negative-rules", doing, query=query)
+            yield from page.rules
+            if not page.next_cursor or page.next_cursor == query.get("cursor"):
+                return
+            query["cursor"] = page.next_cursor
 
     def register_source_system(self) -> bool:
         """Whether it is new to the tenant."""
@@ -128,19 +150,22 @@ class Engine:
             return False
         return True
 
-    def ingest(self, body: bytes, count: int) -> list[Result]:
-        """Takes `count` records as a JSON array, so that the caller can bound a request's size."""
+    def ingest(self, body: bytes, size: int, gate: Callable[[], None]) -> list[Result]:
+        """Takes `size` records as a JSON array, so that the caller can bound a request's bytes.
+
+        `gate` is called before each try, and raises if the records must no longer go.
+        """
         doing = "sent records"
         host = replace(self.host, timeout=INGEST_TIMEOUT)
-        results = self.call(Results, "POST", "/records", doing, host, body=body).results
-        if len(results) != count:
+        results = self.call(Results, "POST", "/records", doing, host, gate, body=body).results
+        if len(results) != size:
             raise host.garbled(doing)
         return results
 
     def probe(self) -> None:
         """Raises unless the engine takes records now. It stores none of an unknown system."""
         record = {"sourceSystem": "unregistered-probe", "externalKey": "probe", "payload": {}}
-        [result] = self.ingest(json.dumps([record]).encode(), 1)
+        [result] = self.ingest(json.dumps([record]).encode(), 1, gate=lambda: None)
         if result.refusal != "invalid-record":
             raise Unavailable(Side.ENGINE, "fails on every record; check its database")
 
@@ -197,16 +222,40 @@ class Engine:
         path: str,
         doing: str,
         via: Host | None = None,
+        gate: Callable[[], None] = lambda: None,
         **content: Any,
     ) -> S:
         host = via or self.host
         headers = {"X-API-Key": self.config.engine_api_key, "Content-Type": "application/json"}
 
         def ask() -> S:
-            body = host.ask(method, path, doing, headers=headers, **content).body
+            gate()
+            deadline = min(host.deadline, time.monotonic() + self.patience)
+            limited = host if deadline == host.deadline else replace(host, deadline=deadline)
+            body = limited.ask(method, path, doing, headers=headers, **content).body
+            answered_at[host.url] = time.monotonic()
             try:
                 return shape.model_validate(body)
             except ValidationError:
                 raise host.garbled(doing) from None
 
-        return self.retry.call(ask)
+        return self.retry.call(lambda: self.wait_out_short_429s(ask))
+
+    def wait_out_short_429s(self, request: Callable[[], S]) -> S:
+        """Under a proxy's rate limit, giving up would lose the answers of a round, every time."""
+        began = time.monotonic()
+        tries = 0
+        while True:
+            try:
+                return request()
+            except Throttled as error:
+                tries += 1
+                pause = error.retry_after or backoff(tries, first=0.1, longest=1).total_seconds()
+                now = time.monotonic()
+                # While other requests get through, this one's turn will come.
+                last_progress = max(began, answered_at.get(self.host.url, 0))
+                if pause > SHORT_WAIT or now + pause - last_progress > STANDSTILL:
+                    raise
+                if now + pause >= self.retry.deadline:
+                    raise OutOfTime(Side.ENGINE, "allows too few requests a second") from None
+            time.sleep(pause)

@@ -11,7 +11,7 @@ class Shape(BaseModel):
 
 
 class Problem(Shape):
-    type: str = ""
+    status: int = 500
 
 
 class Result(Shape):
@@ -29,7 +29,7 @@ class Result(Shape):
         """A fixed code, empty if the record is stored. The problem's detail can quote a person."""
         if self.status != "ERROR" and self.guest_id and self.source_record_id:
             return ""
-        if self.problem and self.problem.type.endswith("invalid-record"):
+        if self.problem and self.problem.status == 400:
             return "invalid-record"
         return "internal-error"
 
@@ -136,3 +136,15 @@ class Rule(Shape):
 
 class Rules(Shape):
     rules: list[Rule]
+
+
+class NegativeRule(Shape):
+    """Two records that a steward has said are different people."""
+
+    record_a: str
+    record_b: str
+
+
+class NegativeRules(Shape):
+    rules: list[NegativeRule]
+    next_cursor: str | None = None

@@ -70,6 +70,7 @@ class Config(BaseModel):
         description=f"at least {SHORTEST_SECRET} ASCII characters, with no space",
     )
     send_comments: bool = Field(False, description="true or false")
+    keep_review_threshold: bool = Field(False, description="true or false")
 
     @property
     def entry_hash(self) -> str:

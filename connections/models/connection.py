@@ -85,6 +85,7 @@ class Connection(SharedRow, Counters):
     unknown_property_ids = models.JSONField(default=list)
     # Whether each property was taken at the last run; null if the client may not list them.
     properties_taken = models.JSONField(null=True, default=dict)
+    property_countries = models.JSONField(default=dict)
 
     # Apaleo's last 429, after which every process paces its requests.
     throttled_at = models.DateTimeField(null=True)

@@ -14,9 +14,11 @@ from django.urls import URLPattern, path
 from django.utils.text import get_text_list
 
 from connections import pause, subscriptions
+from connections.access import Clients
 from connections.admin.base import ReadOnlyAdmin, telling_faults
 from connections.admin.confirm import Confirmation
 from connections.admin.scope import limit_of, visible
+from connections.clients.retry import BRIEFLY
 from connections.models import LEFT_SUBSCRIBED, Connection
 from connections.templatetags.console import admin_url
 from guestgraph_apaleo.admin.activity import show_history
@@ -27,6 +29,7 @@ from sync.guest_ids.export import Export
 from sync.guest_ids.feed import latest_cursor
 from sync.models import HeldGuestId, Run
 from sync.runs import lifecycle
+from sync.tenant import threshold
 from sync.tenant.refill import refill
 
 RECENT_RUNS = 10
@@ -93,6 +96,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
         "remove",
         "restore",
         "refill",
+        "raise_threshold",
     ]
 
     def limited(self, rows: QuerySet[Any], names: list[str]) -> QuerySet[Any]:
@@ -141,6 +145,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             "stopped": None,
             "points": connection.sync_points.all(),
             "card": None,
+            "offers_raise": False,
         }
 
         # A connection that has left the file has no status.
@@ -151,6 +156,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
             context["stopped"] = connection.tenant.reason_to_stop
             context["points"] = status.sync_points
             context["card"] = cards([status])[0]
+            places = [finding.place for finding in status.health.findings]
+            context["offers_raise"] = "threshold" in places
 
         if Connection.objects.left_subscribed().filter(name=connection.name).exists():
             context["left_advice"] = LEFT_SUBSCRIBED
@@ -258,6 +265,23 @@ class ConnectionAdmin(ReadOnlyAdmin):
             subscriptions.restore(connection)
             self.record(request, connection.name, "restored the subscription")
             messages.success(request, "You restored the subscription.")
+
+    def raise_threshold(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        form = Confirmation(request)
+        if not form.is_valid():
+            wanted = threshold.threshold_for(connection.tenant.most_records)
+            return form.ask(
+                f"Raise the review threshold of {connection} to {wanted:,}?",
+                "A regular who was split becomes one guest again with their next stay. The setting "
+                "holds for every source of the tenant: a contact that another system puts on many "
+                "people will join that many of them before the engine asks for a review.",
+                "Raise the threshold",
+            )
+        with telling_faults(request, "Nothing was changed.", connection, "raise the threshold"):
+            clients = Clients.unchecked(connection, BRIEFLY)
+            in_force = threshold.raise_when_asked(clients, request.user.get_username())
+            messages.success(request, f"The tenant's review threshold is now {in_force:,}.")
+        return None
 
     def refill(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
         form = Refill(request, connection)

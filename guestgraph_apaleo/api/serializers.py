@@ -217,7 +217,8 @@ class WithheldContact(Shape):
     reason = ChoiceField(list(sync.WithheldContact.REASONS.items()))
     guestId = TextOrNull(source="guest_id", help_text="The guest who has it, if that is known.")
     difference = TextOrNull(
-        help_text=f"Why they count as two people: {', '.join(sync.WithheldContact.DIFFERENCES)}."
+        source="present_difference",
+        help_text=f"Why they count as two people: {', '.join(sync.WithheldContact.DIFFERENCES)}.",
     )
 
 
@@ -244,7 +245,7 @@ class Object(Shape):
     @extend_schema_field(WithheldContact(many=True))
     def kept_back(self, row: sync.ApaleoObject) -> Any:
         contacts = sync.WithheldContact.objects.filter(connection=row.connection_id, object=row.pk)
-        return WithheldContact(contacts.current().order_by("pk"), many=True).data
+        return WithheldContact(contacts.current().with_own_guest().order_by("pk"), many=True).data
 
     @extend_schema_field(Delivery(many=True))
     def recent(self, row: sync.ApaleoObject) -> Any:

@@ -36,7 +36,7 @@ class Finding:
     figures: str = ""
     """Counts and times. Alerts leave them out, so that hotels with one cause share a line."""
     place: str = ""
-    """The console's list that has the rows: `deliveries`, `refused`, `clashed` or `splits`."""
+    """Where in the console to act: `deliveries`, `refused`, `clashed`, `splits` or `threshold`."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.figures}".strip()

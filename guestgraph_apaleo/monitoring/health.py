@@ -25,6 +25,8 @@ from guestgraph_apaleo.monitoring.findings import (
 )
 from sync.models import Run
 from sync.models.state import UNANNOUNCED_STREAK, older
+from sync.people.directory import HIGHEST_THRESHOLD
+from sync.tenant.threshold import why_kept
 
 __all__ = ["FAILING", "OK", "STATES", "WARNING", "Health", "judge"]
 
@@ -127,11 +129,26 @@ def of_tenant(facts: Facts) -> Findings:
         )
 
     if tenant.is_near_threshold:
-        yield warning(
-            f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
-            f"them past its reviewThreshold of {tenant.review_threshold:,}. "
-            f"Raise it with `preview {connection} --set-threshold`."
-        )
+        yield from of_threshold(connection)
+
+
+def of_threshold(connection: Connection) -> Findings:
+    """Silent while the connector will raise it in time."""
+    tenant = connection.tenant
+    threshold = tenant.review_threshold or 0
+    kept = why_kept(connection)
+    if threshold >= HIGHEST_THRESHOLD or (not kept and tenant.most_records <= threshold):
+        return
+
+    why = f"The connector leaves that setting alone, since {kept}."
+    if not kept:
+        why = "The engine refused to raise it; the log says why."
+    yield warning(
+        f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
+        f"them past its reviewThreshold of {threshold:,}. {why} Raise it with the button on the "
+        f"connection's page, or with `preview {connection} --set-threshold`.",
+        place="threshold",
+    )
 
 
 def of_workers(facts: Facts) -> Findings:

@@ -43,7 +43,8 @@ def person_in(payload: Document) -> Person:
     """Apaleo's own values, whether they travelled as identifiers, rewritten or withheld."""
     rest = payload.get("person") or {}
     # What is under `person` is as it was typed, so it wins.
-    entry = {**payload, "birthDate": payload.get("birthdate"), **rest, **rest.get("withheld", {})}
+    entry = {**payload, **rest, **rest.get("withheld", {})}
+    entry.setdefault("birthDate", entry.get("birthdate"))
     if paper := payload.get("idDocument"):
         entry["identificationNumber"] = paper["number"]
         entry["identificationType"] = paper.get("type", rest.get("identificationType"))

@@ -11,42 +11,50 @@ BY_REASON = {
     Reason.PLACEHOLDER.value: "Enter the guest's name in Apaleo once it is known.",
     Reason.FILLER.value: "Enter the guest's real {kind} in Apaleo, if there is one.",
     Reason.RELAY.value: "Ask the guest for their own email at check-in, and enter it in Apaleo.",
+    Reason.INVALID.value: "Correct the number in Apaleo, with a plus and its country code.",
+    Reason.IGNORED.value: "Enter the guest's own {kind} in Apaleo.",
 }
 IF_TWO_PEOPLE = "If it is someone else's, enter this guest's own {kind} in Apaleo."
+# The booker is often a copy of the guest, and keeps a wrong entry alive until it is mended too.
+WHERE_WRONG = "wherever it is wrong, on the booking too"
+# A title, a middle initial and an address are not among what sends an entry again.
+WITH_BIRTH_DATE = "That alone sends nothing, so add a missing birth date or phone in the same edit."
+SAME_BIRTH_DATE = "enter the birth date on one of that guest's stays, and then on this one."
 IF_ONE_PERSON = {
-    Aspect.FIRST_NAME.value: "If they are one person, correct the first name.",
+    Aspect.FIRST_NAME.value: f"correct the first name {WHERE_WRONG}.",
     Aspect.SURNAME.value: (
-        "If they are one person, correct the last name. A change to the second last name alone "
-        "sends nothing."
+        f"correct the last name {WHERE_WRONG}. If both names are right, {SAME_BIRTH_DATE}"
     ),
-    Aspect.BIRTH_DATE.value: "If they are one person, correct the birth date.",
-    Aspect.SEX.value: (
-        "If they are one person, correct the title or gender. That alone sends nothing, so add a "
-        "missing birth date or phone in the same edit."
-    ),
-    Aspect.MIDDLE_NAME.value: (
-        "If they are one person, correct the middle name. A change to the middle initial alone "
-        "sends nothing, so add a missing birth date or phone in the same edit."
-    ),
-    Aspect.GENERATION.value: "If they are one person, write the name as on their other stays.",
-    Aspect.DOCUMENT.value: "If they are one person, correct the document's number.",
-    Aspect.TOO_VAGUE.value: "If they are one person, write the first and last name in full.",
-    Aspect.SAME_ROOM.value: "If one person was entered twice, remove the second entry.",
+    Aspect.BIRTH_DATE.value: f"correct the birth date {WHERE_WRONG}.",
+    Aspect.SEX.value: f"correct the title or gender. {WITH_BIRTH_DATE}",
+    Aspect.MIDDLE_NAME.value: f"correct the middle name or initial. {WITH_BIRTH_DATE}",
+    Aspect.GENERATION.value: "write the name as on their other stays.",
+    Aspect.DOCUMENT.value: "correct the document's number.",
+    Aspect.ADDRESS.value: SAME_BIRTH_DATE,
+    Aspect.TOO_VAGUE.value: f"write the first and last name in full. If it is, {SAME_BIRTH_DATE}",
+    Aspect.SAME_ROOM.value: "remove the second entry.",
+    Aspect.MANY_SHARE_IT.value: SAME_BIRTH_DATE,
 }
 
 
 def explain(row: WithheldContact) -> str:
+    if row.is_with_holder:
+        return "It was withheld when this was sent. They have become one guest since"
     if row.reason != Reason.SHARED or not row.difference:
         return row.get_reason_display()
+    if row.difference == Aspect.SPENT:
+        return f"They are one person, but {row.get_difference_display()}"
     return f"They count as two people: {row.get_difference_display()}"
 
 
 def advise(row: WithheldContact) -> str:
     kind = row.get_kind_display()
+    if row.is_with_holder or row.difference == Aspect.SPENT:
+        return "Nothing."
     if row.reason in BY_REASON:
         return BY_REASON[row.reason].format(kind=kind)
 
-    sentences = [IF_TWO_PEOPLE.format(kind=kind)]
+    advice = IF_TWO_PEOPLE.format(kind=kind)
     if row.difference in IF_ONE_PERSON:
-        sentences.append(IF_ONE_PERSON[row.difference])
-    return " ".join(sentences)
+        advice += f" If they are one person, {IF_ONE_PERSON[row.difference]}"
+    return advice

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from connections.clients.engine import Engine
 from sync.models import ApaleoObject, HeldGuestId
-from sync.people.directory import entry_of_record
+from sync.people.entries import entry_of_record
 
 STAYS_SHOWN = 10
 

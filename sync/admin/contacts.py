@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Case, Count, F, Min, Q, Value, When, Window
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, Value, When, Window
 from django.db.models.functions import DenseRank
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
@@ -26,6 +26,8 @@ WITHOUT_GUEST = {
     Reason.PLACEHOLDER.value: "Nobody known: left on placeholder names",
     Reason.FILLER.value: "Nobody: filler values",
     Reason.RELAY.value: "Nobody: relay addresses of online agencies",
+    Reason.INVALID.value: "Nobody: phone numbers that cannot be read",
+    Reason.IGNORED.value: "Nobody: contacts that the tenant ignores",
 }
 
 
@@ -113,7 +115,8 @@ class WithheldAdmin(ReadOnlyAdmin):
     remedy = column("what the desk can do", advice.advise)
 
     def listed(self, rows: Any) -> Any:
-        return rows.current()
+        merged_since = rows.with_own_guest().filter(own_guest_id=F("guest_id"))
+        return rows.current().exclude(Exists(merged_since.filter(pk=OuterRef("pk"))))
 
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return MostShared

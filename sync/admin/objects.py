@@ -131,7 +131,7 @@ class ObjectAdmin(RetryMixin):
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
         of_object = {"connection": row.connection, "object": row.pk or 0}
         held = visible(request, HeldGuestId).filter(**of_object)
-        withheld = visible(request, WithheldContact).current().filter(**of_object)
+        withheld = visible(request, WithheldContact).current().with_own_guest().filter(**of_object)
         left = visible(request, LeftGuestId).filter(**of_object).select_related("object")
         erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
 

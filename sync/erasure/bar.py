@@ -12,8 +12,7 @@ from sync.erasure.leave_out import erasures_of, take_by_hash
 from sync.erasure.recognise import as_on_a_roster, find_known, hash_entry, without_document
 from sync.mapping.versions import BOOKING, Key, Person, Version
 from sync.models import ApaleoObject, Erasure, HeldGuestId
-from sync.people.guests import Entry
-from sync.people.planner import entries_of
+from sync.people.entries import Entry, entries_of
 
 
 class StayUnreadable(Stopped):

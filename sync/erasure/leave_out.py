@@ -16,7 +16,7 @@ from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import BOOKING, Key, Person, Slot, Version
 from sync.models import Erasure
 from sync.people.details import Details
-from sync.people.directory import entries_of_roster
+from sync.people.entries import entries_of_roster
 
 
 def without_erased(clients: Clients, reads: Sequence[Fetched]) -> list[Fetched]:

@@ -23,8 +23,7 @@ from sync.erasure.list_file import Row, Whose
 from sync.mapping import documents
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Version, instant
 from sync.models import Erasure, TenantState
-from sync.people.guests import Entry
-from sync.people.planner import entries_of
+from sync.people.entries import Entry, entries_of
 
 
 class Outcome(NamedTuple):

@@ -8,8 +8,9 @@ from hashlib import sha256
 
 from sync.mapping.versions import Person, Slot
 from sync.people.details import Details
-from sync.people.guests import Entry
-from sync.people.same import Relation, compare
+from sync.people.entries import Entry
+from sync.people.evidence import Relation
+from sync.people.same import compare
 
 
 def hash_entry(person: Person, salt: str) -> str:
@@ -58,7 +59,7 @@ def count_places(records: Sequence[Entry]) -> Counter[Details]:
 def is_same(ours: Details, theirs: Details) -> bool:
     if not (ours.is_named and theirs.is_named and ours.may_be(theirs)):
         return False
-    return compare(ours, theirs, Relation.SAME_OBJECT).is_same
+    return compare(ours, {theirs: Relation.SAME_OBJECT}).is_same
 
 
 def as_on_a_roster(person: Person) -> Details:

@@ -13,8 +13,9 @@ from sync.models import HeldGuestId, TenantState, WithheldContact
 from sync.people.contacts import contacts_of_payload
 from sync.people.details import Details
 from sync.people.directory import Directory, Unanswered
+from sync.people.evidence import Relation
 from sync.people.plan import Reason, withheld_from_payload
-from sync.people.same import Relation, compare_with_all
+from sync.people.same import compare
 
 
 def note_missing(
@@ -95,7 +96,7 @@ def note_holder(row: WithheldContact, payload: Document, directory: Directory) -
     details = Details.of_payload(payload)
     difference = None
     if details.is_named and holder.descriptions:
-        entries = dict.fromkeys(holder.descriptions, Relation.ELSEWHERE)
-        difference = compare_with_all(details, entries).difference
+        entries = dict.fromkeys(holder.descriptions, Relation.CONTACT)
+        difference = compare(details, entries).difference
     unchanged = WithheldContact.objects.filter(pk=row.pk, guest_id="")
     unchanged.update(guest_id=holder.id, difference=difference or "")

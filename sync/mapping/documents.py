@@ -17,6 +17,9 @@ from sync.mapping.versions import (
 
 Document = Mapping[str, Any]
 Covers = Callable[[str], bool]
+Countries = Mapping[str, str]
+"""The country of each property."""
+UNKNOWN: Countries = {}
 
 # What the engine matches on, by Apaleo's name. Only a person's own entry may fill these.
 MATCHED = {
@@ -54,18 +57,21 @@ def property_id(document: Document) -> str:
     return ""
 
 
-def reservation(document: Document, covers: Covers) -> Version | None:
+def reservation(
+    document: Document, covers: Covers, countries: Countries = UNKNOWN
+) -> Version | None:
     """None if it is at a property that the connection does not cover."""
     if not covers(property_id(document)):
         return None
     entries = {Slot("PRIMARY_GUEST"): document.get("primaryGuest")}
     for position, entry in enumerate(document.get("additionalGuests") or []):
         entries[Slot("ADDITIONAL_GUEST", position)] = entry
-    bookers = people({Slot("BOOKER"): document.get("booker")})
+    country = countries.get(property_id(document), "")
+    bookers = people({Slot("BOOKER"): document.get("booker")}, document, country)
     return Version(
         key=key(RESERVATION, document),
         modified=modified_as_spelled(document),
-        people=people(entries),
+        people=people(entries, document, country),
         start=document.get("arrival"),
         end=document.get("departure"),
         context=only(RESERVATION_CONTEXT, document),
@@ -74,7 +80,7 @@ def reservation(document: Document, covers: Covers) -> Version | None:
     )
 
 
-def booking(document: Document, covers: Covers) -> Version | None:
+def booking(document: Document, covers: Covers, countries: Countries = UNKNOWN) -> Version | None:
     """None if no reservation on it is at a property that the connection covers."""
     all_stays = document.get("reservations") or []
     stays = [stay for stay in all_stays if covers(property_id(stay))]
@@ -89,17 +95,18 @@ def booking(document: Document, covers: Covers) -> Version | None:
         context["reservations"] = [only(STAY_CONTEXT, stay) for stay in stays]
     arrivals = dates(stays, "arrival")
     departures = dates(stays, "departure")
+    country = countries.get(property_id(stays[0]), "") if stays else ""
     return Version(
         key=key(BOOKING, document),
         modified=modified_as_spelled(document),
-        people=people({Slot("BOOKER"): document.get("booker")}),
+        people=people({Slot("BOOKER"): document.get("booker")}, document, country),
         start=arrivals[min(arrivals)] if arrivals else None,
         end=departures[max(departures)] if departures else None,
         context=context,
     )
 
 
-def people(entries: Mapping[Slot, Any]) -> tuple[Person, ...]:
+def people(entries: Mapping[Slot, Any], document: Document, country: str) -> tuple[Person, ...]:
     """An entry with no value at all is nobody."""
     persons = []
     for slot, entry in entries.items():
@@ -107,8 +114,14 @@ def people(entries: Mapping[Slot, Any]) -> tuple[Person, ...]:
             continue
         identity = Identity(*(trimmed(entry.get(field)) for field in IDENTITY))
         if any(identity) or has_value(entry):
-            persons.append(Person(slot, identity, entry))
+            persons.append(Person(slot, identity, entry, day_created(document), country))
     return tuple(persons)
+
+
+def day_created(document: Document) -> str:
+    """Empty if it is not known. Apaleo gives the year 1 for that."""
+    day = trimmed(document.get("created"))[:10]
+    return day if day.startswith("2") else ""
 
 
 def dates(stays: list[Document], field: str) -> dict[datetime, str]:

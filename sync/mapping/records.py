@@ -12,6 +12,7 @@ from sync.mapping.documents import (
     ID_DOCUMENT,
     MATCHED,
     Document,
+    day_created,
     has_value,
     only,
     trimmed,
@@ -34,6 +35,8 @@ NESTED_PROFILE_FIELDS = {
     "address": ("addressLine1", "addressLine2", "postalCode", "city", "regionCode", "countryCode"),
     "company": ("name",),
 }
+# All that a profile can have whose records are the connector's. The engine adds `emailMasked`.
+OUR_MEMBERS = {*MATCHED.values(), "externalGuestId", "person", RESERVATION, BOOKING, "emailMasked"}
 
 
 class Kind(StrEnum):
@@ -125,6 +128,9 @@ def payload(person: Person, carried: Carried) -> dict[str, Any]:
         del matched["phone"]
     elif identity.phone != carried.phone:
         shown["phone"] = identity.phone
+    # Whoever reads the typed number again needs the country that it was read in.
+    if carried.phone and not identity.phone.startswith("+") and not person.own_country:
+        shown["phoneCountryCode"] = person.property_country
     if withheld:
         shown["withheld"] = withheld
 
@@ -161,6 +167,14 @@ def stored_identity(stored: Document) -> Identity:
     for apaleo_name, engine_name in ID_DOCUMENT.items():
         values.append(document.get(engine_name, person.get(apaleo_name)))
     return Identity(*map(trimmed, values))
+
+
+def stored_person(stored: Document) -> Person:
+    """The person in a record or a profile, whichever system sent it."""
+    entry = {**stored, **members(stored, "person")}
+    context = members(stored, RESERVATION) or members(stored, BOOKING)
+    country = trimmed(entry.get("phoneCountryCode"))
+    return Person(Slot(""), stored_identity(stored), entry, day_created(context), country)
 
 
 def stored_withheld(stored: Document) -> set[Kind]:

@@ -50,12 +50,20 @@ class Person:
     identity: Identity
     entry: Mapping[str, Any]
     """The person as Apaleo gave them. Only the mapping looks inside."""
+    booked_on: str = ""
+    """The day on which the object was created."""
+    property_country: str = ""
 
     @property
-    def country(self) -> str:
+    def own_country(self) -> str:
         address = self.entry.get("address")
         code = address.get("countryCode") if isinstance(address, dict) else None
         return code.strip().upper() if isinstance(code, str) else ""
+
+    @property
+    def country(self) -> str:
+        """Where a phone number without a calling code is taken to be."""
+        return self.own_country or self.property_country
 
 
 @dataclass(frozen=True, repr=False)

@@ -47,6 +47,9 @@ class TenantState(SharedRow):
     review_threshold = models.IntegerField(null=True)
     # The most records that lookups have shown for one guest, since that threshold was read.
     most_records = models.IntegerField(default=0)
+    has_other_source = models.BooleanField(default=False)
+    # What the threshold was before the connector first raised it by itself.
+    threshold_before_raise = models.IntegerField(null=True)
 
     def __str__(self) -> str:
         return f"Tenant of {self.connection_id}"
@@ -79,6 +82,10 @@ class TenantState(SharedRow):
     def reason_to_stop(self) -> str:
         """Empty in a process with another entry than the one that failed the check."""
         return self.stop_reason if self.connection.has_current_entry else ""
+
+    def note_threshold(self, threshold: int) -> None:
+        if threshold != self.review_threshold:
+            self.store(review_threshold=threshold, most_records=0)
 
     @property
     def is_near_threshold(self) -> bool:

@@ -1,173 +1,360 @@
 """Chooses the identifiers of one person's record.
 
 The rule: a record carries an identifier only if whoever has it in the engine is this person.
+The person is looked for on their booking, then by their contacts, and then in circles.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
-from sync.mapping.records import Carried
+from sync.mapping.records import Carried, Kind
 from sync.mapping.versions import Person
 from sync.people import external_ids
+from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
-from sync.people.crowds import Crowds
-from sync.people.details import is_filler_birth_date
-from sync.people.directory import Directory
-from sync.people.guests import Entry, Guest
-from sync.people.objections import Objections
+from sync.people.details import has_filler_birth_date
+from sync.people.entries import Entry
+from sync.people.evidence import Relation
+from sync.people.guests import CROWD, Guest
+from sync.people.judge import Judge, Objection, have_other_contacts
 from sync.people.plan import PlannedRecord, Reason, Withholding
-from sync.people.same import compare
+from sync.people.same import Aspect, Verdict, compare, is_small_edit
+from sync.people.spelling import Likeness
+
+OWN_DETAILS = {Aspect.EMAIL, Aspect.PHONE, Aspect.DOCUMENT, Aspect.BIRTH_DATE}
+AGREEMENT_IN = {Kind.EMAIL: Aspect.EMAIL, Kind.PHONE: Aspect.PHONE}
+# After an unmerge, some of a guest's ids are another's too. So many are tried.
+MOST_IDS_TRIED = 8
 
 
 class Choice:
     def __init__(
-        self, directory: Directory, crowds: Crowds, entry: Entry, later_entries: Sequence[Entry]
+        self,
+        circles: Circles,
+        entry: Entry,
+        roommates: Sequence[Entry],
+        hosts: Sequence[Guest],
+        booker: Sequence[Guest],
+        crowded_contacts: Container[Identifier],
     ) -> None:
-        """`later_entries` are those on the same version who have yet to be given identifiers."""
-        self.directory = directory
-        self.crowds = crowds
+        """`hosts` are the booker and the room's primary guest, as far as they are known."""
+        self.circles = circles
+        self.directory = circles.directory
+        self.judge = Judge(self.directory, entry, roommates)
+        self.booking = self.judge.booking
         self.entry = entry
         self.details = entry.details
-        self.identifiers: list[Identifier] = []
-        self.joined: list[Guest] = []
-        self.objections = Objections(directory, crowds, entry, later_entries, self.joined)
+        self.hosts = [guest.current for guest in hosts]
+        self.booker = [guest.current for guest in booker]
+        self.crowded_contacts = crowded_contacts
+
+        self.external_id = ""
+        self.joined_by_id: list[Guest] = []
+        self.contacts: list[Identifier] = []
+        self.joined_by_contact: list[Guest] = []
         self.withheld: list[Withholding] = []
-        self.borrowed: list[Contact] = []
+        self.borrowed: dict[Identifier, list[Guest]] = {}
+        """Each contact that is someone else's, with those who have it."""
+
+    @property
+    def joined(self) -> list[Guest]:
+        return list(dict.fromkeys([*self.joined_by_id, *self.joined_by_contact]))
 
     def choose_and_register(self, person: Person) -> PlannedRecord:
         """Also adds the record to the directory, so that later choices see it."""
-        external_id = ""
         if self.details.is_named:
-            external_id = self.take_id_from_booking()
-
+            self.look_on_booking()
         for contact in self.details.contacts:
             self.take_or_withhold(contact)
 
-        if self.details.is_named and not external_id:
-            external_id = self.take_borrower_id() or self.take_new_id()
-        return self.finish(person, external_id)
+        is_new_to_circles = False
+        if self.details.is_named:
+            is_new_to_circles = self.look_in_circles() and not (self.joined or self.contacts)
+            new_ids = external_ids.ids_on_booking(self.entry)
+            while not self.external_id:
+                self.take_id(self.directory.spare_lookup(next(new_ids), self.entry.booking_id))
+        return self.register(person, is_new_to_circles)
 
-    def take_id_from_booking(self) -> str:
-        """The id that this person has on another version or another object of the booking."""
-        closeness: dict[str, int] = {}
-        for other in self.candidates_on_booking():
-            verdict = compare(self.details, other.details, self.entry.relation_to(other))
-            if verdict.is_same:
-                best = closeness.get(other.external_id, 0)
-                closeness[other.external_id] = max(best, len(verdict.agreements))
+    def look_on_booking(self) -> None:
+        """Takes the id that this person has on another version or object of the booking."""
+        fitting = []
+        for other, guest in self.judge.near:
+            relation = self.entry.relation_to(other)
+            verdict = compare(self.details, {other.details: relation})
+            is_on_object = relation == Relation.SAME_OBJECT
+            may_fit = verdict.is_same or (
+                is_on_object and is_small_edit(other.details, self.details)
+            )
+            if may_fit and other.external_id:
+                is_identical = other.details == self.details
+                closeness = (is_identical, verdict.is_same, *(-step for step in verdict.distance))
+                rank = (*closeness, len(verdict.agreements), relation)
+                fitting.append((rank, other.external_id, guest))
 
-        for external_id in sorted(closeness, key=lambda name: -closeness[name]):
-            if self.take_id(external_id):
-                return external_id
-        return ""
-
-    def candidates_on_booking(self) -> list[Entry]:
-        """Those with these very details if there are any, or else all who could be this person."""
-        on_booking = self.directory.bookings[self.entry.booking_id]
-        unmerged_ids = set()
-        for guest in self.objections.unmerged_guests:
-            for other in guest.entries_on(self.entry.booking_id):
-                unmerged_ids.add(other.external_id)
-
-        candidates = []
-        for other, _ in on_booking:
-            if other.external_id in unmerged_ids:
+        tried = set()
+        for _, external_id, guest in sorted(fitting, key=lambda one: one[0], reverse=True):
+            if guest in tried:
                 continue
-            if other.external_id and self.details.may_be(other.details):
-                candidates.append(other)
-        candidates = [other for other in candidates if not other.is_beside(self.entry)]
-        return [other for other in candidates if other.details == self.details] or candidates
-
-    def take_borrower_id(self) -> str:
-        """The id that joins the stays of someone who has another person's contact."""
-        for contact in self.borrowed:
-            for external_id, guests in self.crowds.borrowers(contact).items():
-                if not self.objections.to_contact(contact, guests) and self.take_id(external_id):
-                    return external_id
-
-        for contact in self.borrowed:
-            taken = self.crowds.borrowers(contact)
-            for external_id in external_ids.borrower_ids(contact):
-                if external_id not in taken and self.take_id(external_id):
-                    return external_id
-        return ""
-
-    def take_new_id(self) -> str:
-        return next(filter(self.take_id, external_ids.ids_on_booking(self.entry)))
-
-    def take_id(self, external_id: str) -> bool:
-        identifier = external_ids.as_identifier(external_id)
-        holders = self.directory.holders(identifier)
-        if self.objections.to_joining(holders) or any(
-            map(self.objections.may_be_traveller_under_bookers_name, holders)
-        ):
-            return False
-        self.take(identifier, holders)
-        return True
+            tried.add(guest)
+            self.directory.spare_lookup(external_id, self.entry.booking_id)
+            if self.take_id_of(guest, external_id):
+                # Anil books for Anil Kumar, whom his circle knows by that very name.
+                if not self.is_outdone(guest, contact=None):
+                    return
+                self.external_id, self.joined_by_id = "", []
 
     def take_or_withhold(self, contact: Contact) -> None:
+        rule = self.directory.rule_for(contact.identifier)
+        is_masked = rule == "MASKED_ALIAS"
         if contact.is_filler:
-            self.withheld.append(Withholding(contact.kind, Reason.FILLER))
-        elif contact.is_relay_alias:
-            self.place_relay_alias(contact)
-        elif not contact.identifies:
-            # A phone that is not valid. The payload has it where the engine does not match on it.
-            pass
+            self.withhold(contact, Reason.FILLER)
+        elif not contact.value:
+            # The payload has such a phone where the engine does not match on it.
+            self.withhold(contact, Reason.INVALID, is_sent=True)
         elif not self.details.is_named:
-            holder = next(iter(self.directory.holders(contact.identifier)), None)
-            self.withheld.append(Withholding(contact.kind, Reason.PLACEHOLDER, holder))
+            can_join = contact.identifies and self.directory.can_join(contact.identifier)
+            holders = self.directory.holders(contact.identifier) if can_join else []
+            self.withhold(contact, Reason.PLACEHOLDER, holders[0] if holders else None)
+        elif contact.is_relay_alias or is_masked:
+            # A masked alias joins nobody, but queues a review for each namesake who has it.
+            seats = self.booking.seats[contact]
+            is_first = not seats or seats[0][1].current in self.joined
+            self.withhold(contact, Reason.RELAY, is_sent=is_masked and is_first)
+        elif rule == "IGNORE":
+            self.withhold(contact, Reason.IGNORED)
         else:
-            self.take_if_own(contact)
+            holders = self.directory.holders(contact.identifier)
+            if objection := self.objection_to_contact(contact, holders):
+                self.withhold(contact, Reason.SHARED, *objection)
+                self.borrowed[contact.identifier] = holders
+            else:
+                self.contacts.append(contact.identifier)
+                self.joined_by_contact += holders
 
-    def take_if_own(self, contact: Contact) -> None:
-        holders = self.directory.holders(contact.identifier)
-        objection = self.objections.to_contact(contact, holders)
-        if objection is None:
-            self.take(contact.identifier, holders)
-            return
+    def withhold(
+        self,
+        contact: Contact,
+        reason: Reason,
+        holder: Guest | None = None,
+        difference: Aspect | None = None,
+        is_sent: bool = False,
+    ) -> None:
+        self.withheld.append(Withholding(contact.kind, reason, holder, difference, is_sent))
+        self.entry.withheld.add(contact.identifier)
 
-        self.withheld.append(Withholding(contact.kind, Reason.SHARED, *objection))
-        # A surname alone could be any relative on the next stay.
-        if self.details.name.given:
-            self.borrowed.append(contact)
+    def objection_to_contact(self, contact: Contact, holders: list[Guest]) -> Objection | None:
+        joined = self.joined
+        if objection := self.judge.objection_to(holders, joined):
+            return objection
 
-    def place_relay_alias(self, contact: Contact) -> None:
-        """An alias that the engine masks joins nobody, but queues a review for each namesake."""
-        if not self.details.is_named:
-            self.withheld.append(Withholding(contact.kind, Reason.PLACEHOLDER))
-        elif not self.directory.is_masked(contact.value) or self.is_alias_another_guests(contact):
-            self.withheld.append(Withholding(contact.kind, Reason.RELAY))
+        # The entry fits these guests. Where others use the contact too, that may not be enough.
+        needs_exact_name = self.directory.rule_for(contact.identifier) == "PERFECT_MATCH"
+        for guest in holders:
+            if guest in joined or not guest.descriptions:
+                continue
+            verdict = guest.compare(self.entry)
+            if needs_exact_name and not verdict.has_exact_name:
+                return Objection(guest, Aspect.TOO_VAGUE)
 
-    def is_alias_another_guests(self, alias: Contact) -> bool:
-        for other, guest in self.directory.bookings[self.entry.booking_id]:
-            if other.details.is_named and alias in other.details.contacts:
-                return guest.current not in self.joined
+            # A document counts only once it has been taken: the desk may use one for everybody.
+            circle = self.circles.of(guest)
+            is_hers = Aspect.BIRTH_DATE in verdict.agreements or self.is_named_in(contact)
+            is_crowded = circle.has_crowded_contact or contact.identifier in self.crowded_contacts
+            if is_crowded and not is_hers:
+                return Objection(guest, Aspect.MANY_SHARE_IT)
+            if circle.borrowers and not is_hers and self.judge.lives_elsewhere(guest):
+                return Objection(guest, Aspect.ADDRESS)
+            if self.is_outdone(guest, contact):
+                return Objection(guest, Aspect.TOO_VAGUE)
+        return None
+
+    def is_named_in(self, contact: Contact) -> bool:
+        mailbox = contact.value.partition("@")[0] if contact.kind == Kind.EMAIL else ""
+        words = self.details.name.given + self.details.name.surnames
+        return any(len(word) > 2 and word in mailbox for word in words)
+
+    def is_outdone(self, guest: Guest, contact: Contact | None) -> bool:
+        """Whether someone in the guest's circle fits better, or as well and with this contact.
+
+        With Anna's email, "A. Keller" is not Anna if Arno has used that email too.
+        """
+        ours = guest.compare(self.entry)
+        is_born_alike = Aspect.BIRTH_DATE in ours.agreements
+        if ours.has_exact_name and (is_born_alike or not (contact or self.details.born)):
+            return False
+
+        for rival, theirs in self.fitting_among(self.circles.members(guest), guest).items():
+            if rival in self.joined or theirs.distance > ours.distance:
+                continue
+            if theirs.name_distance < ours.name_distance:
+                return True
+            has_used_it = contact and AGREEMENT_IN.get(contact.kind) in theirs.agreements
+            is_rival = theirs.distance < ours.distance or has_used_it
+            if is_rival and self.judge.are_known_apart(guest, rival):
+                return True
         return False
 
-    def take(self, identifier: Identifier, holders: list[Guest]) -> None:
-        self.identifiers.append(identifier)
-        for guest in holders:
-            if guest not in self.joined:
-                self.joined.append(guest)
-
-    def finish(self, person: Person, external_id: str) -> PlannedRecord:
-        earlier_record_ids = []
-        for other, guest in self.directory.bookings[self.entry.booking_id]:
-            if other.key != self.entry.key or not other.source_record_id:
+    def fitting_among(self, guests: Iterable[Guest], owner: Guest) -> dict[Guest, Verdict]:
+        """Those of a circle who may be this person."""
+        candidates = []
+        for guest in guests:
+            if not any(map(self.details.may_be, guest.descriptions)):
                 continue
+            # One entry rules out most, and that spares reading their records.
+            known = dict.fromkeys(guest.descriptions, Relation.CIRCLE)
+            first, surname = compare(self.details, known).name_distance
+            is_other_surname = surname == Likeness.DIFFERENT and not self.details.born
+            if first < Likeness.OTHER_INITIAL and not is_other_surname:
+                candidates.append(guest)
+        self.directory.read_records(candidates)
+
+        fitting = {}
+        for guest in candidates:
+            # Relatives of the owner have his surname, so a like one is that, mistyped.
+            surnames = {details.name.surnames for details in [self.details, *guest.descriptions]}
+            is_family = any(details.name.surnames in surnames for details in owner.descriptions)
+            verdict = guest.compare(self.entry, Relation.CONTACT if is_family else Relation.CIRCLE)
+            if verdict.is_same and not self.judge.lives_elsewhere(guest, owner):
+                fitting[guest] = verdict
+        return fitting
+
+    def look_in_circles(self) -> bool:
+        """Takes the id of the one who fits best. Returns whether there was anywhere to look."""
+        if not self.details.name.given or self.booking.is_on_several_rooms(self.entry):
+            return False
+        # The record has one id. It is free if a contact joins the booking's guest as well.
+        staying = [guest for guest in self.joined if not self.is_left_behind(guest)]
+        if not set(staying) <= set(self.joined_by_contact):
+            return False
+
+        owners: dict[Guest, Identifier | None] = {}
+        for contact, holders in self.borrowed.items():
+            if contact not in self.crowded_contacts and len(holders) <= CROWD:
+                owners.update(dict.fromkeys(holders, contact))
+        for host in self.hosts:
+            if host not in self.joined:
+                owners.setdefault(host, None)
+        # An edit may show that someone who went without this person's contact is this person.
+        if self.judge.own_guests:
+            owners.update(dict.fromkeys(self.joined_by_contact))
+
+        own_contacts = {*self.contacts, *(one for guest in staying for one in guest.contacts)}
+        fitting: dict[Guest, Verdict] = {}
+        for owner, borrowed in owners.items():
+            guests = self.circles.members(owner)
+            if borrowed and not self.circles.of(owner).has_crowded_contact:
+                guests.append(owner)
+            # To join two guests for good, or under the tenant's rule, it takes the very name.
+            is_strict = staying or (borrowed and self.directory.rule_for(borrowed))
+            for guest, verdict in self.fitting_among(guests, owner).items():
+                if guest in self.joined or self.directory.is_spent([guest]):
+                    continue
+                if is_strict and not verdict.has_exact_name:
+                    continue
+                if verdict.is_proven or not have_other_contacts(own_contacts, guest.contacts):
+                    fitting[guest] = verdict
+        if not fitting:
+            return bool(owners)
+
+        # Duplicates of one person fit equally, and another duplicate would not help.
+        nearest = min(verdict.distance for verdict in fitting.values())
+        best = [guest for guest in fitting if fitting[guest].distance == nearest]
+        best.sort(key=lambda guest: -guest.record_count)
+        if any(self.judge.are_known_apart(best[0], guest) for guest in best[1:]):
+            return True
+
+        for guest in best:
+            # Whoever is on this booking was not this person there.
+            was_compared = self.entry.booking_id in guest.entries_by_booking
+            if was_compared or any(self.are_two(guest, other) for other in staying):
+                break
+            if self.take_id_of(guest):
+                break
+        return True
+
+    def are_two(self, guest: Guest, joined: Guest) -> bool:
+        if guest.compare(self.entry).is_proven:
+            return not guest.entries_by_booking.keys().isdisjoint(joined.entries_by_booking)
+        return self.judge.are_known_apart(guest, joined)
+
+    def is_left_behind(self, guest: Guest) -> bool:
+        """Whether the guest is only what a mistyped name has made of this one entry."""
+        names = {entry.details.plain_name for entry in guest.entries_of(self.entry.key)}
+        if guest in self.joined_by_contact or not names or self.details.plain_name in names:
+            return False
+        self.directory.read_records([guest])
+        return len(guest.entries_by_object) == 1 and not (
+            guest.contacts or guest.from_other_sources
+        )
+
+    def take_id_of(self, guest: Guest, first_choice: str = "") -> bool:
+        """Tries the guest's other ids only where it is the id that fails, and not the guest."""
+        others = islice(guest.external_ids, MOST_IDS_TRIED)
+        for external_id in filter(None, dict.fromkeys([first_choice, *others])):
+            identifier = external_ids.as_identifier(external_id)
+            if self.take_id(identifier):
+                return True
+            if self.directory.holders(identifier) == [guest]:
+                break
+        return False
+
+    def take_id(self, identifier: Identifier) -> bool:
+        holders = self.directory.holders(identifier)
+        if self.judge.objection_to(holders, self.joined_by_contact):
+            return False
+
+        # In a group's room, details that the booker lacks may be those of whoever travels.
+        details = self.details
+        has_details = details.email or details.phone or details.document or details.born
+        if has_details and self.booking.is_on_several_rooms(self.entry):
+            for guest in holders:
+                is_confirmed = guest.compare(self.entry).agreements & OWN_DETAILS
+                if guest not in self.joined_by_contact and not is_confirmed:
+                    return False
+
+        self.external_id = external_ids.from_identifier(identifier.kind, identifier.value)
+        self.joined_by_id = holders
+        return True
+
+    def register(self, person: Person, is_new_to_circles: bool) -> PlannedRecord:
+        joined = self.joined
+        earlier_record_ids = []
+        for other, guest in self.judge.near:
             is_back = other.details.plain_name == self.details.plain_name
-            if self.details.is_named and (is_back or guest.current in self.joined):
+            if other.key == self.entry.key and (is_back or guest in joined):
                 earlier_record_ids.append(other.source_record_id)
 
-        joined_ids = [guest.id for guest in self.joined if guest.id]
-        entry = replace(self.entry, external_id=external_id)
-        guest = self.directory.add(entry, self.joined, self.identifiers)
+        identifiers = list(self.contacts)
+        if self.external_id:
+            identifiers.append(external_ids.as_identifier(self.external_id))
+        entry = replace(self.entry, external_id=self.external_id)
+
+        joined_ids = [guest.id for guest in joined if guest.id]
+        united = self.circles.unite(joined) if len(joined) > 1 else None
+        guest = self.directory.add(entry, joined, identifiers)
+        if united:
+            self.circles.by_owner[guest] = united
+        if self.details.is_named:
+            for host in self.hosts:
+                self.circles.link(host, guest)
+            for one in self.withheld:
+                if one.holder:
+                    self.circles.link(one.holder, guest, one.holder not in self.booker)
+
         carried = Carried(
-            withheld=frozenset(withholding.kind for withholding in self.withheld),
+            withheld=frozenset(one.kind for one in self.withheld if not one.is_sent),
             phone=self.details.phone,
-            external_guest_id=external_id,
-            has_filler_birth_date=is_filler_birth_date(person.identity.birthdate),
+            external_guest_id=self.external_id,
+            has_filler_birth_date=has_filler_birth_date(person),
         )
         return PlannedRecord(
-            entry, carried, self.withheld, self.identifiers, joined_ids, guest, earlier_record_ids
+            entry,
+            carried,
+            self.withheld,
+            identifiers,
+            joined_ids,
+            guest,
+            earlier_record_ids=list(filter(None, earlier_record_ids)),
+            is_new_to_circles=is_new_to_circles,
         )

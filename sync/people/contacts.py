@@ -1,25 +1,27 @@
 """A person's email, phone and id document, in the form in which the engine compares them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
 import phonenumbers
 
 from sync.mapping.documents import Document
-from sync.mapping.records import Kind, members, stored_identity
-from sync.mapping.versions import Person, Slot
+from sync.mapping.records import Kind, stored_person
+from sync.mapping.versions import Person
 from sync.people.words import word_list
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 # What a desk types to get past a required field, with punctuation and digits taken out.
 NO_ADDRESS = (
     r"(no|kein|keine|ohne|sans|sin|senza|sem|geen|pasde|pasd)(e?mail|correo|reply)"
-    r"|donotreply|none|null|unknown|unbekannt|dummy|fake|notprovided|notavailable|tba|x{3,}"
+    r"|donotreply|none|null|unknown|unbekannt|dummy|fake|notprovided|notavailable|tba"
 )
-FILLER_MAILBOX = re.compile(rf"{NO_ADDRESS}|no|na|keine|test|x+")
-FILLER_DOMAIN = re.compile(NO_ADDRESS)
+FILLER_MAILBOX = re.compile(rf"{NO_ADDRESS}|keine|test")
+FILLER_DOMAIN = re.compile(rf"{NO_ADDRESS}|x{{3,}}")
+# These count only as they are, since n.a@ and x20481@ are real mailboxes.
+SHORT_FILLER_MAILBOX = re.compile(r"no|n/?a|x+")
 RELAY_DOMAINS = word_list("email", "relay_domains")
 COUNTING = "01234567890"
 # The engine trims these off an email.
@@ -49,6 +51,8 @@ class Contact:
     value: str
     is_filler: bool = False
     is_relay_alias: bool = False
+    needs_country: bool = field(default=False, compare=False)
+    """A phone without its calling code. At another property, it would be another number."""
 
     @property
     def identifier(self) -> Identifier:
@@ -74,18 +78,18 @@ def contacts_of(person: Person) -> tuple[Contact, ...]:
 
 def contacts_of_payload(payload: Document) -> dict[str, Contact]:
     """Those of a stored record by kind, withheld or not."""
-    person = Person(Slot(""), stored_identity(payload), members(payload, "person"))
-    return {contact.kind: contact for contact in contacts_of(person)}
+    return {contact.kind: contact for contact in contacts_of(stored_person(payload))}
 
 
 def read_email(typed: str) -> Contact:
     address = typed.strip(CONTROL_CHARACTERS).lower()
-    if not EMAIL.fullmatch(address) or len(address) > LONGEST_VALUE:
+    # The length comes first: on a long text, the pattern takes quadratic time.
+    if len(address) > LONGEST_VALUE or not EMAIL.fullmatch(address):
         return Contact(Kind.EMAIL, address, is_filler=True)
 
     mailbox, domain = address.split("@")
     domain_name = domain.rpartition(".")[0]
-    if FILLER_MAILBOX.fullmatch(letters_of(mailbox)):
+    if SHORT_FILLER_MAILBOX.fullmatch(mailbox) or FILLER_MAILBOX.fullmatch(letters_of(mailbox)):
         return Contact(Kind.EMAIL, address, is_filler=True)
     if FILLER_DOMAIN.fullmatch(letters_of(domain_name)):
         return Contact(Kind.EMAIL, address, is_filler=True)
@@ -110,7 +114,8 @@ def read_phone(typed: str, country: str = "") -> Contact:
         digits = re.sub(r"\D", "", typed)
 
     is_one_digit = len(set(digits[-7:])) < 2
-    return Contact(Kind.PHONE, value, is_filler=is_one_digit or digits in COUNTING)
+    is_filler = is_one_digit or digits in COUNTING
+    return Contact(Kind.PHONE, value, is_filler, needs_country=not typed.startswith("+"))
 
 
 def valid_number(typed: str, country: str) -> phonenumbers.PhoneNumber | None:

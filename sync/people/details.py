@@ -1,20 +1,21 @@
 """What one entry says about who a person is. It is held in memory only."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
 from sync.mapping.documents import Document, trimmed
-from sync.mapping.records import Kind, members, stored_identity
-from sync.mapping.versions import Person, Slot
+from sync.mapping.records import Kind, members, stored_person
+from sync.mapping.versions import Person
 from sync.people import names
 from sync.people.contacts import Contact, contacts_of
+from sync.people.homes import Home, read_home
 from sync.people.names import Name
 from sync.people.placeholders import is_placeholder
 from sync.people.spelling import respell
 
-# Forms put in these, or a date in another age, for "not known".
-FILLER_BIRTH_DATES = ("1900-01-01", "1901-01-01")
+# Forms put in these, or a date in another age, for "not known". The last two are the epoch.
+FILLER_BIRTH_DATES = ("1900-01-01", "1901-01-01", "1969-12-31", "1970-01-01")
 REAL_BIRTH_YEARS = range(1900, 2200)
 
 
@@ -29,6 +30,7 @@ class Details:
     document: str = ""
     contacts: tuple[Contact, ...] = field(default=(), compare=False)
     """Also those that identify nobody, which the three values above leave out."""
+    home: Home | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, person: Person) -> "Details":
@@ -47,22 +49,22 @@ class Details:
             first_name,
             last_name,
             sex=sex_of(person, names.read_name(first_name, last_name)),
-            born=real_birth_date(identity.birthdate),
+            born=telling_birth_date(person),
             email=values.get(Kind.EMAIL, ""),
             phone=values.get(Kind.PHONE, ""),
             document=values.get(Kind.ID_DOCUMENT, ""),
             contacts=contacts,
+            home=read_home(members(person.entry, "address")),
         )
 
     @classmethod
     def of_payload(cls, payload: Document) -> "Details":
         """From a record or a profile in the engine, whichever system sent it."""
-        identity = stored_identity(payload)
+        person = stored_person(payload)
         # A document that was withheld is someone else's, and says nothing about this person.
         if not members(payload, "idDocument").get("type"):
-            identity = identity._replace(document_number="")
-        entry = {**payload, **members(payload, "person")}
-        return cls.of(Person(Slot(""), identity, entry))
+            person = replace(person, identity=person.identity._replace(document_number=""))
+        return cls.of(person)
 
     @property
     def is_named(self) -> bool:
@@ -98,8 +100,7 @@ class Details:
 
 def with_middle_initial(first_name: str, entry: Document) -> str:
     initial = trimmed(entry.get("middleInitial"))
-    first_words = set(names.latin_words(first_name)) - names.TITLES
-    if initial and len(first_words) == 1:
+    if initial and len(names.read_name(first_name, "surname").given) == 1:
         return f"{first_name} {initial}"
     return first_name
 
@@ -117,17 +118,25 @@ def sex_of(person: Person, name: Name) -> str:
     return "male" if is_male else "female"
 
 
-def real_birth_date(typed: str) -> str:
-    """Empty for a filler, and for what is no date."""
+def telling_birth_date(person: Person) -> str:
+    """Empty unless it can confirm or contradict another."""
     try:
-        born = date.fromisoformat(typed[:10])
+        born = date.fromisoformat(person.identity.birthdate[:10])
     except ValueError:
         return ""
-    return "" if is_filler_birth_date(typed) else born.isoformat()
+    # Many forms get the first of January when the day is not known.
+    if has_filler_birth_date(person) or (born.month, born.day) == (1, 1):
+        return ""
+    return born.isoformat()
 
 
-def is_filler_birth_date(typed: str) -> bool:
+def has_filler_birth_date(person: Person) -> bool:
+    typed = person.identity.birthdate
     if typed.startswith(FILLER_BIRTH_DATES):
         return True
     year = typed[:4]
-    return year.isdecimal() and "-" in typed and int(year) not in REAL_BIRTH_YEARS
+    if not year.isdecimal() or "-" not in typed:
+        return False
+    # Some forms put in the day on which they are filled.
+    is_unborn = bool(person.booked_on) and typed[:10] >= person.booked_on
+    return is_unborn or int(year) not in REAL_BIRTH_YEARS

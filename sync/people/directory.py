@@ -2,23 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
-
-from django.conf import settings
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from connections.clients.engine import Engine
-from connections.clients.engine_answers import Profile, Roster, Rule, StoredRecord
+from connections.clients.engine_answers import Profile, Rule
 from connections.clients.errors import RemoteError
-from sync.mapping.documents import trimmed
-from sync.mapping.records import parse_key, stored_booking_id, stored_withheld
-from sync.mapping.versions import Key, Slot, instant
+from sync.mapping.records import OUR_MEMBERS, Kind
+from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.people.bookings import Booking
 from sync.people.contacts import Identifier
 from sync.people.details import Details
-from sync.people.external_ids import as_identifier
-from sync.people.guests import Entry, Guest
+from sync.people.entries import Entry, entries_of_roster
+from sync.people.external_ids import EXTERNAL_KEY, as_identifier
+from sync.people.guests import Guest
 
-# Past the review threshold, one email has hundreds of guests. The profiles of the rest must do.
-MOST_GUESTS_READ = 8
+# The connector raises the tenant's review threshold no further than this.
+HIGHEST_THRESHOLD = 2000
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,6 +31,14 @@ class Unanswered(Exception):
         super().__init__(str(error))
 
 
+class Link(NamedTuple):
+    """A planned record puts its guest into someone's circle."""
+
+    owner: Guest
+    member: Guest
+    is_borrower: bool
+
+
 class Directory:
     """Without an engine it starts empty, and so tells what a new tenant would come to hold."""
 
@@ -38,16 +46,24 @@ class Directory:
         self.engine = engine
         self.guests_by_id: dict[str, Guest] = {}
         self.looked_up: dict[Identifier, list[Guest]] = {}
+        self.listed: dict[tuple[str, str], Guest] = {}
         self.failures: dict[Identifier, RemoteError] = {}
-        self.bookings: dict[str, list[tuple[Entry, Guest]]] = defaultdict(list)
+        self.bookings: dict[str, Booking] = defaultdict(Booking)
+        self.read_objects: set[Key] = set()
+        self.unreadable_objects: set[Key] = set()
+        self.owners: dict[str, Guest] = {}
+        """The guest of each record on a roster, by source record id."""
+        self.has_met_other_source = False
+
         self.added: list[tuple[Entry, Guest, list[Identifier]]] = []
         self.unstored: dict[Identifier, Guest] = {}
-        self.masked_domains: set[str] | None = None
+        self.links: list[Link] = []
+        self.earlier_links: dict[Guest, list[Link]] = defaultdict(list)
         if earlier:
             self.take_over(earlier)
 
     def take_over(self, earlier: "Directory") -> None:
-        """The earlier batch is still being stored, so lookups may not show its records yet."""
+        """The earlier batch is still being stored, so neither lookups nor tables may show it."""
         for entry, guest, identifiers in earlier.added:
             self.remember(entry, guest.current, identifiers)
             if guest.current.id:
@@ -62,17 +78,102 @@ class Directory:
             if guest.current in changed:
                 self.guests_by_id[guest_id] = guest.current
 
+        for link in earlier.links:
+            owner = link.owner.current
+            # What was read of anyone else may be out of date by now.
+            if owner not in changed and owner.id:
+                owner = self.guest_with_id(owner.id)
+            self.earlier_links[owner].append(link)
+
+    @cached_property
+    def review_threshold(self) -> int:
+        return self.engine.matching().review_threshold if self.engine else HIGHEST_THRESHOLD
+
+    @cached_property
+    def identifier_rules(self) -> list[Rule]:
+        return self.engine.identifier_rules() if self.engine else []
+
+    @cached_property
+    def has_negative_rules(self) -> bool:
+        return bool(self.engine and any(self.engine.negative_rules(page_size=1)))
+
+    @cached_property
+    def kept_apart(self) -> dict[str, set[str]]:
+        """For each record, those that a steward has said are another person's."""
+        kept_apart = defaultdict(set)
+        for rule in self.engine.negative_rules() if self.engine and self.has_negative_rules else []:
+            kept_apart[rule.record_a].add(rule.record_b)
+            kept_apart[rule.record_b].add(rule.record_a)
+        return dict(kept_apart)
+
+    def rule_for(self, contact: Identifier) -> str:
+        """`IGNORE`, `PERFECT_MATCH`, `MASKED_ALIAS` or nothing. The tenant's first rule decides."""
+        domain = contact.value.partition("@")[2] if contact.kind == Kind.EMAIL else None
+        listed = contact.as_listed
+        for rule in self.identifier_rules:
+            if rule.match_kind == "EMAIL_DOMAIN" and rule.value == domain:
+                return rule.rule
+            if rule.match_kind == "EXACT" and (rule.identifier_type, rule.value) == listed:
+                return rule.rule
+        return ""
+
+    def can_join(self, contact: Identifier) -> bool:
+        return self.rule_for(contact) in ("", "PERFECT_MATCH")
+
     def look_up(self, identifiers: Iterable[Identifier]) -> None:
         """Side by side. `holders` then answers from memory."""
-        new = set(identifiers) - self.looked_up.keys() - self.failures.keys()
-        answers, failures = self.ask(lookup, new)
+        new = []
+        for identifier in dict.fromkeys(identifiers):
+            if identifier in self.looked_up or identifier in self.failures:
+                continue
+            if identifier.as_listed in self.listed and not self.has_negative_rules:
+                self.looked_up[identifier] = [self.listed[identifier.as_listed]]
+            else:
+                new.append(identifier)
+        answers, failures = self.ask(lambda engine, one: engine.lookup(one.kind, one.value), new)
         self.failures.update(failures)
-        for identifier in new - failures.keys():
+
+        suspects = []
+        for identifier in new:
+            if identifier in failures:
+                continue
             self.looked_up[identifier] = []
             for profile in answers.get(identifier, []):
                 guest = self.guest_with_id(profile.id)
                 guest.add_profile(profile)
                 self.looked_up[identifier].append(guest)
+                if may_have_other_source(profile):
+                    suspects.append(guest)
+                elif len(answers[identifier]) == 1:
+                    self.note_listed(profile, guest)
+
+        # One such record is enough to leave the tenant's threshold alone.
+        if suspects and not self.has_met_other_source:
+            self.read_records(suspects[:1], must_succeed=False)
+
+    def note_listed(self, profile: Profile, guest: Guest) -> None:
+        """A profile lists all of a guest's identifiers, which spares looking each one up.
+
+        Short of an unmerge, no stranger has one that was looked up before it was sent. That is so
+        of every external id, and of the contacts of a guest whose only record has such an id.
+        """
+        is_checked = profile.record_count == 1 and guest.external_ids
+        for identifier in profile.identifiers:
+            if is_checked or identifier.type == EXTERNAL_KEY:
+                self.listed[identifier.type, identifier.value] = guest
+
+    def note_sole_record(self, guest_id: str, details: Details, external_id: str) -> None:
+        """Takes from the connector's own tables what a lookup would show of a new guest."""
+        guest = self.guest_with_id(guest_id)
+        if details.document or guest.record_count or self.has_negative_rules:
+            return
+        guest.has_profile = True
+        guest.earlier_records = 1
+        guest.profiles.append(details)
+        self.listed[as_identifier(external_id).as_listed] = guest
+        for contact in details.contacts:
+            if contact.identifies and not contact.needs_country:
+                self.listed[contact.identifier.as_listed] = guest
 
     def holders(self, identifier: Identifier) -> list[Guest]:
         """The guests whom a record with this identifier would join."""
@@ -87,49 +188,65 @@ class Directory:
         self.looked_up[identifier] = list(dict.fromkeys(guests))
         return self.looked_up[identifier]
 
+    def spare_lookup(self, external_id: str, booking_id: str) -> Identifier:
+        """Takes the holders of an id from the booking's rosters, where those are sure to do.
+
+        An id that follows from the booking, and is not on it, is nowhere. One that is on it may
+        have gone on to other bookings, where a steward may have parted it from its guest.
+        """
+        identifier = as_identifier(external_id)
+        booking = self.bookings[booking_id]
+        if identifier not in self.looked_up and booking.is_whole:
+            guests = [guest.current for guest in booking.guests_by_external_id.get(external_id, [])]
+            stored = [guest for guest in guests if guest.id]
+            are_known = all(guest.has_profile or not guest.unread_ids for guest in stored)
+            if not stored or (are_known and not self.has_negative_rules):
+                self.looked_up[identifier] = guests
+        return identifier
+
     def read_rosters(self, keys: Collection[Key]) -> None:
         """A roster that cannot be read may cost a duplicate, but joins nobody. It is skipped."""
-        rosters, _ = self.ask(lambda engine, key: engine.roster(*key), keys)
+        new = [key for key in keys if key not in self.read_objects]
+        rosters, failures = self.ask(lambda engine, key: engine.roster(*key), new)
+        self.read_objects.update(new)
+        self.unreadable_objects.update(failures)
+
         for key, roster in rosters.items():
             for entry, guest_id in entries_of_roster(key, roster):
-                guest = self.guest_with_id(guest_id)
+                guest = self.owners[entry.source_record_id] = self.guest_with_id(guest_id)
                 guest.add_entry(entry)
-                self.bookings[entry.booking_id].append((entry, guest))
+                self.bookings[entry.booking_id].add(entry, guest)
 
-    def take_ids_from_rosters(self) -> None:
-        """Spares the lookup of an id whose guests are known, profile and all.
-
-        A lookup lists every id of the guest, so a regular's would cost more with each stay.
-        """
-        guests_by_external_id = defaultdict(list)
-        for entries in self.bookings.values():
-            for entry, guest in entries:
-                if entry.external_id:
-                    guests_by_external_id[entry.external_id].append(guest.current)
-
-        for external_id, guests in guests_by_external_id.items():
-            if all(guest.has_profile for guest in guests):
-                self.looked_up.setdefault(as_identifier(external_id), guests)
-
-    def read_records(self, guest: Guest) -> None:
-        guest_ids = sorted(guest.unread_ids)[:MOST_GUESTS_READ]
-        answers, failures = self.ask(Engine.records, guest_ids)
-        if failures:
+    def read_records(self, guests: Iterable[Guest], must_succeed: bool = True) -> None:
+        by_id = {guest_id: guest for guest in guests for guest_id in sorted(guest.unread_ids)}
+        answers, failures = self.ask(Engine.records, by_id)
+        for guest_id, records in answers.items():
+            guest = by_id[guest_id]
+            guest.unread_ids.remove(guest_id)
+            guest.earlier_records = max(guest.earlier_records, len(records))
+            for record in records.values():
+                guest.add_record(record)
+            self.has_met_other_source |= bool(guest.from_other_sources)
+        if failures and must_succeed:
             raise Unanswered(next(iter(failures.values())))
 
-        guest.unread_ids.clear()
-        for records in answers.values():
-            for record in records.values():
-                add_record(guest, record)
+    def parted_from(self, ours: Collection[Guest], others: Collection[Guest]) -> list[Guest]:
+        """Those of the others whom a steward has said not to merge with one of ours."""
+        stored = {guest for guest in [*ours, *others] if guest.id}
+        if len(stored) < 2 or not self.kept_apart:
+            return []
 
-    def is_masked(self, address: str) -> bool:
-        """Whether the engine knows this email for a relay alias, and makes no identifier of it."""
-        if self.masked_domains is None and self.engine:
-            self.note_rules(self.engine.identifier_rules())
-        return address.partition("@")[2] in (self.masked_domains or ())
+        self.read_records(stored)
+        forbidden: set[str] = set()
+        for guest in ours:
+            for record_id in guest.record_ids & self.kept_apart.keys():
+                forbidden |= self.kept_apart[record_id] - guest.record_ids
+        return [guest for guest in others if not forbidden.isdisjoint(guest.record_ids)]
 
-    def note_rules(self, rules: Iterable[Rule]) -> None:
-        self.masked_domains = {rule.value for rule in rules if rule.rule == "MASKED_ALIAS"}
+    def is_spent(self, guests: Collection[Guest]) -> bool:
+        """Whether one more record of these guests would pass a threshold that is at its highest."""
+        records = sum(guest.record_count for guest in guests)
+        return records >= HIGHEST_THRESHOLD and records >= self.review_threshold
 
     def add(self, entry: Entry, joined: list[Guest], identifiers: list[Identifier]) -> Guest:
         """Does in memory what the engine will do with the record."""
@@ -139,13 +256,12 @@ class Directory:
             guest.absorb(other)
 
         guest.add_entry(entry)
-        guest.new_records += 1
         self.remember(entry, guest, identifiers)
         self.added.append((entry, guest, identifiers))
         return guest
 
     def remember(self, entry: Entry, guest: Guest, identifiers: list[Identifier]) -> None:
-        self.bookings[entry.booking_id].append((entry, guest))
+        self.bookings[entry.booking_id].add(entry, guest)
         for identifier in identifiers:
             self.unstored[identifier] = guest
 
@@ -163,50 +279,6 @@ class Directory:
         return engine.each_apart(lambda item: read(engine, item), items)
 
 
-def lookup(engine: Engine, identifier: Identifier) -> list[Profile]:
-    return engine.lookup(identifier.kind, identifier.value)
-
-
-def entries_of_roster(key: Key, roster: Roster | None) -> list[tuple[Entry, str]]:
-    """Everyone who was on any version of the object, each with the id of their guest."""
-    entries = []
-    for seen in roster.observations if roster else []:
-        details = Details.of_payload(seen.extracted)
-        withheld_kinds = stored_withheld(seen.extracted)
-        withheld = [contact for contact in details.contacts if contact.kind in withheld_kinds]
-        entry = Entry(
-            details,
-            booking_id=stored_booking_id(key, seen.extracted),
-            key=key,
-            version=instant(seen.object_version),
-            slot=Slot(seen.role, seen.position),
-            external_id=trimmed(seen.extracted.get("externalGuestId")),
-            source_record_id=seen.source_record_id,
-            withheld=frozenset(contact.identifier for contact in withheld),
-        )
-        if seen.guest_id:
-            entries.append((entry, seen.guest_id))
-    return entries
-
-
-def entry_of_record(record: StoredRecord) -> Entry | None:
-    """None for a record of another source system."""
-    place = parse_key(record.external_key)
-    if place is None or record.source_system != settings.ENGINE_SOURCE_SYSTEM:
-        return None
-    key, slot, modified = place
-    return Entry(
-        Details.of_payload(record.payload),
-        booking_id=stored_booking_id(key, record.payload),
-        key=key,
-        version=instant(modified),
-        slot=slot,
-        source_record_id=record.id,
-    )
-
-
-def add_record(guest: Guest, record: StoredRecord) -> None:
-    if entry := entry_of_record(record):
-        guest.add_entry(entry)
-    else:
-        guest.add_description(Details.of_payload(record.payload))
+def may_have_other_source(profile: Profile) -> bool:
+    members = profile.profile.keys()
+    return members.isdisjoint((RESERVATION, BOOKING)) or not members <= OUR_MEMBERS

@@ -6,33 +6,30 @@ from itertools import count
 
 from django.conf import settings
 
-from sync.people.contacts import Contact, Identifier
-from sync.people.guests import Entry
+from sync.people.contacts import Identifier
+from sync.people.entries import Entry
 
 EXTERNAL_KEY = "EXTERNAL_KEY"
-# A household or a small office. A contact that more people borrow is the desk's or an agency's.
-MOST_BORROWERS = 8
 
 
 def as_identifier(external_id: str) -> Identifier:
     return Identifier(EXTERNAL_KEY, f"{settings.ENGINE_SOURCE_SYSTEM}:{external_id}")
 
 
+def from_identifier(kind: str, value: str) -> str:
+    """Empty unless it is one of ours."""
+    source_system, _, external_id = value.partition(":")
+    is_ours = kind == EXTERNAL_KEY and source_system == settings.ENGINE_SOURCE_SYSTEM
+    return external_id if is_ours else ""
+
+
 def ids_on_booking(entry: Entry) -> Iterator[str]:
-    """The id for this name on this booking, and then further ones for namesakes."""
+    """The id for this name on this booking, and then further ones for a namesake."""
     name = entry.details.plain_name
     yield derive("booking", entry.booking_id, name)
     for number in count(1):
-        yield derive("namesake", entry.key.id, name, str(number))
-
-
-def borrower_ids(contact: Contact) -> Iterator[str]:
-    """The ids that go, one after the other, to those who have this contact but do not own it.
-
-    They are numbered, so looking them up shows who else has the contact, and how many.
-    """
-    for number in range(MOST_BORROWERS):
-        yield derive("borrower", contact.kind, contact.value, str(number))
+        place = f"{entry.key} {entry.slot} {entry.version}"
+        yield derive("namesake", place, name, str(number))
 
 
 def derive(*parts: str) -> str:

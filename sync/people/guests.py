@@ -1,61 +1,55 @@
 """A guest as the engine has them, or will have them once the records on their way are stored."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from connections.clients.engine_answers import Profile
+from connections.clients.engine_answers import Profile, StoredRecord
 from sync.mapping.versions import Key, Slot
 from sync.people.contacts import Identifier
 from sync.people.details import Details
-from sync.people.same import Aspect, Relation, Verdict, compare, compare_with_all
+from sync.people.entries import Entry, entry_of_record
+from sync.people.evidence import Relation
+from sync.people.external_ids import from_identifier
+from sync.people.homes import Home
+from sync.people.name_match import match_names
+from sync.people.same import Aspect, Verdict, compare
+from sync.people.spelling import Likeness
 
-
-@dataclass(frozen=True, repr=False)
-class Entry:
-    """A person in one slot of one version."""
-
-    details: Details
-    booking_id: str
-    key: Key
-    version: datetime | None
-    slot: Slot
-    external_id: str = ""
-    source_record_id: str = ""
-    withheld: frozenset[Identifier] = frozenset()
-    """The contacts that a stored record has under `person.withheld`."""
-
-    def is_beside(self, other: "Entry") -> bool:
-        """Two slots of one version are two people, even under one name."""
-        is_same_version = (self.key, self.version) == (other.key, other.version)
-        return is_same_version and self.slot != other.slot
-
-    def relation_to(self, other: "Entry") -> Relation:
-        if self.key == other.key:
-            return Relation.SAME_OBJECT
-        if self.booking_id != other.booking_id:
-            return Relation.ELSEWHERE
-        if self.key.type == other.key.type:
-            return Relation.OTHER_ROOM
-        return Relation.BOOKER_AND_GUEST
+# Among more people than this, such as on the desk's email, a name proves nothing.
+CROWD = 50
 
 
 class Guest:
     def __init__(self, guest_id: str = "") -> None:
         self.id = guest_id
         """Empty until the engine has answered for a new guest."""
-        self.descriptions: dict[Details, None] = {}
-        """Each distinct named entry, in the order in which they became known."""
-        self.entries_by_booking: dict[str, list[Entry]] = defaultdict(list)
-        self.documents: set[str] = set()
-        """The hashes of the id documents."""
         self.unread_ids = {guest_id} - {""}
         """Guests in the engine whose records have not been read."""
-        self.has_profile = False
-        self.earlier_records = 0
-        """How many records the guest had before this batch."""
-        self.new_records = 0
         self.merged_into: Guest | None = None
+
+        # How many records the guest had before this batch, and gets in it.
+        self.earlier_records = 0
+        self.new_records = 0
+        self.record_ids: set[str] = set()
+
+        # What lookups showed. It stands in for the records until those are read.
+        self.has_profile = False
+        self.profiles: list[Details] = []
+        self.document_hashes: set[str] = set()
+
+        self.from_other_sources: list[Details] = []
+        self.entries_by_object: dict[Key, dict[tuple[datetime | None, Slot], Entry]] = {}
+        # These two have one entry for many that say the same, so that a regular costs no more
+        # to compare than anyone else.
+        self.entries_by_details: dict[Details, dict[Key, Entry]] = defaultdict(dict)
+        self.entries_by_booking: dict[str, dict[tuple[Details, str], Entry]] = {}
+
+        self.contacts: set[Identifier] = set()
+        """Those that its records carry."""
+        self.withheld: set[Identifier] = set()
+        self.external_ids: dict[str, None] = {}
+        self.homes: set[Home] = set()
 
     @property
     def current(self) -> "Guest":
@@ -73,19 +67,51 @@ class Guest:
 
     def add_profile(self, profile: Profile) -> None:
         self.has_profile = True
-        self.add_description(Details.of_payload(profile.profile))
         self.earlier_records = max(self.earlier_records, profile.record_count)
+        details = Details.of_payload(profile.profile)
+        if details not in self.profiles:
+            self.profiles.append(details)
+        self.add_home(details)
+
         for identifier in profile.identifiers:
             if identifier.type == "ID_DOCUMENT":
-                self.documents.add(identifier.value)
+                self.document_hashes.add(identifier.value)
+            elif external_id := from_identifier(identifier.type, identifier.value):
+                self.external_ids[external_id] = None
 
-    def add_description(self, details: Details) -> None:
-        if details.is_named:
-            self.descriptions[details] = None
+    def add_record(self, record: StoredRecord) -> None:
+        if entry := entry_of_record(record):
+            self.add_entry(entry)
+            return
+        details = Details.of_payload(record.payload)
+        self.record_ids.add(record.id)
+        self.from_other_sources.append(details)
+        self.add_home(details)
 
     def add_entry(self, entry: Entry) -> None:
-        self.add_description(entry.details)
-        self.entries_by_booking[entry.booking_id].append(entry)
+        details = entry.details
+        on_object = self.entries_by_object.setdefault(entry.key, {})
+        # A roster's copy of a record lacks the document, so it must not replace the record.
+        known = on_object.get((entry.version, entry.slot))
+        if known is None or not known.details.document:
+            on_object[entry.version, entry.slot] = entry
+        on_booking = self.entries_by_booking.setdefault(entry.booking_id, {})
+        on_booking[details, entry.key.type] = entry
+        known = self.entries_by_details[details].get(entry.key)
+        if known is None or entry.is_later_than(known):
+            self.entries_by_details[details][entry.key] = entry
+
+        self.contacts |= entry.own_contacts
+        self.withheld |= entry.withheld
+        self.add_home(details)
+        if entry.source_record_id:
+            self.record_ids.add(entry.source_record_id)
+        if entry.external_id:
+            self.external_ids[entry.external_id] = None
+
+    def add_home(self, details: Details) -> None:
+        if details.home:
+            self.homes.add(details.home)
 
     def absorb(self, other: "Guest") -> None:
         if self.id and other.id:
@@ -96,53 +122,88 @@ class Guest:
         self.new_records += other.new_records
 
         self.id = self.id or other.id
-        self.descriptions.update(other.descriptions)
-        for booking_id, entries in other.entries_by_booking.items():
-            self.entries_by_booking[booking_id] += entries
-        self.documents |= other.documents
-        self.unread_ids |= other.unread_ids
+        self.learn_from(other)
         other.merged_into = self
 
-    def entries_on(self, booking_id: str) -> list[Entry]:
-        return self.entries_by_booking.get(booking_id, [])
+    def learn_from(self, other: "Guest") -> None:
+        for entry in other.entries():
+            self.add_entry(entry)
+        if other.unread_ids:
+            self.profiles += [one for one in other.profiles if one not in self.profiles]
+        self.from_other_sources += other.from_other_sources
+        self.unread_ids |= other.unread_ids
+        self.record_ids |= other.record_ids
+        self.document_hashes |= other.document_hashes
+        self.external_ids |= other.external_ids
+        self.homes |= other.homes
 
-    def compare(self, entry: Entry) -> Verdict:
+    def entries(self) -> Iterator[Entry]:
+        for on_object in self.entries_by_object.values():
+            yield from on_object.values()
+
+    def entries_of(self, key: Key) -> Iterable[Entry]:
+        return self.entries_by_object.get(key, {}).values()
+
+    def entries_on(self, booking_id: str) -> Iterable[Entry]:
+        """Of several that say the same, one."""
+        return self.entries_by_booking.get(booking_id, {}).values()
+
+    @property
+    def descriptions(self) -> list[Details]:
+        """Each distinct thing that is said of who this is."""
+        said = [details for details in self.entries_by_details if not self.is_taken_back(details)]
+        said += self.from_other_sources
+        if self.unread_ids:
+            said += self.profiles
+        return [details for details in said if details.is_named]
+
+    def is_taken_back(self, details: Details) -> bool:
+        """Once "Daniel" is corrected to Daniela wherever it stood, her brother must not fit her."""
+        for key, entry in self.entries_by_details[details].items():
+            later = [other for other in self.entries_of(key) if other.is_later_than(entry)]
+            likenesses = {match_names(details, other.details).first for other in later}
+            if likenesses != {Likeness.DIFFERENT}:
+                return False
+        return True
+
+    def compare(self, entry: Entry, otherwise: Relation = Relation.CONTACT) -> Verdict:
         """Whether the entry is this guest, by what is known of the guest so far."""
-        relations = dict.fromkeys(self.descriptions, Relation.ELSEWHERE)
-        for known in self.entries_on(entry.booking_id):
-            if entry.is_beside(known) and known.details.is_named:
-                return Verdict(self.difference_in_one_room(entry))
-            if known.details.is_named:
-                relations[known.details] = max(relations[known.details], entry.relation_to(known))
+        relations = dict.fromkeys(self.descriptions, otherwise)
         # A guest with no named entry, such as a newsletter address, fits anyone.
         if not relations:
             return Verdict(None)
-        return compare_with_all(entry.details, relations)
 
-    def difference_in_one_room(self, entry: Entry) -> Aspect:
-        """Another name or birth date tells the desk more than that they share a room."""
-        elsewhere = dict.fromkeys(self.descriptions, Relation.ELSEWHERE)
-        return compare_with_all(entry.details, elsewhere).difference or Aspect.SAME_ROOM
+        on_object = self.entries_of(entry.key)
+        if any(entry.is_beside(known) and known.details.is_named for known in on_object):
+            # Another name or birth date tells the desk more than that they share a room.
+            return Verdict(compare(entry.details, relations).difference or Aspect.SAME_ROOM)
 
-    def shares_a_room_with(self, other: "Guest", booking_id: str) -> bool:
-        for entry in other.entries_on(booking_id):
-            if any(entry.is_beside(known) for known in self.entries_on(booking_id)):
-                return True
+        for known in [*self.entries_on(entry.booking_id), *on_object]:
+            if known.details in relations:
+                relations[known.details] = max(relations[known.details], entry.relation_to(known))
+        borrowed = {one.value for one in (self.withheld | entry.withheld) - self.contacts}
+        return compare(entry.details, relations, borrowed)
+
+    def shares_a_room_with(self, other: "Guest") -> bool:
+        for key in self.entries_by_object.keys() & other.entries_by_object.keys():
+            for entry in other.entries_of(key):
+                if any(entry.is_beside(known) for known in self.entries_of(key)):
+                    return True
         return False
 
     def find_conflict(self, other: "Guest", bridge: Entry) -> Aspect | None:
         """Why two guests who both fit the bridge are still two people.
 
         "A. Keller" fits Anna and Arno, and a record with a contact of each would make them one.
+        What only one side objects to, such as a mistyped birth date, the bridge has put right.
         """
-        if self.shares_a_room_with(other, bridge.booking_id):
+        if self.shares_a_room_with(other):
             return Aspect.SAME_ROOM
+        return other.objection_to(self, bridge) and self.objection_to(other, bridge)
 
-        confirmed = self.compare(bridge).confirmed & other.compare(bridge).confirmed
+    def objection_to(self, other: "Guest", bridge: Entry) -> Aspect | None:
+        ours = dict.fromkeys([*self.descriptions, bridge.details], Relation.CONTACT)
         for theirs in other.descriptions:
-            if theirs in self.descriptions:
-                continue
-            for ours in self.descriptions:
-                if difference := compare(ours, theirs).contradicts_beyond(confirmed):
-                    return difference
+            if theirs not in ours and (verdict := compare(theirs, ours)).is_contradicted:
+                return verdict.difference
         return None

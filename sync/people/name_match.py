@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from sync.people import spelling
 from sync.people.details import Details
-from sync.people.names import Name
+from sync.people.evidence import Evidence, Relation, evidence_needed
+from sync.people.names import COMMON_FIRST_NAMES, Name
 from sync.people.spelling import Likeness
 
 
@@ -15,22 +16,23 @@ class NameMatch(NamedTuple):
     theirs: Name
 
     @property
+    def has_same_first_name(self) -> bool:
+        """A middle name on one side does not count."""
+        return self.first <= Likeness.ADDED
+
+    @property
     def is_exact(self) -> bool:
-        return self.first == self.surname == Likeness.EQUAL
+        return self.has_same_first_name and self.surname == Likeness.EQUAL
 
     @property
     def is_close(self) -> bool:
-        """Close enough with no other evidence."""
-        return self.surname in CLOSE_SURNAMES.get(self.first, ())
+        """Close enough with no birth date and no document."""
+        needed = evidence_needed(self.first, self.surname, Relation.CONTACT)
+        return bool(needed & (Evidence.NAME | Evidence.CONTACT))
 
-
-# For each likeness of the first names, those of the surnames that still make one person.
-CLOSE_SURNAMES = {
-    Likeness.EQUAL: (Likeness.EQUAL, Likeness.PART, Likeness.SLIP, Likeness.INITIAL),
-    Likeness.HARMLESS_SLIP: (Likeness.EQUAL, Likeness.PART),
-    Likeness.NICKNAME: (Likeness.EQUAL, Likeness.PART),
-    Likeness.INITIAL: (Likeness.EQUAL, Likeness.PART),
-}
+    @property
+    def distance(self) -> tuple[int, int]:
+        return self.first, self.surname
 
 
 def match_names(ours: Details, theirs: Details) -> NameMatch:
@@ -52,10 +54,10 @@ def match_names(ours: Details, theirs: Details) -> NameMatch:
         match_parts(our_name, their_name.swapped()),
     ]
     for swapped in swaps:
-        if swapped.is_close and swapped.surname != Likeness.SLIP:
+        if swapped.is_close and swapped.surname not in spelling.SLIPS:
             return swapped
     # Swapped and mistyped as well is too much without a birth date or a document.
-    slight = (Likeness.EQUAL, *spelling.SLIPS)
+    slight = (Likeness.EQUAL, Likeness.ADDED, *spelling.SLIPS)
     for swapped in swaps:
         if swapped.first in slight and swapped.surname in slight:
             return swapped._replace(surname=Likeness.LOOSE)
@@ -68,9 +70,20 @@ def match_parts(ours: Name, theirs: Name) -> NameMatch:
     if first == Likeness.CUT_SHORT and min(ours, theirs, key=first_name_length).may_be_cut_short:
         first = Likeness.INITIAL
     # What stands in the surname's place may be a first name, where one letter makes a relative.
-    if surname == Likeness.SLIP and not (ours.is_order_known or theirs.is_order_known):
+    if surname in spelling.SLIPS and not (ours.is_order_known or theirs.is_order_known):
         surname = Likeness.DIFFERENT
+    if surname == Likeness.DIFFERENT and first <= Likeness.ADDED and may_be_swapped(ours, theirs):
+        first = Likeness.DIFFERENT
     return NameMatch(first, surname, ours, theirs)
+
+
+def may_be_swapped(ours: Name, theirs: Name) -> bool:
+    """Twins entered as "Keller Anna" and "Keller Ben" look like one person with two surnames."""
+    if not ours.is_order_known or not theirs.is_order_known:
+        return True
+    if ours.given[0] in COMMON_FIRST_NAMES:
+        return False
+    return not COMMON_FIRST_NAMES.isdisjoint(ours.surnames + theirs.surnames)
 
 
 def first_name_length(name: Name) -> int:

@@ -1,5 +1,6 @@
 """Splits a name, as a desk or a channel typed it, into the parts that can be compared."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from sync.people.words import word_list, word_lists
 MALE_TITLES = word_list("titles", "male")
 FEMALE_TITLES = word_list("titles", "female")
 TITLES = MALE_TITLES | FEMALE_TITLES | word_list("titles", "other")
+DOTTED_TITLES = word_list("titles", "dotted")
 PARTICLES = word_list("surnames", "particles")
 COMMON_FIRST_NAMES = word_list("first_names", "common")
 GENERATIONS = word_lists("generations")
@@ -20,6 +22,12 @@ GENERATIONS = word_lists("generations")
 LONGEST_FIELD = 200
 # Airlines' systems write "JAMESMR". "MS" ends too many real names to be taken off like these.
 GLUED_TITLE = re.compile(r"(.{3,}?)(mrs|mr|miss|mstr)")
+DOTTED_WORD = re.compile(r"([^\W\d_]{2,})\.-?")
+# "(2 Pax)" and "+1" count who comes along.
+HEAD_COUNT = re.compile(r"(?i)\d+ ?(pax|pers(ons?|onen)?|adults?|erw|x)\b|\+ ?\d+|\bx ?\d+")
+ORDINALS = {"2nd": "II", "3rd": "III", "4th": "IV"}
+# After a first name, these spellings of a generation are names: Li Jun is no junior.
+ALSO_FIRST_NAMES = ("jun", "sen", "pere", "neta")
 # Latin and Greek accents, and the optional vowel signs of Hebrew and Arabic.
 OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
@@ -32,6 +40,7 @@ class Name:
     """The first name, then middle names. Empty for a bare surname."""
     surnames: Words
     generation: str = ""
+    """Such as "junior". A number after the name tells namesakes apart too."""
     titles: Words = ()
     is_order_known: bool = True
     """False where "Anna Keller" or "Keller Anna" stood in one field."""
@@ -49,15 +58,23 @@ class Name:
 def read_name(first_name: str, last_name: str, in_own_script: bool = False) -> Name:
     """("", "ORTON/JAMES MR") and ("Mr James", "Orton") give the same name."""
     split: Callable[[str], Words] = own_script_words if in_own_script else latin_words
-    given_text, surname_text = separate_fields(first_name, last_name)
+    given_text, surname_text = separate_fields(without_notes(first_name), without_notes(last_name))
+    numbers = re.findall(r"\b\d+\b", f"{given_text} {surname_text}")
+    if given_text:
+        given_text = without_leading_abbreviations(given_text)
+    else:
+        surname_text = without_leading_abbreviations(surname_text)
 
     # Hans-Peter is one first name, but J.-P. is two initials.
     given_text = re.sub(r"(?<=\w\w)-(?=\w\w)", "", given_text)
     given, given_titles = take_titles(unglue_title(split(given_text)))
     surnames, surname_titles = take_titles(split(surname_text))
-    given, given_generation = take_generation(given, only_abbreviated=True)
+    # The only surname is no title: there is a Lena Herr. But "Mrs", with no vowel, is no name.
+    if given and not surnames and surname_titles and re.search("[aeiou]", surname_titles[-1]):
+        surnames, surname_titles = surname_titles[-1:], surname_titles[:-1]
+    given, given_generation = take_generation(given, but_not=ALSO_FIRST_NAMES)
     surnames, surname_generation = take_generation(surnames)
-    generation = given_generation or surname_generation
+    generation = given_generation or surname_generation or " ".join(numbers)
     titles = given_titles + surname_titles
 
     if given and surnames:
@@ -68,6 +85,24 @@ def read_name(first_name: str, last_name: str, in_own_script: bool = False) -> N
         return Name((), words, generation, titles)
     words, glued_titles = take_titles(unglue_title(words))
     return Name(words[:1], words[1:], generation, titles + glued_titles, is_order_known=False)
+
+
+def without_notes(typed: str) -> str:
+    """ "Dr. med. D&#039;Angelo 3rd (2 Pax)" becomes "Dr. D'Angelo III ( )"."""
+    text = HEAD_COUNT.sub(" ", html.unescape(typed[:LONGEST_FIELD]))
+    text = re.sub(r"(?i)\b(2nd|3rd|4th)\b", lambda found: ORDINALS[found[0].lower()], text)
+    text = re.sub(r"\bh\. ?c\.", " ", text)
+    return DOTTED_WORD.sub(lambda word: " " if word[1].lower() in DOTTED_TITLES else word[0], text)
+
+
+def without_leading_abbreviations(text: str) -> str:
+    """ "Lic.iur. Ute" is Ute. With no name after it, "Chr." is all that tells him from "Th."."""
+    leading = re.match(rf"(\s*{DOTTED_WORD.pattern})+(?=\s*[^\W\d_]{{2}})", text)
+    if not leading or not COMMON_FIRST_NAMES.isdisjoint(latin_words(leading[0])):
+        return text
+    # Known titles stay for now, since "Mr." tells the sex.
+    titles = [word for word in latin_words(leading[0]) if word in TITLES]
+    return " ".join([*titles, text[leading.end() :]])
 
 
 def separate_fields(first_name: str, last_name: str) -> tuple[str, str]:
@@ -119,14 +154,11 @@ def take_titles(words: Words) -> tuple[Words, Words]:
     return others, titles
 
 
-def take_generation(words: Words, only_abbreviated: bool = False) -> tuple[Words, str]:
+def take_generation(words: Words, but_not: Words = ()) -> tuple[Words, str]:
     """The words without a closing "Jr" or "Filho", and the generation that it means."""
-    if len(words) < 2:
-        return words, ""
-    last_word = words[-1]
-    if only_abbreviated and last_word not in ("jr", "jnr", "sr", "snr"):
+    if len(words) < 2 or words[-1] in but_not:
         return words, ""
     for generation, spellings in GENERATIONS.items():
-        if last_word in spellings:
+        if words[-1] in spellings:
             return words[:-1], generation
     return words, ""

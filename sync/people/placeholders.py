@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from sync.mapping.versions import Slot, Version
-from sync.people.names import TITLES, latin_words, read_name
+from sync.people.names import TITLES, latin_words, read_name, without_notes
 from sync.people.words import word_list
 
 ALWAYS = word_list("placeholders", "always")
@@ -14,14 +14,19 @@ ON_THEIR_OWN = word_list("placeholders", "on_their_own") | AS_FIRST_NAME
 
 @lru_cache(maxsize=4096)
 def is_placeholder(first_name: str, last_name: str) -> bool:
-    if re.search(r"\d", first_name + last_name):
-        return True
-
-    all_words = {*latin_words(first_name), *latin_words(last_name)} - TITLES
+    first_name, last_name = without_notes(first_name), without_notes(last_name)
+    name = read_name(first_name, last_name)
+    titles = TITLES.difference(name.surnames)
+    all_words = {*latin_words(first_name), *latin_words(last_name)} - titles
     if all_words & ALWAYS:
         return True
-    given = set(read_name(first_name, last_name).given)
+
+    given = set(name.given)
     if given and given <= AS_FIRST_NAME:
+        return True
+    # A digit alone makes no placeholder, but "Keller 2" and "Anna Keller Kind 1" count people off.
+    is_numbered = re.search(r"\b\d+\b", f"{first_name} {last_name}")
+    if is_numbered and (not given or not name.is_order_known or all_words & AS_FIRST_NAME):
         return True
     return all(is_no_name(word) for word in all_words)
 

@@ -8,7 +8,8 @@ from sync.mapping.records import Carried, Kind, stored_withheld
 from sync.mapping.versions import Slot
 from sync.people.contacts import Identifier, contacts_of_payload
 from sync.people.details import Details
-from sync.people.guests import Entry, Guest
+from sync.people.entries import Entry
+from sync.people.guests import Guest
 from sync.people.same import Aspect
 
 
@@ -17,6 +18,8 @@ class Reason(StrEnum):
     PLACEHOLDER = "PLACEHOLDER"
     FILLER = "FILLER"
     RELAY = "RELAY"
+    INVALID = "INVALID"
+    IGNORED = "IGNORED"
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +29,8 @@ class Withholding:
     holder: Guest | None = None
     difference: Aspect | None = None
     """Why the person is not the holder."""
+    is_sent: bool = False
+    """The payload has it as typed, where it joins nobody: a masked alias, or an invalid phone."""
 
     @property
     def holder_id(self) -> str:
@@ -43,6 +48,8 @@ class PlannedRecord:
     guest: Guest
     earlier_record_ids: list[str]
     """This person's records on earlier versions of the object."""
+    is_new_to_circles: bool
+    """It was looked for in a circle, and makes a new guest there."""
 
 
 Plan = dict[Slot, PlannedRecord]
@@ -54,10 +61,13 @@ def withheld_from_payload(payload: Document) -> list[Withholding]:
     kinds = stored_withheld(payload)
     withheld = []
     for contact in contacts_of_payload(payload).values():
-        if contact.kind not in kinds:
+        is_flawed = contact.is_relay_alias or not (contact.value or payload.get("phone"))
+        if contact.kind not in kinds and not is_flawed:
             continue
         if contact.is_filler:
             reason = Reason.FILLER
+        elif not contact.value and contact.kind not in kinds:
+            reason = Reason.INVALID
         elif not is_named:
             reason = Reason.PLACEHOLDER
         elif contact.is_relay_alias:

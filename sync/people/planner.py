@@ -1,98 +1,193 @@
 """Works out, version by version, which identifiers the records of a batch carry."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
-from sync.mapping.versions import BOOKING, Key, Person, Version
+from connections.clients.engine import PARALLEL_READS
+from sync.mapping.records import Kind
+from sync.mapping.versions import BOOKING, Key, Version
 from sync.people import external_ids
 from sync.people.choice import Choice
+from sync.people.circles import Circles, ReadMembers
 from sync.people.contacts import Identifier
-from sync.people.crowds import Crowds
 from sync.people.details import Details
 from sync.people.directory import Directory, Unanswered
-from sync.people.guests import Entry
+from sync.people.entries import Entry, entries_of
+from sync.people.guests import CROWD, Guest
 from sync.people.plan import Plan
+
+# Versions are looked up in groups of this size, so that some are done when time runs out.
+LOOKED_UP_TOGETHER = 50
+# Of one version's lookups, so many are made ahead. If they hang, the others still get a thread.
+MOST_AHEAD = PARALLEL_READS - 2
+
+
+@dataclass(frozen=True)
+class History:
+    """What the connector's own tables say of a batch's bookings and guests."""
+
+    sent_before: Mapping[str, Collection[Key]] = field(default_factory=dict)
+    """For each booking, the objects that the engine may have."""
+    is_complete: bool = True
+    """False if another connector or connection may have sent more of these bookings."""
+    new_bookers: Mapping[str, str] = field(default_factory=dict)
+    """For some bookings, the guest whose only record is the booker as the reservations have it."""
+    read_members: ReadMembers | None = None
 
 
 class Planner:
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, history: History | None = None) -> None:
         self.directory = directory
-        self.crowds = Crowds(directory)
+        self.history = history or History()
+        self.circles = Circles(directory, self.history.read_members)
+        self.names_by_contact: dict[Identifier, set[str]] = defaultdict(set)
+        self.crowded_contacts: set[Identifier] = set()
 
-    def plan_all(
-        self, versions: Sequence[Version], sent_before: Collection[Key] = ()
-    ) -> tuple[dict[Key, Plan], dict[Key, str]]:
-        """The plans, and the reason for each version that the engine would not tell about.
+        self.plans: dict[Key, Plan] = {}
+        self.failures: dict[Key, str] = {}
+        """The reason for each version that the engine would not tell about."""
+        self.waiting: Sequence[Version] = ()
+        """The group that is being looked up."""
 
-        `sent_before` are the objects of these versions' bookings that the engine may have.
-        """
+    def plan_all(self, versions: Sequence[Version]) -> dict[Key, Plan]:
+        """If it raises, `plans` has the versions that were done by then."""
+        self.plans = {}
         # A booker keeps a contact that her guests have too.
         versions = sorted(versions, key=lambda version: version.key.type != BOOKING)
         entries = {version.key: entries_of(version) for version in versions}
-
-        self.directory.read_rosters(sent_before)
-        for booking_id in {version.booking_group for version in versions}:
-            self.crowds.count(entry for entry, _ in self.directory.bookings[booking_id])
-        all_entries = [entry for on_version in entries.values() for entry in on_version]
-        self.crowds.count(all_entries)
-        self.look_up_ahead(all_entries)
-
-        plans = {}
-        failures = {}
+        bookers = {version.key: copy_of_booker(version) for version in versions}
         for version in versions:
-            try:
-                plans[version.key] = self.plan(version, entries[version.key])
-            except Unanswered as error:
-                failures[version.key] = str(error)
-        return plans, failures
+            self.directory.bookings[version.booking_group].expect(entries[version.key])
+            self.notice_crowds(bookers[version.key], entries[version.key])
 
-    def look_up_ahead(self, entries: Sequence[Entry]) -> None:
-        """Asks side by side for what most records need. The rest is asked for when it comes up."""
+        for start in range(0, len(versions), LOOKED_UP_TOGETHER):
+            self.waiting = versions[start : start + LOOKED_UP_TOGETHER]
+            self.look_up_ahead(self.waiting, entries, bookers)
+            for version in self.waiting:
+                key = version.key
+                try:
+                    self.plans[key] = self.plan(version, entries[key], bookers[key])
+                except Unanswered as error:
+                    self.failures[key] = str(error)
+        return self.plans
+
+    def notice_crowds(self, booker: Entry | None, entries: list[Entry]) -> None:
+        """A page may show a crowd on a contact before any circle has one."""
+        # An assistant's travellers are no crowd on her contact, so only the first user counts.
+        counted = set()
+        for entry in filter(None, [booker, *entries]):
+            for contact in entry.details.contacts:
+                if contact.identifies and entry.details.is_named and contact not in counted:
+                    counted.add(contact)
+                    names = self.names_by_contact[contact.identifier]
+                    names.add(entry.details.plain_name)
+                    if len(names) > CROWD + 1:
+                        self.crowded_contacts.add(contact.identifier)
+
+    def look_up_ahead(
+        self,
+        versions: Sequence[Version],
+        entries: Mapping[Key, list[Entry]],
+        bookers: Mapping[Key, Entry | None],
+    ) -> None:
+        """Asks side by side for what most records need. The rest is asked for when it comes up.
+
+        Each step's answers spare some of the next step's questions.
+        """
+        directory = self.directory
+        history = self.history
+        unread = {
+            one.booking_group: history.sent_before.get(one.booking_group, ()) for one in versions
+        }
+
+        # If only the booking was sent, its roster would show just the booker, whom the reservation
+        # names too. Then it is enough to know who has that booker's id.
+        lone_bookers = {}
+        for booker in filter(None, (bookers[version.key] for version in versions)):
+            if history.is_complete and set(unread[booker.booking_id]) == {booker.key}:
+                lone_bookers[next(external_ids.ids_on_booking(booker))] = booker
+        for external_id, booker in lone_bookers.items():
+            if guest_id := history.new_bookers.get(booker.booking_id):
+                directory.note_sole_record(guest_id, booker.details, external_id)
+
         contacts: list[Identifier] = []
-        first_ids: list[Identifier] = []
+        for version in versions:
+            contacts += islice(self.contacts_of(entries[version.key]), MOST_AHEAD)
+        directory.look_up(contact for contact in contacts if contact.kind == Kind.EMAIL)
+
+        directory.look_up(map(external_ids.as_identifier, lone_bookers))
+        for external_id, booker in lone_bookers.items():
+            guests = directory.looked_up.get(external_ids.as_identifier(external_id), [])
+            if len(guests) == 1 and guests[0].current.compare(booker).is_same:
+                seated = replace(booker, external_id=external_id)
+                guests[0].current.add_entry(seated)
+                directory.bookings[booker.booking_id].add(seated, guests[0])
+                unread[booker.booking_id] = ()
+
+        directory.read_rosters([key for keys in unread.values() for key in keys])
+        for booking_id, keys in unread.items():
+            is_read = directory.unreadable_objects.isdisjoint(keys)
+            directory.bookings[booking_id].is_whole = is_read and history.is_complete
+
+        ids = []
+        for version in versions:
+            for entry in entries[version.key][:MOST_AHEAD]:
+                if entry.details.is_named:
+                    first_choice = next(external_ids.ids_on_booking(entry))
+                    ids.append(directory.spare_lookup(first_choice, entry.booking_id))
+        directory.look_up([*contacts, *ids])
+
+    def contacts_of(self, entries: Sequence[Entry]) -> Iterator[Identifier]:
         for entry in entries:
             for contact in entry.details.contacts:
-                if contact.identifies:
-                    contacts.append(contact.identifier)
-            if entry.details.is_named:
-                first_choice = next(external_ids.ids_on_booking(entry))
-                first_ids.append(external_ids.as_identifier(first_choice))
+                if contact.identifies and self.directory.can_join(contact.identifier):
+                    yield contact.identifier
 
-        self.directory.look_up(contacts)
-        self.directory.take_ids_from_rosters()
-        self.directory.look_up(first_ids)
-
-    def plan(self, version: Version, entries: list[Entry]) -> Plan:
-        if version.booker:
-            self.let_booker_go_first(version, version.booker, entries)
-
+    def plan(self, version: Version, entries: list[Entry], copy: Entry | None) -> Plan:
+        booker = self.booker_of(version, copy)
+        hosts = list(booker)
         plan = {}
         for place, person in enumerate(version.people):
-            choice = Choice(self.directory, self.crowds, entries[place], entries[place + 1 :])
-            plan[person.slot] = choice.choose_and_register(person)
+            # A few at a time, so that the first lookup that hangs ends the version's turn.
+            if place % MOST_AHEAD == 0:
+                self.directory.look_up(self.contacts_of(entries[place : place + MOST_AHEAD]))
+            roommates = entries[place + 1 : place + 1 + CROWD]
+            choice = Choice(
+                self.circles, entries[place], roommates, hosts, booker, self.crowded_contacts
+            )
+            record = plan[person.slot] = choice.choose_and_register(person)
+            record.guest.new_records += 1
+            if person.slot.role == "PRIMARY_GUEST" and record.entry.details.is_named:
+                hosts.append(record.guest)
         return plan
 
-    def let_booker_go_first(self, version: Version, booker: Person, guests: list[Entry]) -> None:
-        """Reserves the booker's contacts, in case the reservation comes before its booking.
+    def booker_of(self, version: Version, entry: Entry | None) -> list[Guest]:
+        """The guest who made a reservation's booking, if that is known.
 
-        It goes by the reservation's copy of the booker, for which no record is sent.
+        A reservation may come before its booking. Its copy of the booker then goes first, and
+        reserves the booker's contacts, though no record is sent for it.
         """
-        details = Details.of(booker)
+        if version.key.type == BOOKING:
+            return []
         key = Key(BOOKING, version.booking_group)
-        for known, _ in self.directory.bookings[version.booking_group]:
-            if known.key == key and known.details.plain_name == details.plain_name:
-                return
+        booking = self.directory.bookings[key.id]
+        if not version.booker or not entry:
+            return [guest for known, guest in booking.newest(key) if known.details.is_named]
 
-        contacts = {contact for contact in details.contacts if contact.identifies}
-        if any(contacts.intersection(guest.details.contacts) for guest in guests):
-            entry = Entry(details, version.booking_group, key, None, booker.slot)
-            Choice(self.directory, self.crowds, entry, []).choose_and_register(booker)
+        booking.coming.setdefault(key, [entry])
+        for known, guest in reversed(booking.seats[key]):
+            if known.details.plain_name == entry.details.plain_name:
+                return [guest.current]
+
+        choice = Choice(self.circles, entry, [], [], [], self.crowded_contacts)
+        return [choice.choose_and_register(version.booker).guest]
 
 
-def entries_of(version: Version) -> list[Entry]:
-    entries = []
-    for person in version.people:
-        details = Details.of(person)
-        entries.append(
-            Entry(details, version.booking_group, version.key, version.instant, person.slot)
-        )
-    return entries
+def copy_of_booker(version: Version) -> Entry | None:
+    """None unless it is a reservation that names its booker."""
+    if not version.booker or not (details := Details.of(version.booker)).is_named:
+        return None
+    key = Key(BOOKING, version.booking_group)
+    return Entry(details, key.id, key, version.instant, version.booker.slot)

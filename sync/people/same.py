@@ -1,37 +1,24 @@
-"""Whether two entries are the same person.
+"""Whether an entry is the person whom some other entries describe.
 
-It is asked only of entries that share a contact or a booking. In doubt they are two people,
+It is asked only where they share a contact, a booking or a circle. In doubt they are two people,
 because a duplicate can be merged later, and a wrong merge shows one guest's stays to another.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import date
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 
 from rapidfuzz.distance import OSA
 
-from sync.people import spelling
 from sync.people.details import Details
+from sync.people.evidence import Evidence, Relation, evidence_needed
 from sync.people.name_match import NameMatch, match_names
-from sync.people.names import COMMON_FIRST_NAMES
-from sync.people.spelling import Likeness
-
-
-class Relation(IntEnum):
-    """Where the other entry stands. A higher number is closer."""
-
-    ELSEWHERE = 0
-    BOOKER_AND_GUEST = 1
-    """One is the booker, and the other is on a reservation of that booking."""
-    OTHER_ROOM = 2
-    """On another reservation of the same booking."""
-    SAME_OBJECT = 3
-    """On another version of the same reservation or booking."""
+from sync.people.spelling import Likeness, middle_names_differ
 
 
 class Aspect(StrEnum):
-    """Why two entries count as two people. The most telling comes first."""
+    """What entries agree in, or why they count as two people. The most telling comes first."""
 
     FIRST_NAME = "FIRST_NAME"
     SURNAME = "SURNAME"
@@ -40,276 +27,220 @@ class Aspect(StrEnum):
     MIDDLE_NAME = "MIDDLE_NAME"
     GENERATION = "GENERATION"
     DOCUMENT = "DOCUMENT"
+    ADDRESS = "ADDRESS"
     EMAIL = "EMAIL"
     PHONE = "PHONE"
     TOO_VAGUE = "TOO_VAGUE"
     SAME_ROOM = "SAME_ROOM"
     MANY_SHARE_IT = "MANY_SHARE_IT"
     UNMERGED = "UNMERGED"
+    SPENT = "SPENT"
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     difference: Aspect | None
     """None for the same person."""
-    contradictions: frozenset[Aspect] = frozenset()
-    """What speaks for two people. Entries that only say too little have none."""
     agreements: frozenset[Aspect] = frozenset()
-    """What both entries have, and have alike."""
-    corrections: frozenset[Aspect] = frozenset()
-    """What differs, but is explained: by a slip, or by an equal birth date or document."""
+    name_distance: tuple[int, int] = (Likeness.DIFFERENT, Likeness.DIFFERENT)
 
     @property
     def is_same(self) -> bool:
         return self.difference is None
 
     @property
-    def confirmed(self) -> frozenset[Aspect]:
-        return self.agreements | self.corrections
+    def is_contradicted(self) -> bool:
+        """Entries that only say too little are not."""
+        return self.difference not in (None, Aspect.TOO_VAGUE)
 
-    def contradicts_beyond(self, confirmed: frozenset[Aspect]) -> Aspect | None:
-        """The first contradiction that other entries have not cleared up."""
-        # Another of the guest's entries confirms our first name, and this one has a different one.
-        # So it is someone else, merged in earlier, and nothing that it says counts against us.
-        if Aspect.FIRST_NAME in self.contradictions & confirmed:
-            return None
-        unexplained = self.contradictions - confirmed
-        return next((aspect for aspect in Aspect if aspect in unexplained), None)
+    @property
+    def has_exact_name(self) -> bool:
+        return self.name_distance == (Likeness.EQUAL, Likeness.EQUAL)
+
+    @property
+    def is_proven(self) -> bool:
+        return Aspect.BIRTH_DATE in self.agreements or Aspect.DOCUMENT in self.agreements
+
+    @property
+    def distance(self) -> tuple[int, ...]:
+        """Of several who fit, the lowest fits best. Relatives share contacts, so none counts."""
+        details = (Aspect.BIRTH_DATE, Aspect.DOCUMENT, Aspect.MIDDLE_NAME)
+        return *self.name_distance, *(aspect not in self.agreements for aspect in details)
 
 
-ANOTHER_FIRST_NAME = (
+# These first names fit more than one name, and so neither confirm nor contradict.
+OPEN_FIRST_NAMES = (Likeness.NICKNAME, Likeness.INITIAL, Likeness.MISSING, Likeness.BOTH_MISSING)
+OTHER_FIRST_NAMES = (
+    Likeness.COMPOUND,
     Likeness.SLIP,
+    Likeness.RISKY_SLIP,
     Likeness.LOOSE,
     Likeness.CUT_SHORT,
     Likeness.RELATED,
     Likeness.DIFFERENT,
 )
+OPEN_SURNAMES = (Likeness.ADDED, Likeness.INITIAL)
 
 
-def compare(ours: Details, theirs: Details, relation: Relation = Relation.ELSEWHERE) -> Verdict:
-    """Two entries are one person if nothing contradicts that, and their names say enough.
+def compare(
+    ours: Details, known: Mapping[Details, Relation], borrowed: Container[str] = ()
+) -> Verdict:
+    """One of the known names must fit by the table, and no other detail may contradict.
 
-    The names say enough if they are close, if an equal birth date or document excuses their
-    difference, or if one corrects the other on the same object. Another name, birth date, sex,
-    generation or document contradicts, unless it is excused or corrected in the same way.
+    A detail contradicts if the known entries have it, and none of them has ours. An email or
+    phone that is `borrowed` from someone else does not.
     """
-    match = match_names(ours, theirs)
-    agreements = find_agreements(ours, theirs, match)
-    corrections = find_corrections(ours, theirs, match, relation)
-    is_excused = is_name_excused(ours, theirs, match, agreements)
-    if is_excused:
-        corrections |= differing_parts(match)
+    matches = {theirs: match_names(ours, theirs) for theirs in known}
+    # Where one has our first name, those with another are strangers who were merged in earlier.
+    if any(match.has_same_first_name for match in matches.values()):
+        matches = {
+            theirs: match for theirs, match in matches.items() if match.first != Likeness.DIFFERENT
+        }
 
-    contradictions = find_contradictions(ours, theirs, match, relation) - corrections
-    if needs_exact_name(ours, theirs, match, relation, is_excused):
-        contradictions |= differing_parts(match)
+    agreed, differing = compare_details(ours, matches, borrowed)
+    evidence = Evidence.NAME
+    if Aspect.EMAIL in agreed or not differing & {Aspect.EMAIL, Aspect.PHONE}:
+        evidence |= Evidence.CONTACT
+    if Aspect.BIRTH_DATE in agreed:
+        evidence |= Evidence.BIRTH_DATE
+    if Aspect.DOCUMENT in agreed:
+        evidence |= Evidence.DOCUMENT
 
-    difference = next((aspect for aspect in Aspect if aspect in contradictions), None)
-    is_corrected = not match.is_exact and differing_parts(match) <= corrections
-    is_close = match.is_close and not may_be_fellow_traveller(match, relation)
-    is_enough = is_close or is_excused or is_corrected
-    if not (difference or is_enough or is_same_bare_surname(ours, theirs, match, relation)):
-        is_other_initial = match.first == Likeness.OTHER_INITIAL
-        difference = Aspect.FIRST_NAME if is_other_initial else Aspect.TOO_VAGUE
-    return Verdict(difference, contradictions, agreements, corrections)
+    fitting: list[NameMatch] = []
+    unfitting: list[NameMatch] = []
+    for theirs, match in matches.items():
+        is_enough = evidence & evidence_needed(match.first, match.surname, known[theirs])
+        (fitting if is_enough else unfitting).append(match)
+    best = min(fitting or unfitting, key=lambda match: match.distance)
+    if best.has_same_first_name:
+        agreed.add(Aspect.FIRST_NAME)
+    if best.surname == Likeness.EQUAL:
+        agreed.add(Aspect.SURNAME)
 
+    against = differing - {Aspect.EMAIL, Aspect.PHONE}
+    if fitting:
+        # Arno fits "A. Keller", but not the guest who is also known as Anna.
+        if best.first in OPEN_FIRST_NAMES and any(m.first in OTHER_FIRST_NAMES for m in unfitting):
+            against.add(Aspect.FIRST_NAME)
+        if best.surname in OPEN_SURNAMES and any(m.surname >= Likeness.LOOSE for m in unfitting):
+            against.add(Aspect.SURNAME)
+    else:
+        against.add(why_not(best))
 
-def compare_with_all(ours: Details, entries: Mapping[Details, Relation]) -> Verdict:
-    """Whether this is the person whom all those entries describe.
+    # With one first name and one birth date, it is the title or suffix that is wrong or left out.
+    is_born_as = {Aspect.FIRST_NAME, Aspect.BIRTH_DATE} <= agreed
+    if is_born_as:
+        against -= {Aspect.SEX, Aspect.GENERATION}
 
-    One entry has to fit. Another may contradict only in something that a fitting entry confirms.
-    So John is the guest who was once typed as Jon, but Arno is not the one known as A. and Anna.
-    """
-    verdicts = [compare(ours, theirs, relation) for theirs, relation in entries.items()]
-    fitting = [verdict for verdict in verdicts if verdict.is_same]
-    if not fitting:
-        return max(verdicts, key=lambda verdict: len(verdict.agreements))
+    # A passport may be renewed between two stays, but hardly within one booking.
+    on_booking = [theirs for theirs in matches if known[theirs] >= Relation.BOOKER_AND_GUEST]
+    if Aspect.DOCUMENT in against and not any(documents_differ(ours, one) for one in on_booking):
+        against.remove(Aspect.DOCUMENT)
+        # That takes the exact name, or twins with two passports would be one. A new surname does
+        # come with a new passport.
+        if not best.is_exact and not is_born_as:
+            against.add(Aspect.SURNAME if best.has_same_first_name else Aspect.FIRST_NAME)
 
-    agreements: frozenset[Aspect] = frozenset()
-    corrections: frozenset[Aspect] = frozenset()
-    for verdict in fitting:
-        agreements |= verdict.agreements
-        corrections |= verdict.corrections
+    for theirs, match in matches.items():
+        is_retyped = known[theirs] == Relation.SAME_OBJECT and Evidence.CONTACT in evidence
+        if against and match.first <= Likeness.HARMLESS_SLIP and match.is_close:
+            against -= mistyped(ours, theirs, is_retyped and match.is_exact)
 
-    for verdict in verdicts:
-        if difference := verdict.contradicts_beyond(agreements | corrections):
-            return Verdict(difference, verdict.contradictions)
-    return Verdict(None, agreements=agreements, corrections=corrections)
-
-
-def differing_parts(match: NameMatch) -> frozenset[Aspect]:
-    parts = {Aspect.FIRST_NAME: match.first, Aspect.SURNAME: match.surname}
-    return frozenset(part for part in parts if parts[part] != Likeness.EQUAL)
-
-
-def find_agreements(ours: Details, theirs: Details, match: NameMatch) -> frozenset[Aspect]:
-    has_middle_names = len(match.ours.given) > 1 and len(match.theirs.given) > 1
-    middle_names_differ = spelling.middle_names_differ(match.ours.given, match.theirs.given)
-    agrees = {
-        Aspect.FIRST_NAME: match.first == Likeness.EQUAL,
-        Aspect.SURNAME: match.surname == Likeness.EQUAL,
-        Aspect.MIDDLE_NAME: has_middle_names and not middle_names_differ,
-        Aspect.BIRTH_DATE: are_born_together(ours, theirs),
-        Aspect.SEX: are_equal(ours.sex, theirs.sex),
-        Aspect.DOCUMENT: are_equal(ours.document, theirs.document),
-        Aspect.EMAIL: are_equal(ours.email, theirs.email),
-        Aspect.PHONE: are_equal(ours.phone, theirs.phone),
-    }
-    # "Paulo Teixeira" confirms that he is no "Filho", just as "Filho" confirms that he is.
-    agrees[Aspect.GENERATION] = match.ours.generation == match.theirs.generation
-    return frozenset(aspect for aspect in agrees if agrees[aspect])
+    difference = next((aspect for aspect in Aspect if aspect in against), None) if against else None
+    return Verdict(difference, frozenset(agreed), best.distance)
 
 
-def find_corrections(
-    ours: Details, theirs: Details, match: NameMatch, relation: Relation
-) -> frozenset[Aspect]:
-    """A small change to an entry of the same object, with the same contacts, mends a slip."""
-    corrections = set()
-    if match.first == Likeness.HARMLESS_SLIP:
-        corrections.add(Aspect.FIRST_NAME)
-    # A son with his father's name and passport was not born within a year of him.
-    has_same_name = match.is_close and match.first in (Likeness.EQUAL, Likeness.HARMLESS_SLIP)
-    has_same_document = are_equal(ours.document, theirs.document)
-    if has_same_name and has_same_document and are_within_a_year(ours.born, theirs.born):
-        corrections.add(Aspect.BIRTH_DATE)
-    if relation != Relation.SAME_OBJECT or contacts_differ(ours, theirs):
-        return frozenset(corrections)
+def compare_details(
+    ours: Details, matches: Mapping[Details, NameMatch], borrowed: Container[str]
+) -> tuple[set[Aspect], set[Aspect]]:
+    """What some entry has as we do, and what the entries have only otherwise."""
+    agreed: set[Aspect] = set()
+    differing: set[Aspect] = set()
+    for theirs, match in matches.items():
+        values = (
+            (Aspect.BIRTH_DATE, ours.born, theirs.born),
+            (Aspect.SEX, ours.sex, theirs.sex),
+            (Aspect.EMAIL, ours.email, theirs.email),
+            (Aspect.PHONE, ours.phone, theirs.phone),
+            # "Paulo Teixeira" says that he is no "Filho", just as "Filho" says that he is.
+            (Aspect.GENERATION, match.ours.generation or "-", match.theirs.generation or "-"),
+        )
+        for aspect, our_value, their_value in values:
+            if not our_value or not their_value:
+                continue
+            if our_value == their_value:
+                agreed.add(aspect)
+            elif our_value not in borrowed and their_value not in borrowed:
+                differing.add(aspect)
 
-    if match.first in (Likeness.SLIP, Likeness.CUT_SHORT) and match.surname == Likeness.EQUAL:
-        corrections.add(Aspect.FIRST_NAME)
-    if match.first == Likeness.EQUAL and match.surname == Likeness.LOOSE:
-        corrections.add(Aspect.SURNAME)
-    if match.is_exact:
-        if are_within_a_year(ours.born, theirs.born) or OSA.distance(ours.born, theirs.born) == 1:
-            corrections.add(Aspect.BIRTH_DATE)
-        if OSA.distance(ours.document, theirs.document) == 1:
-            corrections.add(Aspect.DOCUMENT)
-    return frozenset(corrections)
+        if ours.document and ours.document == theirs.document:
+            agreed.add(Aspect.DOCUMENT)
+        elif documents_differ(ours, theirs):
+            differing.add(Aspect.DOCUMENT)
 
-
-def is_name_excused(
-    ours: Details, theirs: Details, match: NameMatch, agreements: frozenset[Aspect]
-) -> bool:
-    """Whether an equal birth date or document makes up for names that are only somewhat alike."""
-    has_birth_date = Aspect.BIRTH_DATE in agreements
-    has_document = Aspect.DOCUMENT in agreements
-    if not has_birth_date and not has_document:
-        return False
-
-    if match.first in (Likeness.DIFFERENT, Likeness.OTHER_INITIAL):
-        return False
-    if match.surname == Likeness.DIFFERENT:
-        return match.first == Likeness.EQUAL and not may_be_swapped(match)
-    if match.first == Likeness.RELATED:
-        return has_birth_date and has_document
-    if match.first == Likeness.MISSING:
-        # A child with a surname alone may have been given a parent's passport.
-        return has_birth_date
-    if match.first == Likeness.SLIP:
-        # Twins are called Lina and Lana, but seldom by two longer names that close.
-        our_first, their_first = match.ours.given[0], match.theirs.given[0]
-        is_long = max(len(our_first), len(their_first)) >= 5
-        has_same_letters = sorted(our_first) == sorted(their_first)
-        return is_long and (has_birth_date or has_same_letters)
-    return True
+        if len(match.ours.given) > 1 and len(match.theirs.given) > 1:
+            is_other = middle_names_differ(match.ours.given, match.theirs.given)
+            (differing if is_other else agreed).add(Aspect.MIDDLE_NAME)
+    return agreed, differing - agreed
 
 
-def may_be_swapped(match: NameMatch) -> bool:
-    """Twins entered as "Keller Anna" and "Keller Ben" look like one person with two surnames."""
-    if not match.ours.is_order_known or not match.theirs.is_order_known:
-        return True
-    if match.ours.given[0] in COMMON_FIRST_NAMES:
-        return False
-    return not COMMON_FIRST_NAMES.isdisjoint(match.ours.surnames + match.theirs.surnames)
+def why_not(match: NameMatch) -> Aspect:
+    if match.first in OTHER_FIRST_NAMES or match.first == Likeness.OTHER_INITIAL:
+        return Aspect.FIRST_NAME
+    if match.surname != Likeness.EQUAL and match.surname not in OPEN_SURNAMES:
+        return Aspect.SURNAME
+    return Aspect.TOO_VAGUE
 
 
-def find_contradictions(
-    ours: Details, theirs: Details, match: NameMatch, relation: Relation
-) -> frozenset[Aspect]:
-    has_same_birth_and_name = are_born_together(ours, theirs) and match.first == Likeness.EQUAL
-    contradicts = {
-        Aspect.FIRST_NAME: match.first in ANOTHER_FIRST_NAME,
-        Aspect.SURNAME: match.surname == Likeness.DIFFERENT,
-        Aspect.MIDDLE_NAME: spelling.middle_names_differ(match.ours.given, match.theirs.given),
-        Aspect.BIRTH_DATE: differ(ours.born, theirs.born),
-        # With one first name and one birth date, it is the title that is wrong or left out.
-        Aspect.SEX: differ(ours.sex, theirs.sex) and not has_same_birth_and_name,
-        Aspect.GENERATION: match.ours.generation != match.theirs.generation
-        and not has_same_birth_and_name,
-        # A passport may be renewed between two stays, but hardly within one booking.
-        Aspect.DOCUMENT: documents_differ(ours, theirs) and relation != Relation.ELSEWHERE,
-    }
-    return frozenset(aspect for aspect in contradicts if contradicts[aspect])
-
-
-def needs_exact_name(
-    ours: Details, theirs: Details, match: NameMatch, relation: Relation, is_excused: bool
-) -> bool:
-    """With different emails or documents, even a small difference in the names contradicts.
-
-    Daniel Meier and Daniel Maier may have only a switchboard in common.
-    """
-    if relation == Relation.SAME_OBJECT:
-        return False
-    # A new surname comes with a new passport.
-    if is_excused and match.first == Likeness.EQUAL:
-        return False
-    if match.surname == Likeness.SLIP and differ(ours.email, theirs.email):
-        return not is_excused
-    return relation == Relation.ELSEWHERE and documents_differ(ours, theirs)
-
-
-def may_be_fellow_traveller(match: NameMatch, relation: Relation) -> bool:
-    """In two rooms of one booking, a slip or an added first name is not close enough.
-
-    A group may well have Jing Zhang and Jing Zheng, or Wei Wang and Wei Ling Wang.
-    """
-    if relation != Relation.OTHER_ROOM:
-        return False
-    if match.surname == Likeness.SLIP:
-        return True
-    fewer, more = sorted((match.ours.given, match.theirs.given), key=len)
-    is_added = not all(spelling.is_initial(word) for word in more[len(fewer) :])
-    return is_added and "".join(fewer) != "".join(more)
-
-
-def is_same_bare_surname(
-    ours: Details, theirs: Details, match: NameMatch, relation: Relation
-) -> bool:
-    """A surname alone fits itself, and a full name only where that entry was completed."""
-    if match.first != Likeness.MISSING or match.surname != Likeness.EQUAL:
-        return False
-    if not match.ours.given and not match.theirs.given:
-        return True
-    return relation == Relation.SAME_OBJECT and not contacts_differ(ours, theirs)
-
-
-def are_born_together(ours: Details, theirs: Details) -> bool:
-    """The first of January does not count: many forms get it when the day is not known."""
-    return are_equal(ours.born, theirs.born) and not ours.born.endswith("-01-01")
-
-
-def are_within_a_year(ours: str, theirs: str) -> bool:
-    if not differ(ours, theirs):
-        return False
-    return abs(date.fromisoformat(ours) - date.fromisoformat(theirs)).days <= 366
-
-
-def contacts_differ(ours: Details, theirs: Details) -> bool:
-    return differ(ours.email, theirs.email) or differ(ours.phone, theirs.phone)
+def mistyped(ours: Details, theirs: Details, is_retyped: bool) -> set[Aspect]:
+    """Of two entries with one name, the details that differ only by a slip of the hand."""
+    slips = set()
+    if ours.born and theirs.born:
+        # A son with his father's name and passport was not born within a year of him.
+        days = abs(date.fromisoformat(ours.born) - date.fromisoformat(theirs.born)).days
+        has_same_document = ours.document and ours.document == theirs.document
+        if days <= 366 and (has_same_document or is_retyped):
+            slips.add(Aspect.BIRTH_DATE)
+        if is_retyped and OSA.distance(ours.born, theirs.born) == 1:
+            slips.add(Aspect.BIRTH_DATE)
+    if is_retyped and OSA.distance(ours.document, theirs.document) == 1:
+        slips.add(Aspect.DOCUMENT)
+    return slips
 
 
 def documents_differ(ours: Details, theirs: Details) -> bool:
     """A passport and an identity card do not differ: one person has both."""
-    our_type = ours.document.partition(":")[0]
-    their_type = theirs.document.partition(":")[0]
-    return our_type == their_type and differ(ours.document, theirs.document)
+    if not ours.document or not theirs.document or ours.document == theirs.document:
+        return False
+    return ours.document.partition(":")[0] == theirs.document.partition(":")[0]
 
 
-def are_equal(ours: str, theirs: str) -> bool:
-    return bool(ours) and ours == theirs
+def is_small_edit(old: Details, new: Details) -> bool:
+    """Whether one thing was changed: the birth date, the title, the middle initial, or a letter or
+    two of one name. Filling in what was empty changes nothing.
+    """
+    kept = ((old.email, new.email), (old.phone, new.phone), (old.document, new.document))
+    if not old.is_named or any(before and before != now for before, now in kept):
+        return False
 
+    before, now = old.name_in_own_script or old.name, new.name_in_own_script or new.name
+    changes = 0
+    for old_words, new_words in (
+        (before.given[:1], now.given[:1]),
+        (before.surnames, now.surnames),
+    ):
+        old_name, new_name = "".join(old_words), "".join(new_words)
+        letters = OSA.distance(old_name, new_name)
+        # Of Li and Wu, two letters are the whole name.
+        if letters > 2 or 2 * letters > max(len(old_name), len(new_name)):
+            return False
+        changes += letters > 0
 
-def differ(ours: str, theirs: str) -> bool:
-    """A value that one of them lacks is no difference."""
-    return bool(ours and theirs) and ours != theirs
+    if middle_names_differ(before.given, now.given):
+        changes += 1 if min(len(before.given[1]), len(now.given[1])) == 1 else 2
+    if old.born and old.born != new.born:
+        changes += 1
+    # The title of a wrong name is wrong with it, which an equal birth date shows.
+    if old.sex and new.sex and old.sex != new.sex and not (old.born and old.born == new.born):
+        changes += 1
+    return changes == 1 and before.generation == now.generation

@@ -2,50 +2,60 @@
 
 import re
 from dataclasses import replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache, lru_cache
 
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA
 
 from sync.people.names import COMMON_FIRST_NAMES, PARTICLES, Name, Words
-from sync.people.words import word_lists
+from sync.people.words import word_list, word_lists
 
 VOWELS = "aeiouy"
+LEADING_NAMES = word_list("first_names", "leading")
+# As in Chinese, Korean and Vietnamese names: Jun, Xiao, Hyun, Thanh.
+SYLLABLE = re.compile(r"[^aeiouy]{0,3}[aeiouy]+(n|ng|nh|m|c|k)?")
+# These make Jiřina of Jiří, and Bernadette of Bernad.
+FEMININE_ENDINGS = ("ina", "ine", "ana", "etta", "ette", "ella", "elle", "ka", "ia")
 # What the usual ways to write Cyrillic or Greek in Latin letters differ in, in this order.
 ROMANISATIONS = (("[yj]", "i"), ("ii+", "i"), ("ie", "e"), ("ks", "x"), ("kh", "h"), ("dr$", "der"))
 
 
-class Likeness(Enum):
+class Likeness(IntEnum):
     """The nearest comes first."""
 
     EQUAL = auto()
+    ADDED = auto()
+    """Peter and Peter Hans, or Keller and Keller-Roth."""
     HARMLESS_SLIP = auto()
-    """Jonh for John: no relative would have the other spelling as a name."""
+    """Jonh for John: nobody has the other spelling as a name."""
     NICKNAME = auto()
-    PART = auto()
-    """Keller and Keller-Roth."""
     INITIAL = auto()
+    COMPOUND = auto()
+    """José and José Luis: the added word makes another name."""
     SLIP = auto()
     """One letter differs, as it may between two names."""
+    RISKY_SLIP = auto()
+    """One letter differs where it does between twins: Lina and Lana, Kristian and Kristina."""
     LOOSE = auto()
     """Two letters differ."""
     CUT_SHORT = auto()
     """Alej for Alejandra."""
     RELATED = auto()
     """Sandra for Alexandra: a short form that is also a name of its own."""
+    BOTH_MISSING = auto()
     MISSING = auto()
     OTHER_INITIAL = auto()
     DIFFERENT = auto()
 
 
-SLIPS = (Likeness.HARMLESS_SLIP, Likeness.SLIP)
+SLIPS = (Likeness.HARMLESS_SLIP, Likeness.SLIP, Likeness.RISKY_SLIP)
 
 
 def compare_first_names(ours: Words, theirs: Words) -> Likeness:
     """Middle names are left to `middle_names_differ`."""
     if not ours or not theirs:
-        return Likeness.MISSING
+        return Likeness.MISSING if ours or theirs else Likeness.BOTH_MISSING
 
     our_first, their_first = ours[0], theirs[0]
     if is_initial(our_first) or is_initial(their_first):
@@ -58,7 +68,18 @@ def compare_first_names(ours: Words, theirs: Words) -> Likeness:
     is_cut_in_two = likeness == Likeness.DIFFERENT and len(ours) != len(theirs)
     if is_cut_in_two and compare_first_words("".join(ours), "".join(theirs)) in SLIPS:
         return Likeness.SLIP
-    return likeness
+
+    fewer, more = sorted((ours, theirs), key=len)
+    if likeness != Likeness.EQUAL or all(map(is_initial, more[len(fewer) :])):
+        return likeness
+    return Likeness.COMPOUND if leads_a_compound(fewer[-1]) else Likeness.ADDED
+
+
+def leads_a_compound(word: str) -> bool:
+    if word in LEADING_NAMES:
+        return True
+    # Lea and Sean look like one syllable too, but what follows them is a middle name.
+    return len(word) > 1 and word not in COMMON_FIRST_NAMES and bool(SYLLABLE.fullmatch(word))
 
 
 @lru_cache(maxsize=4096)
@@ -81,25 +102,21 @@ def compare_first_words(ours: str, theirs: str) -> Likeness:
         if longer in COMMON_FIRST_NAMES:
             return Likeness.DIFFERENT
     elif longer.startswith(shorter) and 3 <= len(shorter) <= len(longer) - 2:
-        return Likeness.CUT_SHORT
+        is_feminine = longer.removeprefix(shorter) in FEMININE_ENDINGS
+        is_feminine |= longer.removeprefix(shorter[:-1]) in FEMININE_ENDINGS
+        return Likeness.RELATED if is_feminine or leads_a_compound(shorter) else Likeness.CUT_SHORT
     if differ_like_relatives(ours, theirs):
         return Likeness.DIFFERENT
 
     distance = OSA.distance(ours, theirs)
     if distance == 1 and len(longer) >= 4:
-        return Likeness.HARMLESS_SLIP if is_harmless(ours, theirs) else Likeness.SLIP
+        is_transposed = sorted(ours) == sorted(theirs)
+        if is_transposed and ours.endswith("a") == theirs.endswith("a"):
+            return Likeness.HARMLESS_SLIP
+        return Likeness.RISKY_SLIP if is_transposed or len(longer) < 5 else Likeness.SLIP
     if distance == 2 and len(shorter) >= 6 and ours[-1] == theirs[-1]:
         return Likeness.LOOSE
     return Likeness.DIFFERENT
-
-
-def is_harmless(ours: str, theirs: str) -> bool:
-    """Of two names that are one slip apart: two letters have changed places, or both are long."""
-    if (ours[-1] in VOWELS) != (theirs[-1] in VOWELS):
-        return False
-    if sorted(ours) == sorted(theirs):
-        return True
-    return min(len(ours), len(theirs)) >= 8 and ours[-2:] == theirs[-2:]
 
 
 def middle_names_differ(ours: Words, theirs: Words) -> bool:
@@ -132,7 +149,7 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
     likenesses = [nearest(word, more) for word in fewer]
     differing = [likeness for likeness in likenesses if likeness != Likeness.EQUAL]
     if not differing and len(fewer) != len(more):
-        return Likeness.PART
+        return Likeness.ADDED
     if not differing:
         # García López and López García are two families.
         is_in_order = respell(fewer[0]) == respell(more[0])
@@ -145,8 +162,7 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
 
 
 def nearest(word: str, others: Words) -> Likeness:
-    likenesses = {compare_surname_words(word, other) for other in others}
-    return next(likeness for likeness in Likeness if likeness in likenesses)
+    return min(compare_surname_words(word, other) for other in others)
 
 
 @lru_cache(maxsize=4096)
@@ -164,7 +180,9 @@ def compare_surname_words(ours: str, theirs: str) -> Likeness:
     distance = min(OSA.distance(ours, theirs), OSA.distance(respell(ours), respell(theirs)))
     shortest = min(len(ours), len(theirs))
     if distance == 1 and shortest >= 4 and not differ_like_relatives(ours, theirs):
-        return Likeness.SLIP
+        # Zhang and Zheng are two families. Long surnames seldom come that close.
+        is_harmless = sorted(ours) == sorted(theirs) or undouble(ours) == undouble(theirs)
+        return Likeness.HARMLESS_SLIP if is_harmless or shortest >= 7 else Likeness.SLIP
     if distance <= 2 and shortest >= 4:
         return Likeness.LOOSE
     return Likeness.DIFFERENT

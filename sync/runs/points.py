@@ -26,7 +26,11 @@ def properties(clients: Clients) -> list[str]:
 
     # What was known stays, if Apaleo does not tell this time.
     taken = in_account or connection.properties_taken or None
-    connection.store(properties_taken=taken, unknown_property_ids=unknown)
+    connection.store(
+        properties_taken=taken,
+        property_countries=clients.apaleo.countries,
+        unknown_property_ids=unknown,
+    )
     if listed_in_file:
         return list(listed_in_file)
 

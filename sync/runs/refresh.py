@@ -1,6 +1,7 @@
 """A refresh: follow merges of held guest ids, and mark the splits that need a person."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from uuid import uuid4
@@ -13,6 +14,7 @@ from connections.clients.engine_answers import Guest, Roster
 from connections.clients.errors import Side
 from connections.models import Connection
 from sync.guest_ids import hold, holders
+from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Change, HeldGuestId, Run, TenantState
 from sync.runs.slices import RunSlice
 from sync.submit import counters
@@ -62,6 +64,7 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     rosters, failed_objects = engine.rosters_apart(doubtful)
     slots = [slot for slot in slots if slot.object.key not in failed_objects]
     holders.note_missing(connection, slots, rosters)
+    guests |= retired_guests(engine, [slot for slot in slots if not guests[slot.guest_id]], rosters)
 
     changes: dict[HeldGuestId, Holding | None] = {}
     unknown_ids = set()
@@ -82,6 +85,29 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
     for guest_id in sorted(unknown_ids):
         reasons.append(f"The engine does not know the guest id {guest_id}")
     report(connection, run, reasons)
+
+
+def retired_guests(
+    engine: Engine, slots: Sequence[HeldGuestId], rosters: Mapping[Key, Roster | None]
+) -> dict[str, Guest]:
+    """What became of ids that an older engine has forgotten. Their records' owners show it."""
+    owners = defaultdict(set)
+    for slot in slots:
+        roster = rosters[slot.object.key]
+        owner = roster.owner(slot.source_record_id) if roster else None
+        if owner and owner != slot.guest_id:
+            owners[slot.guest_id].add(owner)
+
+    absorbed_by, _ = engine.each_apart(engine.absorbed_by, set().union(*owners.values()))
+    retired = {}
+    for guest_id, successors in owners.items():
+        if successors <= absorbed_by.keys():
+            survivors = [owner for owner in successors if guest_id in absorbed_by[owner]]
+            answer = {"status": "MERGED", "currentGuestIds": survivors}
+            if not survivors:
+                answer = {"status": "SPLIT", "currentGuestIds": sorted(successors)}
+            retired[guest_id] = Guest.model_validate(answer)
+    return retired
 
 
 def new_holding(
@@ -164,7 +190,7 @@ class Holding:
 def may_have_moved(slot: HeldGuestId, guest: Guest | None) -> bool:
     """A partial unmerge leaves the id alive, and shows only in the guest's `updatedAt`."""
     if guest is None:
-        return slot.object.state in OUT_OF_REACH
+        return True
     if slot.decided_at and slot.owner_at_decision != slot.guest_id:
         # The record is with another guest than the chosen one, who tells nothing of it.
         return True
@@ -190,7 +216,7 @@ def follow(engine: Engine, slot: HeldGuestId, guest: Guest, owner: str | None) -
             holding = replace(holding, owner_at_decision=owner or slot.owner_at_decision)
         return holding
 
-    if engine.guest(slot.guest_id) != guest:
+    if engine.guest(slot.guest_id) not in (guest, None):
         # It changed between the two reads, so the other owner may be a merge. Next time will tell.
         return before
     candidates = [current, owner or ""]

@@ -76,9 +76,7 @@ def begin(run_slice: RunSlice) -> int:
         subscriptions.confirm(connection)
     connection.sync_state.note_age()
 
-    threshold = clients.engine.matching().review_threshold
-    if threshold != connection.tenant.review_threshold:
-        connection.tenant.store(review_threshold=threshold, most_records=0)
+    connection.tenant.note_threshold(clients.engine.matching().review_threshold)
 
     left_out_before = connection.left_out_property_ids
     property_ids = points.properties(clients)

@@ -42,7 +42,7 @@ def counts_of(sent: Sent) -> Counter[str]:
             counts["flagged_for_review"] += 1
         if result.status != "DUPLICATE_IGNORED":
             counts["reviews_queued"] += len(result.pending_review_ids or [])
-            counts["contacts_withheld"] += len(claimed.plan[slot].withheld)
+            counts["contacts_withheld"] += len(claimed.plan[slot].carried.withheld)
     counts["errors"] = len(claimed.version.people) - counts["records_submitted"]
 
     if not sent.refusal:

@@ -18,6 +18,7 @@ from connections.config import Config
 from sync.mapping.versions import Key
 from sync.models import Marks
 from sync.models.marks import mark_of, tenant_of
+from sync.people.directory import Directory
 from sync.people.plan import Plan
 
 # How long the engine may go on storing a request that it has not answered.
@@ -35,6 +36,7 @@ def place(
     plans: Mapping[Key, Plan],
     looked_up_at: datetime,
     own_tokens: Collection[UUID],
+    directory: Directory,
 ) -> set[Key]:
     """Marks what these plans send, and returns the versions that have to wait.
 
@@ -43,7 +45,7 @@ def place(
     if not plans:
         return set()
     tenant = tenant_of(config)
-    pairs = {key: pairs_of(plan, config) for key, plan in plans.items()}
+    pairs = {key: pairs_of(plan, config, directory) for key, plan in plans.items()}
 
     # Each worker writes before it reads, so of two that meet, at least one sees the other.
     ours = Marks.objects.create(
@@ -87,16 +89,26 @@ def close(token: UUID) -> None:
     Marks.objects.filter(claim=token).update(open_until=timezone.now())
 
 
-def pairs_of(plan: Plan, config: Config) -> list[Pair]:
+def pairs_of(plan: Plan, config: Config, directory: Directory) -> list[Pair]:
     pairs = []
     for record in plan.values():
         details = record.entry.details
         name = (details.first_name, details.last_name, details.sex, details.born)
-        contacts = (details.email, details.phone, details.document)
+        contacts = (details.email, details.phone, details.document, tuple(details.home or ()))
         person = mark_of(repr((name, contacts)), config)
+
+        # Two workers' records of one regular could pass the threshold together, though neither's
+        # do alone. Marked as someone else, she makes the second worker wait and count again.
+        records = record.guest.current.record_count
+        if records > 1 and 2 * records > directory.review_threshold:
+            person = mark_of(str(record.entry.key), config)
 
         values = [identifier.value for identifier in record.identifiers] + record.joined_ids
         pairs += [(mark_of(value, config), person) for value in values]
+        # The same name on another booking must wait too, to find this guest in the circle.
+        if record.is_new_to_circles:
+            booking = mark_of(record.entry.booking_id, config)
+            pairs.append((mark_of(details.plain_name, config), booking))
     return pairs
 
 

@@ -1,13 +1,19 @@
 """All that has to be asked of the engine before the claim, which must not wait for a network."""
 
+import math
+import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from uuid import UUID, uuid4
 
 from django.utils import timezone
 
 from connections.access import Clients
+from connections.clients.engine import READ_TIMEOUT, Engine
+from connections.clients.errors import OutOfTime
 from connections.models import Connection
 from sync.erasure.leave_out import without_erased
 from sync.fetch import Fetched, with_engine_failures
@@ -15,11 +21,14 @@ from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject
 from sync.people.directory import Directory
 from sync.people.plan import Plan
-from sync.people.planner import Planner
+from sync.people.planner import History, Planner
 from sync.submit import marks
+from sync.submit.bookers import new_bookers
 from sync.submit.decide import Decision, decide, if_current
+from sync.submit.members import read_members
 from sync.tenant.adopt import compare_doubtful
 from sync.tenant.compare import Comparison
+from sync.tenant.threshold import make_room
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,15 +61,24 @@ def prepare(
     versions = likely_to_be_sent(reads, rows, comparisons)
 
     looked_up_at = timezone.now()
-    directory = Directory(clients.engine, previous.directory if previous else None)
-    sent_before = sent_on_same_bookings(connection, versions, comparisons)
-    plans, failures = Planner(directory).plan_all(versions, sent_before)
+    is_retry = any(rows[version.key].attempts for version in versions if version.key in rows)
+    engine = engine_for_lookups(clients.engine, is_retry)
+    directory = Directory(engine, previous.directory if previous else None)
+    plans, failures = plan_in_time(clients, directory, versions, comparisons)
+
+    # What is left of the round's time is for the threshold and the records.
+    directory.engine = clients.engine
+    guests = {record.guest.current for plan in plans.values() for record in plan.values()}
+    make_room(clients, directory, guests)
     reads = with_engine_failures(reads, failures)
 
     token = uuid4()
     marked_at = timezone.now()
     previous_tokens = [previous.token] if previous else []
-    for waiting_key in marks.place(clients.config, token, plans, looked_up_at, previous_tokens):
+    waiting_keys = marks.place(
+        clients.config, token, plans, looked_up_at, previous_tokens, directory
+    )
+    for waiting_key in waiting_keys:
         del plans[waiting_key]
     return Prepared(token, reads, comparisons, plans, directory, marked_at)
 
@@ -81,18 +99,64 @@ def likely_to_be_sent(
     return versions
 
 
+def engine_for_lookups(engine: Engine, is_retry: bool) -> Engine:
+    """Lookups leave a third of the round for sending, and one that hangs takes only a quarter.
+
+    What has failed before gets a read's full time, since it may only be large.
+    """
+    time_left = engine.retry.deadline - time.monotonic()
+    if time_left == math.inf:
+        return engine
+    retry = replace(engine.retry, deadline=engine.retry.deadline - time_left / 3)
+    return replace(engine, retry=retry, patience=math.inf if is_retry else time_left / 4)
+
+
+def plan_in_time(
+    clients: Clients,
+    directory: Directory,
+    versions: Sequence[Version],
+    comparisons: Mapping[Key, Comparison],
+) -> tuple[dict[Key, Plan], dict[Key, str]]:
+    """Also gives the reason for each version that failed. One with neither waits a moment."""
+    connection = clients.connection
+    history = History(
+        sent_before=sent_on_same_bookings(connection, versions, comparisons),
+        is_complete=not connection.tenant.may_adopt and not connection.others_with_its_key,
+        new_bookers=new_bookers(connection, versions),
+        read_members=partial(read_members, connection),
+    )
+    is_short_round = clients.engine.retry.deadline - time.monotonic() < READ_TIMEOUT
+
+    planner = Planner(directory, history)
+    try:
+        planner.plan_all(versions)
+    except OutOfTime as error:
+        # With nothing done, the cluster for slow connections tries again with more time.
+        if is_short_round and not planner.plans:
+            raise
+        clients.engine.probe_reads()
+        for version in planner.waiting:
+            if version.key not in planner.plans:
+                planner.failures.setdefault(version.key, str(error))
+    return planner.plans, planner.failures
+
+
 def sent_on_same_bookings(
     connection: Connection, versions: Sequence[Version], comparisons: Mapping[Key, Comparison]
-) -> set[Key]:
-    """The objects whose rosters show who was on these versions' bookings before."""
+) -> dict[str, set[Key]]:
+    """For each of these versions' bookings, the objects whose rosters show who was on it before."""
     booking_ids = {version.booking_group for version in versions}
-    rows = ApaleoObject.objects.of_bookings(connection, booking_ids)
-    keys = set(rows.ever_sent().as_keys())
+    rows = ApaleoObject.objects.of_bookings(connection, booking_ids).ever_sent()
+    keys = defaultdict(set)
+    for object_type, object_id, booking_id in rows.values_list(
+        "object_type", "object_id", "booking_id"
+    ):
+        keys[booking_id or object_id].add(Key(object_type, object_id))
 
     # Another connector's objects have no row here yet.
     for version in versions:
         if version.key in comparisons:
-            keys.add(version.key)
+            keys[version.booking_group].add(version.key)
         if version.booking_id and connection.tenant.may_adopt:
-            keys.add(Key(BOOKING, version.booking_id))
+            keys[version.booking_id].add(Key(BOOKING, version.booking_id))
     return keys

@@ -105,11 +105,12 @@ class Poster:
         if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
             return self.post_halves(batch)
 
-        self.gate.begin(batch)
         record_count = sum(len(claimed.version.people) for claimed in batch)
         engine_without_retries = replace(self.engine, retry=self.engine.retry.without_retries())
         try:
-            results = engine_without_retries.ingest(body, record_count)
+            results = engine_without_retries.ingest(
+                body, record_count, lambda: self.gate.begin(batch)
+            )
         except (Throttled, OutOfTime):
             raise
         except RemoteError as error:

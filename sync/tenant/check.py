@@ -198,4 +198,6 @@ def bind(state: TenantState, clients: Clients, may_adopt: bool) -> None:
         lacks_objects=False,
         may_adopt=may_adopt,
         most_records=0,
+        has_other_source=False,
+        threshold_before_raise=None,
     )

@@ -11,7 +11,10 @@ from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
 from sync.models import TenantState
+from sync.people.contacts import contacts_of
+from sync.people.directory import Directory
 from sync.tenant.check import WIDE_SAMPLE, cause_to_stop, look_for, sample
+from sync.tenant.threshold import threshold_for, why_kept
 
 OK = "ok"
 WARNING = "warning"
@@ -42,7 +45,7 @@ def checks(clients: Clients) -> Iterator[Check]:
             "reservations": people,
             "webhook": subscriptions,
         },
-        {"engine": key, "tenant": objects},
+        {"engine": key, "tenant": objects, "threshold": threshold},
     ]
     for steps in sides:
         for place, (subject, step) in enumerate(steps.items()):
@@ -165,6 +168,32 @@ def objects(clients: Clients) -> Iterator[Check]:
         yield Check(WARNING, "tenant", detail)
     else:
         yield Check(OK, "tenant", "it has this connection's reservations and bookings")
+
+
+def threshold(clients: Clients) -> Iterator[Check]:
+    directory = Directory(clients.engine)
+    value = directory.review_threshold
+
+    # The engine lists no source systems, so some guests' contacts have to show any others.
+    page = clients.apaleo.reservations(size=WIDE_SAMPLE)
+    contacts = []
+    for fetched in fetch.of_documents(RESERVATION, page.items, page.asked, clients.apaleo):
+        for person in fetched.version.people if fetched.version else ():
+            contacts += [one.identifier for one in contacts_of(person) if one.identifies]
+    directory.look_up(contacts)
+
+    if kept := why_kept(clients.connection, directory.has_met_other_source):
+        detail = (
+            f"a guest with over {value} records splits. The connector leaves the tenant's "
+            f"reviewThreshold alone, since {kept}. `preview` tells how many would split"
+        )
+        yield Check(WARNING if value < threshold_for(1) else OK, "threshold", detail)
+    else:
+        detail = (
+            f"the tenant's reviewThreshold is {value}. The connector raises it as regular guests "
+            "need, unless it meets a record of another source system there"
+        )
+        yield Check(OK, "threshold", detail)
 
 
 def objects_from_elsewhere(clients: Clients) -> Check:

@@ -4,24 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil
 from typing import Any
 
 from connections.access import Clients
-from connections.clients.engine_answers import Rule
 from sync.fetch import Fetched
 from sync.mapping.records import Kind
 from sync.mapping.versions import Key
 from sync.people.contacts import Identifier
 from sync.people.directory import Directory
-from sync.people.guests import Entry, Guest
+from sync.people.entries import Entry
+from sync.people.guests import Guest
 from sync.people.plan import PlannedRecord, Reason
 from sync.people.planner import Planner
+from sync.tenant.threshold import threshold_for, why_kept
 
 EXAMPLES = 3
 COSTLIEST = 10
-# A booking that is completed at check-in and edited once more leaves four records of a guest.
-LEAST_ADVISED_THRESHOLD = 100
 
 Cause = tuple[str, Identifier | None]
 """Why a record has no contact of its own, with the contact if that is someone else's."""
@@ -47,16 +45,15 @@ class Preview:
     def __init__(self, clients: Clients) -> None:
         self.clients = clients
         self.matching = clients.engine.matching()
-        self.rules = clients.engine.identifier_rules()
+        self.has_met_other_source = False
         self.directory = Directory(None)
-        self.directory.note_rules(self.rules)
+        self.directory.identifier_rules = clients.engine.identifier_rules()
         self.planner = Planner(self.directory)
 
         self.seen: set[Key] = set()
         self.counts: Counter[str] = Counter()
         self.withheld: dict[tuple[Kind, Reason], Examples] = defaultdict(Examples)
         self.records: list[PlannedRecord] = []
-        self.records_by_contact: Counter[Identifier] = Counter()
         self.first_users: dict[Identifier, Entry] = {}
         self.in_tenant: dict[Identifier, int] = {}
         """For each contact that the tenant has already, the records of its guests."""
@@ -69,13 +66,13 @@ class Preview:
                 self.counts[fetched.key.type] += 1
                 versions.append(fetched.version)
 
-        plans, _ = self.planner.plan_all(versions)
+        plans = self.planner.plan_all(versions)
         new_contacts: set[Identifier] = set()
         for plan in plans.values():
             for record in plan.values():
                 contacts = self.joining_contacts(record)
                 for contact in contacts:
-                    if contact not in self.records_by_contact:
+                    if contact not in self.first_users:
                         new_contacts.add(contact)
                 self.add_record(record, contacts)
         self.look_up(new_contacts)
@@ -83,9 +80,9 @@ class Preview:
     def add_record(self, record: PlannedRecord, contacts: list[Identifier]) -> None:
         self.records.append(record)
         for withholding in record.withheld:
-            self.withheld[withholding.kind, withholding.reason].add(record.entry.key)
+            if not withholding.is_sent:
+                self.withheld[withholding.kind, withholding.reason].add(record.entry.key)
 
-        self.records_by_contact.update(contacts)
         for identifier in record.identifiers:
             self.first_users.setdefault(identifier, record.entry)
         if not contacts:
@@ -93,35 +90,35 @@ class Preview:
             self.counts["alias" if has_alias else "none"] += 1
 
     def joining_contacts(self, record: PlannedRecord) -> list[Identifier]:
-        contacts = []
-        for identifier in record.identifiers:
-            if identifier.kind in tuple(Kind) and not is_silenced(self.rules, identifier):
-                contacts.append(identifier)
-        return contacts
+        return [one for one in record.identifiers if one.kind in tuple(Kind)]
 
     def look_up(self, contacts: set[Identifier]) -> None:
-        engine = self.clients.engine
-        answers = engine.each(lambda contact: engine.lookup(contact.kind, contact.value), contacts)
-        for contact, guests in answers.items():
-            if guests:
+        # A directory for each page, so that the tenant's guests are not all kept in memory.
+        page = Directory(self.clients.engine)
+        page.has_met_other_source = self.has_met_other_source
+        page.look_up(contacts)
+        self.has_met_other_source = page.has_met_other_source
+        if page.failures:
+            raise next(iter(page.failures.values()))
+        for contact in contacts:
+            if guests := page.holders(contact):
                 self.in_tenant[contact] = sum(guest.record_count for guest in guests)
 
     @property
+    def record_counts(self) -> list[int]:
+        return [guest.record_count for guest in {record.guest.current for record in self.records}]
+
+    @property
     def most_records(self) -> int:
-        return max([0, *self.records_by_contact.values(), *self.in_tenant.values()])
+        return max([0, *self.record_counts, *self.in_tenant.values()])
 
     @property
     def advised_threshold(self) -> int:
-        """Twice what the most frequent guest has now, since regulars keep coming."""
-        doubled = ceil(2 * self.most_records / 10) * 10
-        return max(self.matching.review_threshold, LEAST_ADVISED_THRESHOLD, doubled)
+        return max(self.matching.review_threshold, threshold_for(self.most_records))
 
-    def guests_past_threshold(self) -> set[Guest]:
-        guests = set()
-        for contact, count in self.records_by_contact.items():
-            if count > self.matching.review_threshold:
-                guests.update(self.directory.holders(contact))
-        return guests
+    @property
+    def why_threshold_is_kept(self) -> str:
+        return why_kept(self.clients.connection, self.has_met_other_source)
 
     @cached_property
     def likely_duplicates(self) -> dict[Cause, Examples]:
@@ -158,6 +155,7 @@ class Preview:
             entry = {"cause": reason_name, "kind": contact.kind if contact else None}
             costliest.append(entry | duplicates[cause].as_report())
 
+        threshold = self.matching.review_threshold
         return {
             "id": self.clients.connection.name,
             "reservations": self.counts["reservation"],
@@ -172,8 +170,9 @@ class Preview:
             "recordsWithoutIdentifier": self.counts["none"],
             "contactsInTenant": len(self.in_tenant),
             "autoMergeThreshold": self.matching.auto_merge_threshold,
-            "reviewThreshold": self.matching.review_threshold,
-            "guestsPastThreshold": len(self.guests_past_threshold()),
+            "reviewThreshold": threshold,
+            "raisesThreshold": not self.why_threshold_is_kept,
+            "guestsPastThreshold": sum(count > threshold for count in self.record_counts),
             "mostRecordsOnOneIdentifier": self.most_records,
             "advisedThreshold": self.advised_threshold,
         }
@@ -192,15 +191,3 @@ def cause_of(record: PlannedRecord) -> Cause:
     if Reason.FILLER in reasons.values():
         return Reason.FILLER, None
     return "NO_CONTACT", None
-
-
-def is_silenced(rules: Sequence[Rule], contact: Identifier) -> bool:
-    """Whether the tenant's first rule for this contact keeps the engine from joining on it."""
-    for rule in rules:
-        if rule.match_kind == "EMAIL_DOMAIN":
-            applies = contact.kind == Kind.EMAIL and contact.value.endswith(f"@{rule.value}")
-        else:
-            applies = (rule.identifier_type, rule.value) == contact.as_listed
-        if applies:
-            return rule.rule != "PERFECT_MATCH"
-    return False

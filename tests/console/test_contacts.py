@@ -16,10 +16,12 @@ from tests.console.conftest import (
     rows,
 )
 from tests.harness import leaks
+from tests.people.entries import add_rule, change, guests_named, living_at, person, strangers
 
 NAMES = ["Anna Keller", "Bruno Rossi", "Chloe Martin", "Dario Frei", "Elif Demir", "Farid Haddad"]
 EMAIL = "post@keller.example"
 PHONE = "+41446681800"
+HOMES = [("Hauptstrasse 5", "Bern"), ("Murgasse 12", "Graz")]
 
 
 def stays_with(account, names, **contact):
@@ -56,39 +58,121 @@ def test_a_withheld_contact_links_to_the_guest_who_has_it(world, viewer):
 
 
 PASSPORT = {"identificationType": "PassportNumber", "identificationNumber": "X4471902"}
-ANNA = named("Anna Maria Keller", email=EMAIL, phone=PHONE, birthDate="1980-03-04", title="Ms")
-ANNA |= PASSPORT
+BORN = {"birthDate": "1980-03-04"}
+ANNA = named("Anna Maria Keller", email=EMAIL, phone=PHONE, title="Ms", **BORN, **PASSPORT)
 UNDATED = named("Anna Keller", email=EMAIL)
+ALONE = named("Anna Keller")
+OWN_EMAIL = {"email": EMAIL}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("typed", "why", "advice"),
+    ("typed", "why", "advice", "edit"),
     [
-        (UNDATED | {"firstName": "Anja"}, "another first name", "correct the first name"),
-        (UNDATED | {"lastName": "Kaufmann"}, "another surname", "correct the last name"),
-        (UNDATED | {"birthDate": "1980-04-03"}, "another birth date", "correct the birth date"),
-        (UNDATED | {"title": "Mr"}, "another title", "add a missing birth date"),
-        (UNDATED | {"middleInitial": "T"}, "another middle name", "add a missing birth date"),
-        (UNDATED | {"lastName": "Keller Jr"}, "a suffix", "as on their other stays"),
-        ({"lastName": "Keller", "email": EMAIL}, "says too little", "name in full"),
-        (UNDATED | named("TBA TBA"), "placeholder", "name in Apaleo"),
-        (UNDATED | {"email": "noemail@keller.example"}, "filler", "real email"),
-        (UNDATED | {"email": "a1@guest.airbnb.com"}, "relay address", "their own email"),
+        (UNDATED | {"firstName": "Anja"}, "another first name", "correct the first name", ALONE),
+        (UNDATED | {"lastName": "Kaufmann"}, "another surname", "correct the last name", ALONE),
+        (UNDATED | {"lastName": "Kaufmann"}, "another surname", "enter the birth date", BORN),
+        (UNDATED | {"birthDate": "1980-04-03"}, "another birth date", "correct the birth", BORN),
+        (
+            UNDATED | {"title": "Mr"},
+            "another title",
+            "a missing birth date",
+            BORN | {"title": "Ms"},
+        ),
+        (
+            UNDATED | {"middleInitial": "T"},
+            "another middle name",
+            "a missing birth date or phone",
+            {"middleInitial": "M", "phone": PHONE},
+        ),
+        (UNDATED | {"lastName": "Keller Jr"}, "a suffix", "as on their other stays", ALONE),
+        ({"lastName": "Keller", "email": EMAIL}, "says too little", "name in full", ALONE),
+        (UNDATED | named("TBA TBA"), "placeholder", "name in Apaleo", ALONE),
+        (ALONE | {"email": "noemail@keller.example"}, "filler", "real email", OWN_EMAIL),
+        (ALONE | {"email": "a1@guest.airbnb.com"}, "relay address", "own email", OWN_EMAIL),
+        (ALONE | {"email": "a1@guest.booking.com"}, "relay address", "own email", OWN_EMAIL),
+        (ALONE | {"email": "desk@ignored.example"}, "ignores it", "own email", OWN_EMAIL),
+        (ALONE | {"phone": "668 18 00"}, "cannot be read", "country code", {"phone": PHONE}),
     ],
 )
-def test_following_the_advice_joins_the_guest(world, viewer, typed, why, advice):
+def test_following_the_advice_joins_the_guest(world, viewer, typed, why, advice, edit):
+    add_rule(world, "desk@ignored.example", "IGNORE")
     anna = add_stay(world, primaryGuest=ANNA)
     stay = add_stay(world, primaryGuest=typed)
     [row] = withheld_rows(viewer, stay)
     assert why in row[3]
     assert advice in row[4]
 
-    world.edit(stay, primaryGuest=ANNA | {"middleInitial": ""})
-    world.full_sync()
+    change(world, stay, typed | edit)
     assert withheld_rows(viewer, stay) == []
     assert primary(world, stay).guest_id == primary(world, anna).guest_id
     assert rows(viewer.get(SHARED).text) == []
+
+
+@pytest.mark.parametrize(
+    ("others", "why"),
+    [
+        (["Beat|Frei"], "another home address"),
+        (strangers(51), "a name proves nothing"),
+    ],
+)
+def test_one_birth_date_on_both_stays_joins_what_a_shared_contact_could_not(
+    world, viewer, others, why
+):
+    first, moved = (person("Ida|Kern", **living_at(*home)) for home in HOMES)
+    earlier = add_stay(world, primaryGuest=first)
+    for name in others:
+        world.account.add_reservation(primaryGuest=person(name), booker=None)
+    world.reconcile()
+    stay = add_stay(world, primaryGuest=moved)
+    [row] = withheld_rows(viewer, stay)
+    assert why in row[3]
+    assert "enter the birth date on one of that guest" in row[4]
+
+    change(world, earlier, first | BORN)
+    change(world, stay, moved | BORN)
+
+    assert len(guests_named(world, "Ida")) == 1
+
+
+def test_removing_a_second_entry_leaves_the_one_guest(world, viewer):
+    stay = add_stay(world, primaryGuest=UNDATED, additionalGuests=[UNDATED])
+    anna = primary(world, stay).guest_id
+    assert "remove the second entry" in withheld_rows(viewer, stay)[0][4]
+
+    change(world, stay, UNDATED)
+
+    assert withheld_rows(viewer, stay) == []
+    assert [slot.guest_id for slot in world.held(stay).values()] == [anna]
+
+
+def test_their_own_email_joins_someone_who_had_anothers(world, viewer):
+    add_stay(world, primaryGuest=ANNA)
+    bruno = named("Bruno Keller", email="bruno@keller.example")
+    earlier = add_stay(world, primaryGuest=bruno)
+    stay = add_stay(world, primaryGuest=bruno | OWN_EMAIL)
+    assert "own email in Apaleo" in withheld_rows(viewer, stay)[0][4]
+
+    change(world, stay, bruno)
+
+    assert guests_named(world, "Bruno") == {primary(world, earlier).guest_id}
+
+
+def test_after_a_merge_no_page_calls_a_guest_and_herself_two_people(world, viewer):
+    anna = primary(world, add_stay(world, primaryGuest=ANNA)).guest_id
+    stay = add_stay(world, primaryGuest=UNDATED | {"firstName": "Anja"})
+    world.tenant.merge(anna, primary(world, stay).guest_id)
+    assert "two people" not in viewer.get(guest_page(anna)).text
+
+    world.refresh()
+
+    for page in (object_page(stay), guest_page(anna), SHARED):
+        assert "two people" not in viewer.get(page).text
+    assert "one guest since" in withheld_rows(viewer, stay)[0][3]
+    assert rows(viewer.get(SHARED).text) == []
+    [withheld] = world.api("GET", f"/connections/lakeview/objects/reservation/{stay}").json()[
+        "withheld"
+    ]
+    assert withheld["difference"] is None
 
 
 def test_a_corrected_document_joins_two_stays_of_one_booking(world, viewer):

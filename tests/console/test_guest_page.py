@@ -123,6 +123,7 @@ def test_the_same_persons_records_in_another_guest_are_listed(world, viewer):
     for record in world.tenant.records.values():
         del record.body["payload"]["externalGuestId"]
     [apart] = world.tenant.unmerge(held.guest_id, [held.source_record_id])
+    world.tenant.graph.negative_rules.clear()
 
     text = viewer.get(guest_page(held.guest_id)).text
     assert "the same person in 1 other guest" in text

@@ -79,3 +79,25 @@ def test_a_connections_page_names_the_properties_left_out(world, viewer):
     world.account.set_live("TRAINING")
     world.reconcile()
     assert "Left out" not in viewer.get(LAKEVIEW).text
+
+
+def test_an_operator_raises_the_threshold_that_the_connector_leaves_alone(world, operator, viewer):
+    world.change("lakeview", keepReviewThreshold=True)
+    assert "Raise the threshold<" not in operator.get(LAKEVIEW).text
+    regular = world.account.person()
+    for _ in range(5):
+        world.account.add_reservation(primaryGuest=regular, booker=regular)
+    world.full_sync()
+
+    assert "Raise the threshold<" in operator.get(LAKEVIEW).text
+    assert (
+        viewer.post(LAKEVIEW, {"action": "raise_threshold", "confirmed": "yes"}).status_code == 403
+    )
+    assert "every source of the tenant" in press(operator, LAKEVIEW, action="raise_threshold")
+    assert world.tenant.graph.review_threshold == 10
+
+    page = press(operator, LAKEVIEW, action="raise_threshold", confirmed="yes")
+
+    assert world.tenant.graph.review_threshold == 100
+    assert "Raise the threshold<" not in page
+    assert "from 10 to 100" in operator.get(ACTIVITY).text

@@ -1,5 +1,7 @@
 """Short ways to write people, and to see what the engine made of them."""
 
+from guestgraph_apaleo.sandbox.engine.rules import Rule
+
 EMAIL = "keller@example.org"
 PHONE = "+41446681800"
 
@@ -35,6 +37,36 @@ def arrive(world, guest, *companions, name="lakeview", **fields):
 def change(world, stay, guest, *companions):
     world.edit(stay, primaryGuest=guest, additionalGuests=list(companions))
     deliver(world, stay)
+
+
+def change_booker(world, stay, booker):
+    booking_id = world.account.reservations[stay]["bookingId"]
+    world.account.edit_booking(booking_id, booker=booker)
+    world.later()
+    world.deliver(booking_id, "Booking")
+    world.settle()
+
+
+def living_at(street, city):
+    return {"address": {"addressLine1": street, "city": city}}
+
+
+def strangers(count):
+    """Names that are nothing like each other."""
+    syllables = ["bar", "dul", "fen", "gor", "hin", "kas", "lom", "mip", "nuv", "pez"]
+    words = [(one + other) * 2 for one in syllables for other in syllables]
+    return [f"{word.title()}|{word[::-1].title()}ski" for word in words[:count]]
+
+
+def add_rule(world, value, effect, match_kind="EXACT"):
+    world.tenant.graph.rules.append(Rule("EMAIL", match_kind, value, effect, id=value, created=0))
+
+
+def unmerge(world, stay, position=None):
+    """Parts the entry's newest record from its guest, as a steward does."""
+    role = "PRIMARY_GUEST" if position is None else "ADDITIONAL_GUEST"
+    record = world.tenant.roster("reservation", stay)[role, position]
+    world.tenant.unmerge(record.guest_id, [record.id])
 
 
 def guest_of(world, stay, position=None):

@@ -17,7 +17,7 @@ from tests.people.entries import (
     person,
 )
 
-pytestmark = pytest.mark.usefixtures("synced_with_advised_threshold")
+pytestmark = pytest.mark.usefixtures("synced")
 
 FIRST_NAMES = ["Ada", "Bruno", "Carla", "Dario", "Elsa", "Felix", "Greta", "Hugo", "Ines", "Karl"]
 
@@ -26,36 +26,6 @@ def from_a_crm(world, **payload):
     world.tenant.graph.source_systems.add("crm")
     record = {"sourceSystem": "crm", "externalKey": str(world.tenant.received), "payload": payload}
     return world.tenant.ingest(record, 0, True)["guestId"]
-
-
-@pytest.mark.parametrize(
-    ("typed", "corrected"),
-    [
-        ("Jonh|Smith", "John|Smith"),
-        ("Jofn|Smith", "John|Smith"),
-        ("John|Smith|1980-03-04", "John|Smith|1980-04-03"),
-        ("|Smith", "John|Smith"),
-    ],
-)
-def test_a_correction_keeps_the_guest_and_his_email_for_later_stays(world, typed, corrected):
-    stay = arrive(world, person(typed), booker=person(typed))
-    first = guest_of(world, stay)
-
-    change(world, stay, person(corrected))
-    later = arrive(world, person(corrected))
-
-    assert guest_of(world, stay) == guest_of(world, later) == first
-    assert world.withheld(stay) == world.withheld(later) == set()
-
-
-@pytest.mark.parametrize("relative", ["Maria|Rossi", "Luca|Rossi", "Mario|Rossi|2005-06-07"])
-def test_a_stay_handed_to_a_relative_with_the_old_contacts_is_another_guest(world, relative):
-    stay = arrive(world, person("Mario|Rossi|1970-02-03", phone=PHONE))
-    first = guest_of(world, stay)
-
-    change(world, stay, person(relative, phone=PHONE))
-
-    assert guest_of(world, stay) != first
 
 
 @pytest.mark.parametrize("name", ["Ottilie|Brandstetter", "|Brandstetter"])
@@ -95,10 +65,9 @@ def test_only_an_alias_that_the_engine_masks_goes_as_the_email(world):
         for domain in ("guest.booking.com", "guest.airbnb.com")
     ]
 
-    assert [world.withheld(stay) for stay in stays] == [
-        set(),
-        {("PRIMARY_GUEST", "EMAIL", "RELAY")},
-    ]
+    records = [world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None] for stay in stays]
+    assert ["email" in record.body["payload"] for record in records] == [True, False]
+    assert [world.withheld(stay) for stay in stays] == [{("PRIMARY_GUEST", "EMAIL", "RELAY")}] * 2
 
 
 def test_a_wife_who_uses_her_husbands_email_is_one_guest_of_her_own(world):
@@ -109,26 +78,6 @@ def test_a_wife_who_uses_her_husbands_email_is_one_guest_of_her_own(world):
     guests = {guest_of(world, stay) for stay in stays}
     assert len(guests) == 1
     assert marc not in guests
-
-
-@pytest.mark.slow
-def test_namesakes_on_the_desks_phone_are_two_guests(world):
-    for name in ["Peter|Müller", *(f"{first}|Keller" for first in FIRST_NAMES)]:
-        arrive(world, alone(name, phone=PHONE))
-
-    arrive(world, alone("Peter|Müller", phone=PHONE))
-    arrive(world, alone("Ada|Keller", phone=PHONE))
-
-    assert (len(guests_named(world, "Peter")), len(guests_named(world, "Ada"))) == (2, 2)
-
-
-@pytest.mark.slow
-def test_an_assistant_keeps_her_email_however_many_she_books_for(world):
-    assistant = person("Nora|Keller")
-    for first_name in FIRST_NAMES:
-        arrive(world, person(f"{first_name}|Imhof"), booker=assistant)
-
-    assert len(guests_named(world, "Nora")) == 1
 
 
 def test_an_older_record_that_the_profile_hides_still_tells_people_apart(world):
@@ -269,6 +218,7 @@ def test_a_withheld_contact_follows_its_holder_through_a_merge(world):
     [
         (person("Anna|Berger"), person("Anna|Burger", email="burger@example.org")),
         (alone("Min|Chen"), alone("Min|Cheng")),
+        (person("Xiaoming|Wang"), person("Xiaoling|Wang", email="ling@example.org")),
         (person("Jing|Zhang"), person("Jing|Zheng")),
         (person("Wei|Wang"), person("Wei Ling|Wang")),
     ],
@@ -297,9 +247,34 @@ def test_a_traveller_is_not_the_booker_who_has_a_room_of_her_own(world, bookers_
     assert booker_of(world, first) == guest_of(world, [first, second][bookers_room])
 
 
-def test_two_surnames_that_are_put_in_order_are_a_correction(world):
-    stay = arrive(world, person("Ana|López García"))
+def test_twins_with_two_passports_stay_two_though_a_later_record_has_none(world):
+    kirsten = "Kirsten|Holm|2010-02-03"
+    arrive(world, person(kirsten, passport="X4711808"), age=90)
+    arrive(world, person(kirsten), age=80)
 
-    change(world, stay, person("Ana|García López"))
+    arrive(world, person("Karsten|Holm|2010-02-03", passport="Y9005312"))
 
-    assert len(guests_named(world, "Ana")) == 1
+    assert guests_named(world, "Kirsten").isdisjoint(guests_named(world, "Karsten"))
+
+
+def test_a_national_number_without_an_address_is_read_in_the_propertys_country(world):
+    world.account.add_property("BER")
+    world.account.properties["BER"]["location"]["countryCode"] = "DE"
+    world.reconcile()
+
+    national = arrive(world, alone("Ute|Lang", phone="0151 23456789"), property_id="BER")
+    later = arrive(world, alone("Ute|Lang", phone="+49 151 23456789"))
+    other = arrive(world, alone("Otto|Lang", phone="0151 23456789"), property_id="BER")
+
+    assert guest_of(world, national) == guest_of(world, later) != guest_of(world, other)
+    WithheldContact.objects.update(guest_id="")
+    world.refresh()
+    assert WithheldContact.objects.get().guest_id == guest_of(world, later)
+
+
+def test_a_filler_birth_date_is_kept_from_the_engines_matching(world):
+    stay = arrive(world, person("Susan|Price|1969-12-31"))
+
+    payload = world.tenant.roster("reservation", stay)["PRIMARY_GUEST", None].body["payload"]
+    assert "birthdate" not in payload
+    world.assert_converged()

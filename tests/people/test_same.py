@@ -5,7 +5,7 @@ import pytest
 from sync.mapping import documents
 from sync.people.directory import Directory
 from sync.people.planner import Planner
-from tests.people.entries import EMAIL, PHONE, alone, person
+from tests.people.entries import EMAIL, PHONE, alone, person, strangers
 
 
 def planned(*stays):
@@ -14,8 +14,9 @@ def planned(*stays):
     for number, stay in enumerate(stays):
         primary, *others = stay if isinstance(stay, list) else [stay]
         document = {"id": f"B{number}-1", "primaryGuest": primary, "additionalGuests": others}
+        document["created"] = "2026-03-01T10:00:00+01:00"
         version = documents.reservation(document, lambda property_id: True)
-        plans, _ = planner.plan_all([version])
+        plans = planner.plan_all([version])
         records += plans[version.key].values()
     return records
 
@@ -69,6 +70,27 @@ def withheld(*stays):
         ("Paulo|Teixeira Filho", "Paulo|Teixeira Filho"),
         ("Jan|van der Berg", "Jan|Vanderberg"),
         ("Christopher|Guest", "christopher|GUEST"),
+        ("Dr. med. Ute|Lang", "Ute|Lang"),
+        ("Mag. Ute|Lang", "Ute|Lang"),
+        ("Dipl.-Ing. Ute|Lang", "Ute|Lang"),
+        ("|Lic.iur. Ute Lang", "Ute|Lang"),
+        ("Ute|Prof. Dr. h.c. Lang", "Ute|Lang"),
+        ("Ute|Lang|1970-01-01", "Ute|Lang|1964-05-06"),
+        ("Ute|Lang|1964-01-01", "Ute|Lang|1964-05-06"),
+        ("Ute|Lang|2026-03-01", "Ute|Lang|1964-05-06"),
+        ("Gina|D&#039;Angelo", "Gina|D&#039;Angelo"),
+        ("Gina|D&#039;Angelo", "Gina|D'Angelo"),
+        ("John|Smith 3rd", "John|Smith 3rd"),
+        ("John|Smith 3rd", "John|Smith III"),
+        ("Anna|Keller (2 Pax)", "Anna|Keller (2 Pax)"),
+        ("Anna|Keller (2 Pax)", "Anna|Keller +1"),
+        ("Lena|Herr", "LENA|HERR"),
+        ("Frau Lena|Herr", "L.|Herr"),
+        ("Mr Otto|Frau", "Otto|Frau"),
+        ("Anil|Rao", "Anil Kumar|Rao"),
+        ("Lea|Roth", "Lea Victoria|Roth"),
+        ("José|Ruiz|1980-02-03", "José Luis|Ruiz|1980-02-03"),
+        ("FNU|Harpreet", "FNU|Harpreet"),
     ],
 )
 def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
@@ -116,6 +138,28 @@ def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
         ("Ana|García López", "Ana|López García"),
         ("Rossi|Anna|2010-02-03", "Rossi|Ben|2010-02-03"),
         ("Eva|Roth|1980-01-01", "Eva|Marti|1980-01-01"),
+        ("Xiaoming|Wang", "Xiaoling|Wang"),
+        ("Xiaoling|Wang", "Xiaoliang|Wang"),
+        ("Guðrún|Briem|2010-02-03", "Guðjón|Briem|2010-02-03"),
+        ("Jiří|Novák|2010-02-03", "Jiřina|Novák|2010-02-03"),
+        ("JIRI|NOVAK", "Jiřina|Novák"),
+        ("Kristian|Berg|2010-02-03", "Kristina|Berg|2010-02-03"),
+        ("José|Ruiz", "José Luis|Ruiz"),
+        ("Jean|Morel", "Jean Pierre|Morel"),
+        ("Thi Kim|Tran", "Thi Kim Anh|Tran"),
+        ("Jun|Li", "Jun Hao|Li"),
+        ("JUN|LI", "Jun-Hao|Li"),
+        ("FNU|Harpreet|2010-02-03", "FNU|Manpreet|2010-02-03"),
+        ("FNU Harpreet|Kaur", "FNU Manpreet|Kaur"),
+        ("Dr. med. Hans|Lang", "Dr. med.|Lang"),
+        ("Dr. med. Hans|Lang", "Dr. med. Ute|Lang"),
+        ("Th.|Lang", "Chr.|Lang"),
+        ("|HALE/ROGER IV MR", "Roger|Hale"),
+        ("John|Smith", "John|Smith 3rd"),
+        ("Susan|Price|1969-12-31", "Susan|Walker|1969-12-31"),
+        ("Susan|Price|2026-03-01", "Susan|Walker|2026-03-01"),
+        ("Lena|Herr", "Otto|Herr"),
+        ("Lena|Herr", "Lena|Frau"),
     ],
 )
 def test_another_person_is_sent_without_it(first, later):
@@ -158,6 +202,11 @@ def test_two_slots_under_one_name_are_two_people():
         "Anna|TBA",
         "Gość|Gość",
         "Гость|Гость",
+        "|NTBA",
+        "NTBA|NTBA",
+        "|Alpine Tours 2",
+        "Anna|Keller (Kind 1)",
+        "Dr. med.|",
     ],
 )
 def test_a_placeholder_claims_nothing(name):
@@ -170,6 +219,9 @@ def test_a_placeholder_claims_nothing(name):
         {"email": "noemail@hotel.example"},
         {"email": "no-mail123@example.org"},
         {"email": "guest@noemail.com"},
+        {"email": "na@example.org"},
+        {"email": "xxx@example.org"},
+        {"email": "a@" + "b." * 20_000 + " x"},
         {"phone": "+41 00 000 00 00"},
         {"identificationType": "IdNumber", "identificationNumber": "000000"},
         {"identificationType": "IdNumber", "identificationNumber": "X"},
@@ -177,6 +229,13 @@ def test_a_placeholder_claims_nothing(name):
 )
 def test_a_filler_identifies_nobody(contact):
     assert withheld(alone("Anna|Keller", **contact)) == ["FILLER"]
+
+
+@pytest.mark.parametrize("email", ["k20481@qq.com", "x20481@qq.com", "n.a@firm.example"])
+def test_a_short_mailbox_is_real(email):
+    first, later = planned(*[person("Anna|Keller", email=email)] * 2)
+
+    assert (later.withheld, later.guest) == ([], first.guest)
 
 
 @pytest.mark.parametrize(
@@ -265,6 +324,12 @@ def test_all_the_evidence_is_weighed_for_one_person(first, later):
             person("|Keller", passport="X4711808"),
             "TOO_VAGUE",
         ),
+        (person("Anna|Baumann"), person("Anna|Bachmann"), "SURNAME"),
+        (
+            person("Kirsten|Holm|2010-02-03", passport="X4711808"),
+            person("Karsten|Holm|2010-02-03", passport="Y9005312"),
+            "FIRST_NAME",
+        ),
     ],
 )
 def test_two_people_are_told_apart_with_a_reason(first, later, difference):
@@ -290,9 +355,8 @@ def test_a_nickname_does_not_bridge_two_names():
     "shared", [{"passport": "AB1234567"}, {"phone": PHONE, "birthDate": "1970-01-01"}]
 )
 def test_what_the_desk_types_for_everybody_joins_no_namesakes(shared):
-    first_names = ["Ada", "Bruno", "Carla", "Dario", "Elsa", "Felix", "Greta", "Hugo", "Ines"]
-    crowd = [alone(f"{first_name}|Keller", **shared) for first_name in first_names]
+    crowd = [alone(name, **shared) for name in ["Ada|Keller", *strangers(51)]]
 
     records = planned(*crowd, alone("Ada|Keller", **shared), alone("Ada|Roth", **shared))
 
-    assert len({record.guest.current for record in records}) == 11
+    assert len({record.guest.current for record in records}) == 54

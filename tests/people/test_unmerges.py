@@ -2,6 +2,7 @@
 
 import pytest
 
+from guestgraph_apaleo.sandbox.engine import reviews
 from sync.models import WithheldContact
 from tests.people.entries import (
     PHONE,
@@ -12,9 +13,10 @@ from tests.people.entries import (
     guest_of,
     guests_named,
     person,
+    unmerge,
 )
 
-pytestmark = pytest.mark.usefixtures("synced_with_advised_threshold")
+pytestmark = pytest.mark.usefixtures("synced")
 
 
 def test_an_edit_does_not_undo_a_stewards_unmerge(world):
@@ -80,3 +82,53 @@ def test_an_unmerged_name_that_is_changed_back_makes_no_further_guest(world):
     change(world, stay, johanna)
 
     assert guest_of(world, stay) == renamed != booker_of(world, stay)
+
+
+@pytest.mark.parametrize("is_father_detached", [True, False])
+@pytest.mark.parametrize(
+    "edit", [{"birthDate": "1990-02-03"}, {"phone": "+41446681801"}, {"phone": PHONE}]
+)
+def test_a_son_does_not_go_back_to_the_father_of_his_name(world, is_father_detached, edit):
+    fathers = arrive(world, person("Hans|Kern", phone=PHONE))
+    sons = arrive(world, person("Hans|Kern"))
+    unmerge(world, fathers if is_father_detached else sons)
+    son = guest_of(world, sons)
+
+    change(world, sons, person("Hans|Kern") | edit)
+
+    assert guest_of(world, sons) == son != guest_of(world, fathers)
+    assert set(WithheldContact.objects.values_list("difference", flat=True)) == {"UNMERGED"}
+
+
+def test_a_new_stay_goes_to_the_side_that_it_fits_or_to_neither(world):
+    fathers = arrive(world, person("Hans|Kern|1950-02-03"))
+    sons = arrive(world, person("Hans|Kern"))
+    unmerge(world, sons)
+
+    unclear = arrive(world, person("Hans|Kern"))
+    dated = arrive(world, person("Hans|Kern|1950-02-03"))
+
+    assert guest_of(world, unclear) not in (guest_of(world, fathers), guest_of(world, sons))
+    assert guest_of(world, dated) == guest_of(world, fathers)
+
+
+def test_an_id_that_a_circle_has_put_on_both_sides_is_not_sent_again(world):
+    marc = person("Marc|Roth")
+    first, second = (arrive(world, marc, alone("Lena|Roth")) for _ in range(2))
+    unmerge(world, first, 0)
+
+    change(world, first, marc, alone("Lena|Roth|1980-02-03"))
+
+    assert guest_of(world, first, 0) != guest_of(world, second, 0)
+
+
+def test_a_rejected_review_holds_as_an_unmerge_does(world):
+    with_email = arrive(world, person("Hans|Kern|1950-02-03"))
+    with_phone = arrive(world, alone("Hans|Kern|1950-02-03", phone=PHONE))
+    [review] = world.tenant.graph.reviews
+    reviews.decide(world.tenant.graph, review, {"decision": "REJECT"})
+
+    change(world, with_phone, person("Hans|Kern|1950-02-03", phone=PHONE))
+
+    assert guest_of(world, with_phone) != guest_of(world, with_email)
+    assert world.withheld(with_phone) == {("PRIMARY_GUEST", "EMAIL", "SHARED")}

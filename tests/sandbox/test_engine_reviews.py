@@ -58,3 +58,20 @@ def test_the_queue_has_a_total_and_pages_that_skip_nothing(any_engine):
     assert len(ids) == len(set(ids)) == before + 6
     assert {id for result in results for id in result["pendingReviewIds"]} <= set(ids)
     assert any_engine.get("/match-reviews?limit=201").status_code == 400
+
+
+def test_an_unmerge_and_a_rejection_leave_do_not_merge_rules(any_engine):
+    def rules_of(result):
+        rules = any_engine.get("/negative-rules?limit=200").json()["rules"]
+        record_id = result["sourceRecordId"]
+        return [rule["origin"] for rule in rules if record_id in (rule["recordA"], rule["recordB"])]
+
+    *_, unmerged = sharing(any_engine, 3, email=new_email())
+    detached = {"sourceRecordIds": [unmerged["sourceRecordId"]]}
+    any_engine.post(f"/guests/{unmerged['guestId']}/unmerge", json=detached).raise_for_status()
+    assert rules_of(unmerged) == ["UNMERGE"] * 2
+
+    *_, rejected = sharing(any_engine, 11, email=new_email())
+    [review] = rejected["pendingReviewIds"]
+    any_engine.post(f"/match-reviews/{review}", json={"decision": "REJECT"}).raise_for_status()
+    assert rules_of(rejected) == ["REVIEW_REJECT"] * 10

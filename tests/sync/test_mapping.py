@@ -39,7 +39,7 @@ def booking(*stays):
 
 def records(version, source_system, **options):
     """As they go into an empty tenant."""
-    plans, _ = Planner(Directory(None)).plan_all([version])
+    plans = Planner(Directory(None)).plan_all([version])
     carried = {slot: planned.carried for slot, planned in plans[version.key].items()}
     return to_records(version, source_system, carried, **options)
 

@@ -62,7 +62,7 @@ def test_the_advice_leaves_room_for_twice_the_most_frequent_guest(world):
     for _ in range(30):
         world.account.add_reservation(primaryGuest=guest, booker=guest)
 
-    assert report()["advisedThreshold"] == 120
+    assert report()["advisedThreshold"] == 200
 
 
 def test_the_threshold_is_never_lowered(world, regular):

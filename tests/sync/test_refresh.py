@@ -2,6 +2,7 @@ import pytest
 from django import db
 
 from sync.guest_ids import splits
+from sync.models import Change
 
 pytestmark = pytest.mark.both_databases
 
@@ -129,6 +130,32 @@ def test_an_engine_that_sends_no_status_is_read_as_active(world, stays):
 
     assert world.refresh().outcome == "SUCCEEDED"
     world.assert_converged()
+
+
+def test_an_engine_that_forgets_retired_ids_shows_a_merge_by_its_rosters(world, stays):
+    world.engine.retired_ids = False
+    survivor, absorbed = (slot(world, stay).guest_id for stay in stays[1:3])
+    world.tenant.merge(survivor, absorbed)
+
+    assert world.refresh().outcome == "SUCCEEDED"
+
+    world.assert_converged()
+    item = Change.objects.latest("pk")
+    assert (item.cause, item.previous_guest_id, item.guest_id) == ("MERGED", absorbed, survivor)
+
+
+def test_and_a_split_too(world):
+    world.engine.retired_ids = False
+    guest = world.account.person()
+    stays = [world.account.add_reservation(primaryGuest=guest) for _ in range(2)]
+    world.full_sync()
+    slots = [slot(world, stay) for stay in stays]
+    parts = world.tenant.unmerge(slots[0].guest_id, [one.source_record_id for one in slots])
+
+    assert world.refresh().outcome == "SUCCEEDED"
+
+    held = slot(world, stays[0])
+    assert (held.status, held.candidates) == ("SPLIT", sorted(parts))
 
 
 def test_a_refresh_never_overwrites_a_newer_submission(world, stays):

@@ -12,6 +12,7 @@ from tests.harness.processes import OPS_TOKEN
 
 FORMAT_1 = "1c24e1d"
 FORMAT_2 = "691212b"
+FORMAT_3 = "b00482e"
 ROOT = Path(__file__).parents[2]
 PASSWORD = "a-password-from-before"
 

@@ -24,7 +24,7 @@ def context(
     reservations = sum(key.type == RESERVATION for key in keys)
 
     erased = count_erased(connection, ours)
-    withheld = withheld_from(listing.own)
+    withheld = withheld_from(listing.own, standing)
     left = left_in_engine(connection, standing, ours)
     replaced_ids = set()
     if standing.is_placeholder:
@@ -63,11 +63,12 @@ def count_erased(connection: Connection, lines: list[Line]) -> int:
     return sum(line.record.source_record_id in erased_ids for line in lines)
 
 
-def withheld_from(lines: list[Line]) -> list[WithheldContact]:
+def withheld_from(lines: list[Line], standing: Standing) -> list[WithheldContact]:
     record_ids = {line.record.source_record_id for line in lines}
     stays = {line.stay for line in lines if line.stay}
     rows = WithheldContact.objects.current().filter(object__in=stays).select_related("object")
-    newest_first = rows.order_by("-object_id", "kind")
+    # What was withheld in favour of a guest who has since become this one no longer matters.
+    newest_first = rows.exclude(guest_id__in=standing.guest_ids).order_by("-object_id", "kind")
     return [row for row in newest_first if row.source_record_id in record_ids]
 
 

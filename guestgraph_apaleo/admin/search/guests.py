@@ -11,7 +11,7 @@ from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.people.contacts import Contact
-from sync.people.directory import entry_of_record
+from sync.people.entries import entry_of_record
 
 # For each connection. Past the review threshold, one contact can have thousands of guests.
 MOST_GUESTS = 100

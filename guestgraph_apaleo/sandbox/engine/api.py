@@ -95,6 +95,8 @@ class Engine(Server):
                 return reviews.page(graph, request.query)
             case "POST", "match-reviews", id:
                 return reviews.decide(graph, id, fields(request))
+            case "GET", "negative-rules":
+                return reviews.negative_rules(graph, request.query)
         raise refusal(404, "No such path")
 
     def _ingest(self, tenant: Tenant, body: object) -> Response:

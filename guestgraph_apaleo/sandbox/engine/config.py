@@ -36,18 +36,17 @@ def rules(graph: Graph) -> Response:
 
 
 def add_rule(graph: Graph, body: Document) -> Response:
-    """The stand-in has no PERFECT_MATCH, and refuses it rather than pretend."""
     match body:
         case {"identifierType": "EMAIL", "matchKind": "EMAIL_DOMAIN", "rule": "MASKED_ALIAS"}:
             pass
         case {"identifierType": "EMAIL", "matchKind": "EMAIL_DOMAIN", "rule": "IGNORE"}:
             pass
-        case {"identifierType": kind, "matchKind": "EXACT", "rule": "IGNORE"} if (
+        case {"identifierType": kind, "matchKind": "EXACT", "rule": "IGNORE" | "PERFECT_MATCH"} if (
             kind in IDENTIFIER_TYPES
         ):
             pass
         case _:
-            raise refusal(400, "A rule is IGNORE, or MASKED_ALIAS for an email domain")
+            raise refusal(400, "A rule is IGNORE, PERFECT_MATCH, or MASKED_ALIAS for a domain")
     value = body.get("value")
     if not (isinstance(value, str) and value.strip()):
         raise refusal(400, "A rule needs a value")

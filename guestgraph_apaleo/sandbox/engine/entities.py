@@ -88,3 +88,13 @@ class Review:
     doubt: Doubt
     status: str = "PENDING"
     id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True, slots=True)
+class NegativeRule:
+    """Two records that matching must never bring into one guest."""
+
+    record_ids: frozenset[str]
+    origin: str
+    at: float = field(default_factory=time.time)
+    id: str = field(default_factory=new_id)

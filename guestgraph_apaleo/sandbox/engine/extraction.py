@@ -78,7 +78,7 @@ def _read_email(extraction: Extraction, payload: Document, rules: Sequence[Rule]
         return
 
     extraction.normalised["emailMasked"] = True
-    if names := _names(payload):
+    if names := folded_names(payload):
         extraction.likenesses.append(Likeness("EMAIL_MASKED", email, names))
 
 
@@ -117,7 +117,7 @@ def _read_birthdate(extraction: Extraction, payload: Document) -> None:
         return
 
     extraction.normalised["birthdate"] = born
-    if names := _names(payload):
+    if names := folded_names(payload):
         initials = "".join(name[0] for name in names)
         likeness = Likeness("NAME_INITIALS_BIRTHDATE", f"{initials}:{born}", names)
         extraction.likenesses.insert(0, likeness)
@@ -163,7 +163,7 @@ def document_digest(paper: object) -> str | None:
     return hashlib.sha256(f"{kind}:{number}".upper().encode(errors="replace")).hexdigest()
 
 
-def _names(payload: Document) -> tuple[str, ...]:
+def folded_names(payload: Document) -> tuple[str, ...]:
     """Without case, accents or order."""
     names = []
     for member in ("firstName", "lastName"):

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ..messages import Document
-from .entities import FUZZY_MATCHER, Doubt, Event, Guest, Hop, Record, Review, new_id
-from .extraction import Extraction, Likeness, ObjectKey
+from .entities import FUZZY_MATCHER, Doubt, Event, Guest, Hop, NegativeRule, Record, Review, new_id
+from .extraction import Extraction, Likeness, ObjectKey, folded_names
 from .profile import Profile
 from .rules import BUILT_IN, Identifier, effect_on
 
@@ -32,7 +32,7 @@ class Graph:
         self.retired: dict[str, Hop] = {}
         self.reviews: dict[str, Review] = {}
         self._owners: dict[Identifier, dict[str, None]] = {}
-        self._kept_apart: dict[str, set[str]] = {}
+        self.negative_rules: list[NegativeRule] = []
         self._uses: Counter[Identifier] = Counter()
         self._lookalikes: dict[Likeness, list[Record]] = {}
         self._events: dict[str, list[Event]] = {}
@@ -74,10 +74,20 @@ class Graph:
             candidate_ids, _ = self.follow(review.candidate_id)
             if review.record.id in record_ids or not candidate_ids:
                 del self.reviews[review.id]
+        rules = self.negative_rules
+        self.negative_rules = [rule for rule in rules if rule.record_ids.isdisjoint(record_ids)]
+
+    def keep_apart(self, record_id: str, other_ids: Iterable[str], origin: str) -> None:
+        for other_id in other_ids:
+            self.negative_rules.append(NegativeRule(frozenset({record_id, other_id}), origin))
 
     def merge(self, survivor_id: str, absorbed_id: str, kind: str = "MERGE") -> None:
         if survivor_id != absorbed_id:
-            self._absorb(self.guests[survivor_id], absorbed_id)
+            # A steward's later word lifts an earlier one.
+            survivor, absorbed = self.guests[survivor_id], self.guests[absorbed_id]
+            for rule in self._rules_between(survivor.records, absorbed.records):
+                self.negative_rules.remove(rule)
+            self._absorb(survivor, absorbed_id)
             self._note(Event(kind, survivor_id, absorbed_ids=[absorbed_id]))
 
     def unmerge(self, guest_id: str, record_ids: Collection[str], rematch: bool) -> list[Record]:
@@ -87,7 +97,7 @@ class Graph:
         guest = self.remove(guest_id)
         self._note(Event("UNMERGE", guest_id, [record.id for record in detached]))
         for record in detached:
-            self._kept_apart.setdefault(record.id, set()).update(owned)
+            self.keep_apart(record.id, owned, "UNMERGE")
             if rematch:
                 self._resolve(record)
             else:
@@ -161,13 +171,19 @@ class Graph:
         for identifier in record.found.identifiers:
             owners = self._owners.get(identifier)
             uses = self._uses[identifier]
-            if not owners or effect_on(identifier, self.rules):
+            effect = effect_on(identifier, self.rules)
+            if not owners or effect in ("IGNORE", "MASKED_ALIAS"):
                 continue
             if uses > self.review_threshold:
                 reason = f"identifier shared by {uses} records (threshold {self.review_threshold})"
                 doubted = dict.fromkeys(owners, Doubt(identifier, reason)) | doubted
-            else:
-                for id in owners:
+                continue
+
+            for id in owners:
+                if effect == "PERFECT_MATCH" and not _has_name_of(record, self.guests[id]):
+                    reason = "perfect-match rule requires exact name agreement"
+                    doubted.setdefault(id, Doubt(identifier, reason))
+                else:
                     matched.setdefault(id, identifier)
         return matched, doubted
 
@@ -179,7 +195,7 @@ class Graph:
         joining = [record]
         for id, identifier in matched.items():
             guest = self.guests[id]
-            if self._parted(joining, guest.records) or self._parted(guest.records, joining):
+            if self._rules_between(joining, guest.records):
                 reason = "do-not-merge rule in effect \u2014 exact identifier match"
                 doubted.setdefault(id, Doubt(identifier, reason))
             else:
@@ -232,16 +248,14 @@ class Graph:
     def _note(self, event: Event) -> None:
         self._events.setdefault(event.guest_id, []).append(event)
 
-    def _parted(self, these: list[Record], those: list[Record]) -> bool:
-        """Whether an unmerge took one of these from one of those; matching never undoes that."""
-        if not self._kept_apart:
-            return False
+    def _rules_between(self, these: list[Record], those: list[Record]) -> list[NegativeRule]:
+        if not self.negative_rules:
+            return []
 
-        for record in these:
-            apart_ids = self._kept_apart.get(record.id)
-            if apart_ids and any(other.id in apart_ids for other in those):
-                return True
-        return False
+        ours = {record.id for record in these}
+        theirs = {record.id for record in those}
+        rules = self.negative_rules
+        return [rule for rule in rules if rule.record_ids & ours and rule.record_ids & theirs]
 
     def _new_guest(self) -> Guest:
         now = time.time()
@@ -271,3 +285,8 @@ class Graph:
         guest.identifiers.update(record.found.identifiers)
         for identifier in record.found.identifiers:
             self._owners.setdefault(identifier, {})[guest.id] = None
+
+
+def _has_name_of(record: Record, guest: Guest) -> bool:
+    names = folded_names(record.body["payload"])
+    return len(names) == 2 and names == folded_names(guest.profile.document())

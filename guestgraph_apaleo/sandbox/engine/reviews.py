@@ -1,5 +1,6 @@
-"""The routes under /match-reviews: the queue, and a steward's decision."""
+"""A steward's routes: the queue of reviews, a decision, and the do-not-merge rules."""
 
+from ..clock import spell
 from ..messages import Document, Response
 from . import views
 from .graph import Graph
@@ -10,11 +11,9 @@ LARGEST_PAGE = 200
 
 def page(graph: Graph, query: dict[str, str]) -> Response:
     status = query.get("status", "PENDING")
-    limit = query.get("limit", "50")
+    limit = _limit(query)
     if status not in ("PENDING", "CONFIRMED", "REJECTED"):
         raise refusal(400, "No review has this status")
-    if not (limit.isdecimal() and 1 <= int(limit) <= LARGEST_PAGE):
-        raise refusal(400, f"The limit is 1 to {LARGEST_PAGE}")
 
     queue = list(graph.reviews.values())
     later = queue
@@ -23,7 +22,7 @@ def page(graph: Graph, query: dict[str, str]) -> Response:
             raise refusal(400, "The cursor is not one that a page gave")
         later = queue[list(graph.reviews).index(cursor) + 1 :]
     later = [review for review in later if review.status == status]
-    shown = later[: int(limit)]
+    shown = later[:limit]
     body = {
         "reviews": [views.match_review(graph, review) for review in shown],
         "total": sum(review.status == status for review in queue),
@@ -47,6 +46,32 @@ def decide(graph: Graph, id: str, body: Document) -> Response:
         review.status = "REJECTED"
 
     candidates, _ = graph.follow(review.candidate_id)
-    if review.status == "CONFIRMED" and candidates and review.record.guest_id in graph.guests:
-        graph.merge(candidates[0], review.record.guest_id, "REVIEW_CONFIRM")
+    owner_id = review.record.guest_id
+    if candidates and owner_id in graph.guests and owner_id != candidates[0]:
+        if review.status == "CONFIRMED":
+            graph.merge(candidates[0], owner_id, "REVIEW_CONFIRM")
+        else:
+            other_ids = [record.id for record in graph.guests[candidates[0]].records]
+            graph.keep_apart(review.record.id, other_ids, "REVIEW_REJECT")
     return Response(200, views.match_review(graph, review))
+
+
+def negative_rules(graph: Graph, query: dict[str, str]) -> Response:
+    newest_first = graph.negative_rules[::-1]
+    start = int(query.get("cursor", "0"))
+    end = start + _limit(query)
+
+    rules = []
+    for rule in newest_first[start:end]:
+        first, second = sorted(rule.record_ids)
+        made = {"origin": rule.origin, "createdAt": spell(rule.at)}
+        rules.append({"id": rule.id, "recordA": first, "recordB": second, **made})
+    next_cursor = str(end) if end < len(newest_first) else None
+    return Response(200, {"rules": rules, "total": len(newest_first), "nextCursor": next_cursor})
+
+
+def _limit(query: dict[str, str]) -> int:
+    limit = query.get("limit", "50")
+    if not (limit.isdecimal() and 1 <= int(limit) <= LARGEST_PAGE):
+        raise refusal(400, f"The limit is 1 to {LARGEST_PAGE}")
+    return int(limit)

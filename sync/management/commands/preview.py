@@ -6,7 +6,9 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
+from connections import startup
 from connections.access import Clients
+from connections.activity import BY_COMMAND
 from connections.clients.retry import PATIENTLY
 from connections.commands import ConnectionsCommand
 from connections.models import Connection
@@ -14,12 +16,14 @@ from sync.management.progress import progress
 from sync.models import WithheldContact
 from sync.tenant import verify
 from sync.tenant.preview import Cause, Preview
+from sync.tenant.threshold import raise_to
 
 REASONS = {
     "SHARED": "withheld because someone else has them",
     "PLACEHOLDER": "withheld because the name is a placeholder such as TBA",
     "FILLER": "withheld because they are fillers such as noemail@ or 000000",
     "RELAY": "withheld because they are an online agency's aliases",
+    "IGNORED": "withheld because the tenant ignores them",
 }
 CAUSES = {
     "PLACEHOLDER": "with a placeholder name",
@@ -42,7 +46,7 @@ class Command(ConnectionsCommand):
         parser.add_argument(
             "--set-threshold",
             action="store_true",
-            help="raise the engine's reviewThreshold as advised, so that regulars stay one guest",
+            help="raise the engine's reviewThreshold now, also where the connector would not",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -54,8 +58,11 @@ class Command(ConnectionsCommand):
                 self.stdout.write(json.dumps({"connections": self.reports}, indent=2))
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
+        startup.migrate(only_if_new=True)
         clients = Clients.unchecked(connection, PATIENTLY)
         clients.check_account()
+        # This also tells each property's country, in which a national phone number is read.
+        clients.apaleo.properties()
         preview = Preview(clients)
         began = time.monotonic()
         done = 0
@@ -67,9 +74,7 @@ class Command(ConnectionsCommand):
                 show(done, total, done / (time.monotonic() - began))
         report = preview.report() | {"thresholdSet": None}
         if options["set_threshold"]:
-            report["thresholdSet"] = clients.engine.raise_review_threshold(
-                preview.advised_threshold
-            )
+            report["thresholdSet"] = raise_to(clients, preview.advised_threshold, BY_COMMAND)
         self.reports.append(report)
         if not options["json"]:
             self.stdout.write("\n".join(lines(preview, report)))
@@ -98,7 +103,7 @@ def lines(preview: Preview, report: dict[str, Any]) -> Iterator[str]:
         yield counted(entry, what)
     yield from duplicate_lines(preview)
     yield from tenant_lines(report)
-    yield from threshold_lines(report)
+    yield from threshold_lines(report, preview.why_threshold_is_kept)
 
 
 def counted(entry: dict[str, Any], what: str) -> str:
@@ -147,7 +152,7 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
+def threshold_lines(report: dict[str, Any], why_kept: str) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
     regulars = report["guestsPastThreshold"]
     passing = f"{regulars:,} regular guest{pluralize(regulars)} would pass that"
@@ -160,10 +165,13 @@ def threshold_lines(report: dict[str, Any]) -> Iterator[str]:
     )
     if report["thresholdSet"] not in (None, threshold):
         yield f"The tenant's reviewThreshold is now {report['thresholdSet']}."
+    elif not why_kept:
+        yield "The connector raises it by itself before a guest passes it."
     elif advised > threshold:
         yield (
-            "Past it, each further stay becomes a new guest that someone has to review. "
-            f"Before you sync, raise it to {advised} with `preview {report['id']} --set-threshold`."
+            f"The connector leaves it alone, since {why_kept}. Past it, each further stay becomes "
+            f"a new guest that someone has to review. To raise it to {advised}, run "
+            f"`preview {report['id']} --set-threshold`."
         )
     else:
         yield "The threshold is high enough."
