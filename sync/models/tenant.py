@@ -11,7 +11,7 @@ from connections.clients.errors import Outdated, Refilling, TenantChanged
 from connections.config import Config, digest
 from connections.models import Connection, SharedRow
 
-# Health warns once a guest has this share of the records that the review threshold allows.
+# A guest with this share of the records that the review threshold allows is about to pass it.
 NEAR_THRESHOLD = 0.8
 
 

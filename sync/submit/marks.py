@@ -18,6 +18,7 @@ from connections.config import Config
 from sync.mapping.versions import Key
 from sync.models import Marks
 from sync.models.marks import mark_of, tenant_of
+from sync.models.tenant import NEAR_THRESHOLD
 from sync.people.directory import Directory
 from sync.people.plan import Plan
 
@@ -97,14 +98,15 @@ def pairs_of(plan: Plan, config: Config, directory: Directory) -> list[Pair]:
         contacts = (details.email, details.phone, details.document, tuple(details.home or ()))
         person = mark_of(repr((name, contacts)), config)
 
-        # Two workers' records of one regular could pass the threshold together, though neither's
-        # do alone. Marked as someone else, she makes the second worker wait and count again.
-        records = record.guest.current.record_count
-        if records > 1 and 2 * records > directory.review_threshold:
-            person = mark_of(str(record.entry.key), config)
-
         values = [identifier.value for identifier in record.identifiers] + record.joined_ids
         pairs += [(mark_of(value, config), person) for value in values]
+
+        # Two workers' records of one regular could pass the threshold together, though neither's
+        # do alone. So near it, her other stays wait too, and are then counted again.
+        records = record.guest.current.record_count
+        if records > 1 and records >= NEAR_THRESHOLD * directory.review_threshold:
+            stay = mark_of(str(record.entry.key), config)
+            pairs += [(mark_of(f"records of {value}", config), stay) for value in values]
         # The same name on another booking must wait too, to find this guest in the circle.
         if record.is_new_to_circles:
             booking = mark_of(record.entry.booking_id, config)

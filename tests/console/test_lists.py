@@ -48,7 +48,7 @@ def fill(connection, count, text="plain"):
             current_guest_ids=[text],
         )
         WithheldContact.objects.create(
-            **ours, object=row, kind="EMAIL", reason="SHARED", guest_id=text + "-" * n
+            **ours, object=row, kind="EMAIL", reason="SHARED", guest_id=f"{text}-{n}"
         )
         Run.objects.create(**ours, kind="FULL", why=text, finished_at="2026-01-01T00:00Z")
         Action.objects.create(user=user, action_flag=2, change_message=text)
