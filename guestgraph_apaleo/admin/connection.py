@@ -279,7 +279,8 @@ class ConnectionAdmin(ReadOnlyAdmin):
             )
         with telling_faults(request, "Nothing was changed.", connection, "raise the threshold"):
             clients = Clients.unchecked(connection, BRIEFLY)
-            in_force = threshold.raise_when_asked(clients, request.user.get_username())
+            records = connection.tenant.most_records
+            in_force = threshold.raise_when_asked(clients, records, request.user.get_username())
             messages.success(request, f"The tenant's review threshold is now {in_force:,}.")
         return None
 

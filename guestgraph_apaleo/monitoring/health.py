@@ -137,12 +137,12 @@ def of_threshold(connection: Connection) -> Findings:
     tenant = connection.tenant
     threshold = tenant.review_threshold or 0
     kept = why_kept(connection)
-    if threshold >= HIGHEST_THRESHOLD or (not kept and tenant.most_records <= threshold):
+    if threshold >= HIGHEST_THRESHOLD or not (kept or tenant.is_raise_refused):
         return
 
     why = f"The connector leaves that setting alone, since {kept}."
     if not kept:
-        why = "The engine refused to raise it; the log says why."
+        why = "The engine, or a proxy before it, refused to raise it."
     yield warning(
         f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
         f"them past its reviewThreshold of {threshold:,}. {why} Raise it with the button on the "

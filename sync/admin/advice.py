@@ -16,25 +16,34 @@ BY_REASON = {
 }
 IF_TWO_PEOPLE = "If it is someone else's, enter this guest's own {kind} in Apaleo."
 # The booker is often a copy of the guest, and keeps a wrong entry alive until it is mended too.
-WHERE_WRONG = "wherever it is wrong, on the booking too"
+WHERE_WRONG = "wherever it is wrong, on the booking too."
 # A title, a middle initial and an address are not among what sends an entry again.
-WITH_BIRTH_DATE = "That alone sends nothing, so add a missing birth date or phone in the same edit."
+SENDS_NOTHING = (
+    "That alone sends nothing, so in the same edit add a missing birth date or phone, or retype "
+    "a name in other capitals."
+)
 SAME_BIRTH_DATE = "enter the birth date on one of that guest's stays, and then on this one."
 IF_ONE_PERSON = {
-    Aspect.FIRST_NAME.value: f"correct the first name {WHERE_WRONG}.",
+    Aspect.FIRST_NAME.value: f"correct the first name {WHERE_WRONG}",
     Aspect.SURNAME.value: (
-        f"correct the last name {WHERE_WRONG}. If both names are right, {SAME_BIRTH_DATE}"
+        f"correct the last name {WHERE_WRONG} If both names are right, {SAME_BIRTH_DATE}"
     ),
-    Aspect.BIRTH_DATE.value: f"correct the birth date {WHERE_WRONG}.",
-    Aspect.SEX.value: f"correct the title or gender. {WITH_BIRTH_DATE}",
-    Aspect.MIDDLE_NAME.value: f"correct the middle name or initial. {WITH_BIRTH_DATE}",
-    Aspect.GENERATION.value: "write the name as on their other stays.",
+    Aspect.BIRTH_DATE.value: f"correct the birth date {WHERE_WRONG}",
+    Aspect.SEX.value: f"correct the title or gender {WHERE_WRONG} {SENDS_NOTHING}",
+    Aspect.MIDDLE_NAME.value: f"correct the middle name or initial {WHERE_WRONG} {SENDS_NOTHING}",
+    Aspect.GENERATION.value: "write the name as on their other stays, on the booking too.",
     Aspect.DOCUMENT.value: "correct the document's number.",
     Aspect.ADDRESS.value: SAME_BIRTH_DATE,
-    Aspect.TOO_VAGUE.value: f"write the first and last name in full. If it is, {SAME_BIRTH_DATE}",
+    Aspect.TOO_VAGUE.value: (
+        f"write the first and last name in full. Where both are in full already, {SAME_BIRTH_DATE}"
+    ),
     Aspect.SAME_ROOM.value: "remove the second entry.",
     Aspect.MANY_SHARE_IT.value: SAME_BIRTH_DATE,
 }
+IF_HOLDER_HAS_NO_STAY = (
+    "The guest who has it is on no stay here, but from another system or an earlier version. "
+    "Correct this entry if it is wrong. If it is right, the desk can do nothing."
+)
 
 
 def explain(row: WithheldContact) -> str:
@@ -55,6 +64,8 @@ def advise(row: WithheldContact) -> str:
         return BY_REASON[row.reason].format(kind=kind)
 
     advice = IF_TWO_PEOPLE.format(kind=kind)
-    if row.difference in IF_ONE_PERSON:
+    if row.difference and not row.is_holder_on_a_stay:
+        advice += f" {IF_HOLDER_HAS_NO_STAY}"
+    elif row.difference in IF_ONE_PERSON:
         advice += f" If they are one person, {IF_ONE_PERSON[row.difference]}"
     return advice

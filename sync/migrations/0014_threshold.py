@@ -7,8 +7,11 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        # A guest past the threshold would now be taken for a raise that the engine has refused.
-        migrations.RunSQL("update sync_tenantstate set most_records = 0", migrations.RunSQL.noop),
+        migrations.AddField(
+            model_name="tenantstate",
+            name="is_raise_refused",
+            field=models.BooleanField(default=False),
+        ),
         migrations.AddField(
             model_name="tenantstate",
             name="has_other_source",

@@ -18,13 +18,19 @@ class WithheldQuerySet(models.QuerySet["WithheldContact"]):
         return self.filter(is_superseded=False)
 
     def with_own_guest(self) -> Self:
-        """Adds `own_guest_id`: the guest who is held for the record that went without."""
+        """Adds `own_guest_id` and `is_holder_on_a_stay`."""
         held = HeldGuestId.objects.filter(
             connection=models.OuterRef("connection"),
             object=models.OuterRef("object"),
             source_record_id=models.OuterRef("source_record_id"),
         )
-        return self.annotate(own_guest_id=models.Subquery(held.values("guest_id")[:1]))
+        holders_stays = HeldGuestId.objects.filter(
+            connection=models.OuterRef("connection"), guest_id=models.OuterRef("guest_id")
+        )
+        return self.annotate(
+            own_guest_id=models.Subquery(held.values("guest_id")[:1]),
+            is_holder_on_a_stay=models.Exists(holders_stays),
+        )
 
 
 class WithheldContact(models.Model):
@@ -73,7 +79,8 @@ class WithheldContact(models.Model):
     difference = models.CharField(max_length=16, choices=DIFFERENCES, default="")
 
     own_guest_id: str | None = None
-    """Set by `with_own_guest`."""
+    """The guest who is held for the record that went without."""
+    is_holder_on_a_stay = True
 
     objects = WithheldQuerySet.as_manager()
 

@@ -47,6 +47,7 @@ class TenantState(SharedRow):
     review_threshold = models.IntegerField(null=True)
     # The most records that lookups have shown for one guest, since that threshold was read.
     most_records = models.IntegerField(default=0)
+    is_raise_refused = models.BooleanField(default=False)
     has_other_source = models.BooleanField(default=False)
     # What the threshold was before the connector first raised it by itself.
     threshold_before_raise = models.IntegerField(null=True)
@@ -85,7 +86,7 @@ class TenantState(SharedRow):
 
     def note_threshold(self, threshold: int) -> None:
         if threshold != self.review_threshold:
-            self.store(review_threshold=threshold, most_records=0)
+            self.store(review_threshold=threshold, most_records=0, is_raise_refused=False)
 
     @property
     def is_near_threshold(self) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.people.details import Details
 from sync.people.entries import Entry
 from sync.people.guests import CROWD, Guest
 
@@ -14,6 +15,8 @@ class Booking:
     def __init__(self) -> None:
         self.is_whole = False
         """Whether all its records in the engine are known here."""
+        self.is_crowd = False
+        """It has so many rooms that only those of this batch were read."""
         self.seats: dict[Hashable, list[Seat]] = defaultdict(list)
         """Under each thing by which another entry of the same person might find them."""
         self.guests_by_external_id: dict[str, list[Guest]] = defaultdict(list)
@@ -71,3 +74,14 @@ class Booking:
         """A group's rooms bear the booker's name until the travellers are known."""
         rooms = self.rooms_by_name[entry.details.plain_name]
         return entry.key.type == RESERVATION and len(rooms) > 1
+
+    def may_lend_its_name(self, guest: Guest, entry: Entry) -> bool:
+        """Whether the room may bear this guest's name without being this guest's."""
+        if self.is_crowd and entry.key.type == RESERVATION:
+            return self.is_on_several_rooms(entry) or guest.record_count > len(
+                guest.entries_of(entry.key)
+            )
+        return self.is_on_several_rooms(entry)
+
+    def has_room_named(self, details: Details) -> bool:
+        return self.is_crowd or bool(self.rooms_by_name[details.plain_name])

@@ -4,26 +4,25 @@ The rule: a record carries an identifier only if whoever has it in the engine is
 The person is looked for on their booking, then by their contacts, and then in circles.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from sync.mapping.records import Carried, Kind
 from sync.mapping.versions import Person
 from sync.people import external_ids
+from sync.people.circle_search import CircleSearch
 from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
 from sync.people.details import has_filler_birth_date
 from sync.people.entries import Entry
 from sync.people.evidence import Relation
 from sync.people.guests import CROWD, Guest
-from sync.people.judge import Judge, Objection, have_other_contacts
+from sync.people.judge import Judge, Objection
 from sync.people.plan import PlannedRecord, Reason, Withholding
-from sync.people.same import Aspect, Verdict, compare, is_small_edit
-from sync.people.spelling import Likeness
+from sync.people.same import Aspect, compare, is_small_edit
 
 OWN_DETAILS = {Aspect.EMAIL, Aspect.PHONE, Aspect.DOCUMENT, Aspect.BIRTH_DATE}
-AGREEMENT_IN = {Kind.EMAIL: Aspect.EMAIL, Kind.PHONE: Aspect.PHONE}
 # After an unmerge, some of a guest's ids are another's too. So many are tried.
 MOST_IDS_TRIED = 8
 
@@ -42,6 +41,7 @@ class Choice:
         self.circles = circles
         self.directory = circles.directory
         self.judge = Judge(self.directory, entry, roommates)
+        self.search = CircleSearch(circles, self.judge)
         self.booking = self.judge.booking
         self.entry = entry
         self.details = entry.details
@@ -100,7 +100,7 @@ class Choice:
             self.directory.spare_lookup(external_id, self.entry.booking_id)
             if self.take_id_of(guest, external_id):
                 # Anil books for Anil Kumar, whom his circle knows by that very name.
-                if not self.is_outdone(guest, contact=None):
+                if not self.search.is_outdone(guest, self.joined):
                     return
                 self.external_id, self.joined_by_id = "", []
 
@@ -165,7 +165,7 @@ class Choice:
                 return Objection(guest, Aspect.MANY_SHARE_IT)
             if circle.borrowers and not is_hers and self.judge.lives_elsewhere(guest):
                 return Objection(guest, Aspect.ADDRESS)
-            if self.is_outdone(guest, contact):
+            if self.search.is_outdone(guest, joined, contact):
                 return Objection(guest, Aspect.TOO_VAGUE)
         return None
 
@@ -173,51 +173,6 @@ class Choice:
         mailbox = contact.value.partition("@")[0] if contact.kind == Kind.EMAIL else ""
         words = self.details.name.given + self.details.name.surnames
         return any(len(word) > 2 and word in mailbox for word in words)
-
-    def is_outdone(self, guest: Guest, contact: Contact | None) -> bool:
-        """Whether someone in the guest's circle fits better, or as well and with this contact.
-
-        With Anna's email, "A. Keller" is not Anna if Arno has used that email too.
-        """
-        ours = guest.compare(self.entry)
-        is_born_alike = Aspect.BIRTH_DATE in ours.agreements
-        if ours.has_exact_name and (is_born_alike or not (contact or self.details.born)):
-            return False
-
-        for rival, theirs in self.fitting_among(self.circles.members(guest), guest).items():
-            if rival in self.joined or theirs.distance > ours.distance:
-                continue
-            if theirs.name_distance < ours.name_distance:
-                return True
-            has_used_it = contact and AGREEMENT_IN.get(contact.kind) in theirs.agreements
-            is_rival = theirs.distance < ours.distance or has_used_it
-            if is_rival and self.judge.are_known_apart(guest, rival):
-                return True
-        return False
-
-    def fitting_among(self, guests: Iterable[Guest], owner: Guest) -> dict[Guest, Verdict]:
-        """Those of a circle who may be this person."""
-        candidates = []
-        for guest in guests:
-            if not any(map(self.details.may_be, guest.descriptions)):
-                continue
-            # One entry rules out most, and that spares reading their records.
-            known = dict.fromkeys(guest.descriptions, Relation.CIRCLE)
-            first, surname = compare(self.details, known).name_distance
-            is_other_surname = surname == Likeness.DIFFERENT and not self.details.born
-            if first < Likeness.OTHER_INITIAL and not is_other_surname:
-                candidates.append(guest)
-        self.directory.read_records(candidates)
-
-        fitting = {}
-        for guest in candidates:
-            # Relatives of the owner have his surname, so a like one is that, mistyped.
-            surnames = {details.name.surnames for details in [self.details, *guest.descriptions]}
-            is_family = any(details.name.surnames in surnames for details in owner.descriptions)
-            verdict = guest.compare(self.entry, Relation.CONTACT if is_family else Relation.CIRCLE)
-            if verdict.is_same and not self.judge.lives_elsewhere(guest, owner):
-                fitting[guest] = verdict
-        return fitting
 
     def look_in_circles(self) -> bool:
         """Takes the id of the one who fits best. Returns whether there was anywhere to look."""
@@ -239,44 +194,10 @@ class Choice:
         if self.judge.own_guests:
             owners.update(dict.fromkeys(self.joined_by_contact))
 
-        own_contacts = {*self.contacts, *(one for guest in staying for one in guest.contacts)}
-        fitting: dict[Guest, Verdict] = {}
-        for owner, borrowed in owners.items():
-            guests = self.circles.members(owner)
-            if borrowed and not self.circles.of(owner).has_crowded_contact:
-                guests.append(owner)
-            # To join two guests for good, or under the tenant's rule, it takes the very name.
-            is_strict = staying or (borrowed and self.directory.rule_for(borrowed))
-            for guest, verdict in self.fitting_among(guests, owner).items():
-                if guest in self.joined or self.directory.is_spent([guest]):
-                    continue
-                if is_strict and not verdict.has_exact_name:
-                    continue
-                if verdict.is_proven or not have_other_contacts(own_contacts, guest.contacts):
-                    fitting[guest] = verdict
-        if not fitting:
-            return bool(owners)
-
-        # Duplicates of one person fit equally, and another duplicate would not help.
-        nearest = min(verdict.distance for verdict in fitting.values())
-        best = [guest for guest in fitting if fitting[guest].distance == nearest]
-        best.sort(key=lambda guest: -guest.record_count)
-        if any(self.judge.are_known_apart(best[0], guest) for guest in best[1:]):
-            return True
-
-        for guest in best:
-            # Whoever is on this booking was not this person there.
-            was_compared = self.entry.booking_id in guest.entries_by_booking
-            if was_compared or any(self.are_two(guest, other) for other in staying):
-                break
+        for guest in self.search.best_fits(owners, self.joined, staying):
             if self.take_id_of(guest):
                 break
-        return True
-
-    def are_two(self, guest: Guest, joined: Guest) -> bool:
-        if guest.compare(self.entry).is_proven:
-            return not guest.entries_by_booking.keys().isdisjoint(joined.entries_by_booking)
-        return self.judge.are_known_apart(guest, joined)
+        return bool(owners)
 
     def is_left_behind(self, guest: Guest) -> bool:
         """Whether the guest is only what a mistyped name has made of this one entry."""
@@ -306,9 +227,10 @@ class Choice:
 
         # In a group's room, details that the booker lacks may be those of whoever travels.
         details = self.details
-        has_details = details.email or details.phone or details.document or details.born
-        if has_details and self.booking.is_on_several_rooms(self.entry):
+        if details.email or details.phone or details.document or details.born:
             for guest in holders:
+                if not self.booking.may_lend_its_name(guest, self.entry):
+                    continue
                 is_confirmed = guest.compare(self.entry).agreements & OWN_DETAILS
                 if guest not in self.joined_by_contact and not is_confirmed:
                     return False

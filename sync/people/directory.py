@@ -71,7 +71,8 @@ class Directory:
 
         changed = {guest.current for _, guest, _ in earlier.added}
         for guest in changed:
-            guest.earlier_records += guest.new_records
+            guest.expected_records = guest.record_count
+            guest.stored_counts = {}
             guest.new_records = 0
             guest.has_profile = False
         for guest_id, guest in earlier.guests_by_id.items():
@@ -168,7 +169,7 @@ class Directory:
         if details.document or guest.record_count or self.has_negative_rules:
             return
         guest.has_profile = True
-        guest.earlier_records = 1
+        guest.stored_counts[guest_id] = 1
         guest.profiles.append(details)
         self.listed[as_identifier(external_id).as_listed] = guest
         for contact in details.contacts:
@@ -223,7 +224,7 @@ class Directory:
         for guest_id, records in answers.items():
             guest = by_id[guest_id]
             guest.unread_ids.remove(guest_id)
-            guest.earlier_records = max(guest.earlier_records, len(records))
+            guest.stored_counts[guest_id] = len(records)
             for record in records.values():
                 guest.add_record(record)
             self.has_met_other_source |= bool(guest.from_other_sources)

@@ -1,7 +1,7 @@
 """A guest as the engine has them, or will have them once the records on their way are stored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from connections.clients.engine_answers import Profile, StoredRecord
@@ -28,8 +28,10 @@ class Guest:
         """Guests in the engine whose records have not been read."""
         self.merged_into: Guest | None = None
 
-        # How many records the guest had before this batch, and gets in it.
-        self.earlier_records = 0
+        self.stored_counts: dict[str, int] = {}
+        """The records of each of its guests in the engine."""
+        self.expected_records = 0
+        """What it has once the batch before this one is stored."""
         self.new_records = 0
         self.record_ids: set[str] = set()
 
@@ -59,6 +61,10 @@ class Guest:
         return guest
 
     @property
+    def earlier_records(self) -> int:
+        return max(sum(self.stored_counts.values()), self.expected_records)
+
+    @property
     def record_count(self) -> int:
         return self.earlier_records + self.new_records
 
@@ -67,7 +73,7 @@ class Guest:
 
     def add_profile(self, profile: Profile) -> None:
         self.has_profile = True
-        self.earlier_records = max(self.earlier_records, profile.record_count)
+        self.stored_counts[profile.id] = profile.record_count
         details = Details.of_payload(profile.profile)
         if details not in self.profiles:
             self.profiles.append(details)
@@ -114,11 +120,8 @@ class Guest:
             self.homes.add(details.home)
 
     def absorb(self, other: "Guest") -> None:
-        if self.id and other.id:
-            self.earlier_records += other.earlier_records
-        else:
-            # A lookup may have found the very guest whom the last batch is still creating.
-            self.earlier_records = max(self.earlier_records, other.earlier_records)
+        self.stored_counts |= other.stored_counts
+        self.expected_records += other.expected_records
         self.new_records += other.new_records
 
         self.id = self.id or other.id
@@ -141,7 +144,7 @@ class Guest:
         for on_object in self.entries_by_object.values():
             yield from on_object.values()
 
-    def entries_of(self, key: Key) -> Iterable[Entry]:
+    def entries_of(self, key: Key) -> Collection[Entry]:
         return self.entries_by_object.get(key, {}).values()
 
     def entries_on(self, booking_id: str) -> Iterable[Entry]:

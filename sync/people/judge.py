@@ -190,7 +190,7 @@ class Judge:
         if self.entry.key.type != RESERVATION or guest.entries_of(self.entry.key):
             return False
         known = [own for own in guest.entries_on(self.entry.booking_id) if own.details.is_named]
-        if not any(self.booking.rooms_by_name[own.details.plain_name] for own in known):
+        if not any(self.booking.has_room_named(own.details) for own in known):
             return False
         return not any(is_same(self.entry, own, Relation.OTHER_ROOM) for own in known)
 
@@ -211,28 +211,6 @@ class Judge:
         if any(map(home.may_be, common)):
             return False
         return any(not any(map(theirs.may_be, common)) for theirs in guest.homes)
-
-    def are_known_apart(self, one: Guest, other: Guest) -> bool:
-        """Whether two guests who fit the entry are two people, and not merely a duplicate."""
-        self.directory.read_records([one, other])
-        # Two guests on one booking were compared there, and taken for two.
-        if not one.entries_by_booking.keys().isdisjoint(other.entries_by_booking):
-            return True
-        if one.homes and other.homes:
-            pairs = ((ours, theirs) for ours in one.homes for theirs in other.homes)
-            if not any(ours.may_be(theirs) for ours, theirs in pairs):
-                return True
-        if have_other_contacts(one.contacts, other.contacts):
-            return True
-        return bool(
-            one.find_conflict(other, self.entry) or self.directory.parted_from([one], [other])
-        )
-
-
-def have_other_contacts(ours: set[Identifier], theirs: set[Identifier]) -> bool:
-    """Whether each side has its own email, phone or document, and they have none in common."""
-    our_kinds = {contact.kind for contact in ours}
-    return ours.isdisjoint(theirs) and any(contact.kind in our_kinds for contact in theirs)
 
 
 def is_same(entry: Entry, other: Entry, relation: Relation) -> bool:

@@ -126,10 +126,17 @@ class Planner:
                 directory.bookings[booker.booking_id].add(seated, guests[0])
                 unread[booker.booking_id] = ()
 
+        # Reading every room of a large group again for each of them would cost the square.
+        for booking_id, keys in unread.items():
+            if len(keys) > CROWD + 1:
+                directory.bookings[booking_id].is_crowd = True
+                unread[booking_id] = [key for key in keys if key in entries or key.type == BOOKING]
+
         directory.read_rosters([key for keys in unread.values() for key in keys])
         for booking_id, keys in unread.items():
-            is_read = directory.unreadable_objects.isdisjoint(keys)
-            directory.bookings[booking_id].is_whole = is_read and history.is_complete
+            booking = directory.bookings[booking_id]
+            is_read = not booking.is_crowd and directory.unreadable_objects.isdisjoint(keys)
+            booking.is_whole = is_read and history.is_complete
 
         ids = []
         for version in versions:

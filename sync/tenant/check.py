@@ -198,6 +198,7 @@ def bind(state: TenantState, clients: Clients, may_adopt: bool) -> None:
         lacks_objects=False,
         may_adopt=may_adopt,
         most_records=0,
+        is_raise_refused=False,
         has_other_source=False,
         threshold_before_raise=None,
     )

@@ -14,7 +14,7 @@ from sync.models import TenantState
 from sync.people.contacts import contacts_of
 from sync.people.directory import Directory
 from sync.tenant.check import WIDE_SAMPLE, cause_to_stop, look_for, sample
-from sync.tenant.threshold import threshold_for, why_kept
+from sync.tenant.threshold import forecast, threshold_for, why_kept
 
 OK = "ok"
 WARNING = "warning"
@@ -182,18 +182,14 @@ def threshold(clients: Clients) -> Iterator[Check]:
             contacts += [one.identifier for one in contacts_of(person) if one.identifies]
     directory.look_up(contacts)
 
-    if kept := why_kept(clients.connection, directory.has_met_other_source):
-        detail = (
-            f"a guest with over {value} records splits. The connector leaves the tenant's "
-            f"reviewThreshold alone, since {kept}. `preview` tells how many would split"
-        )
-        yield Check(WARNING if value < threshold_for(1) else OK, "threshold", detail)
-    else:
-        detail = (
-            f"the tenant's reviewThreshold is {value}. The connector raises it as regular guests "
-            "need, unless it meets a record of another source system there"
-        )
-        yield Check(OK, "threshold", detail)
+    has_met_one = directory.has_met_other_source
+    is_low = why_kept(clients.connection) and value < threshold_for(1)
+    is_at_risk = has_met_one and not why_kept(clients.connection)
+    detail = (
+        f"a guest with over {value:,} records, the tenant's reviewThreshold, would split. "
+        f"{forecast(clients.connection, value, has_met_one)}"
+    )
+    yield Check(WARNING if is_low or is_at_risk else OK, "threshold", detail)
 
 
 def objects_from_elsewhere(clients: Clients) -> Check:

@@ -11,7 +11,7 @@ from sync.fetch import Fetched
 from sync.mapping.records import Kind
 from sync.mapping.versions import Key
 from sync.people.contacts import Identifier
-from sync.people.directory import Directory
+from sync.people.directory import HIGHEST_THRESHOLD, Directory
 from sync.people.entries import Entry
 from sync.people.guests import Guest
 from sync.people.plan import PlannedRecord, Reason
@@ -80,7 +80,8 @@ class Preview:
     def add_record(self, record: PlannedRecord, contacts: list[Identifier]) -> None:
         self.records.append(record)
         for withholding in record.withheld:
-            if not withholding.is_sent:
+            # A masked alias is sent, and has a line of its own in the report.
+            if not (withholding.is_sent and withholding.reason == Reason.RELAY):
                 self.withheld[withholding.kind, withholding.reason].add(record.entry.key)
 
         for identifier in record.identifiers:
@@ -115,10 +116,6 @@ class Preview:
     @property
     def advised_threshold(self) -> int:
         return max(self.matching.review_threshold, threshold_for(self.most_records))
-
-    @property
-    def why_threshold_is_kept(self) -> str:
-        return why_kept(self.clients.connection, self.has_met_other_source)
 
     @cached_property
     def likely_duplicates(self) -> dict[Cause, Examples]:
@@ -156,8 +153,9 @@ class Preview:
             costliest.append(entry | duplicates[cause].as_report())
 
         threshold = self.matching.review_threshold
+        connection = self.clients.connection
         return {
-            "id": self.clients.connection.name,
+            "id": connection.name,
             "reservations": self.counts["reservation"],
             "bookings": self.counts["booking"],
             "records": len(self.records),
@@ -171,7 +169,8 @@ class Preview:
             "contactsInTenant": len(self.in_tenant),
             "autoMergeThreshold": self.matching.auto_merge_threshold,
             "reviewThreshold": threshold,
-            "raisesThreshold": not self.why_threshold_is_kept,
+            "raisesThreshold": threshold < HIGHEST_THRESHOLD and not why_kept(connection),
+            "hasOtherSource": self.has_met_other_source,
             "guestsPastThreshold": sum(count > threshold for count in self.record_counts),
             "mostRecordsOnOneIdentifier": self.most_records,
             "advisedThreshold": self.advised_threshold,

@@ -10,14 +10,14 @@ from math import ceil
 
 from connections import activity
 from connections.access import Clients
-from connections.clients.errors import Paused, RemoteError, Unavailable
+from connections.clients.errors import Paused, RemoteError, Unavailable, WrongTenant
 from connections.config import configs
 from connections.models import Connection
 from connections.pause import BY_CONNECTOR
 from sync.models import TenantState
 from sync.people.directory import HIGHEST_THRESHOLD, Directory
 from sync.people.guests import Guest
-from sync.tenant.check import check_tenant
+from sync.tenant.check import SAMPLE, cause_to_stop, look_for, sample
 
 KEPT = "the connections file has keepReviewThreshold"
 OTHER_SOURCE = "the tenant has records of another source system, which the setting governs too"
@@ -28,23 +28,39 @@ def threshold_for(records: int) -> int:
     return min(max(ceil(2 * records / 100), 1) * 100, HIGHEST_THRESHOLD)
 
 
-def why_kept(connection: Connection, has_met_other_source: bool = False) -> str:
+def why_kept(connection: Connection) -> str:
     """Why the connector leaves the threshold alone. Empty if it may raise it."""
     # Connections with one key have one tenant, so what one of them says or has met holds for all.
     names = [connection.name, *connection.others_with_its_key]
     if any(configs()[name].keep_review_threshold for name in names):
         return KEPT
     aware = TenantState.objects.filter(connection__in=names, has_other_source=True)
-    return OTHER_SOURCE if has_met_other_source or aware.exists() else ""
+    return OTHER_SOURCE if aware.exists() else ""
 
 
-def raise_when_asked(clients: Clients, by: str) -> int:
+def forecast(connection: Connection, threshold: int, has_met_other_source: bool) -> str:
+    """For a command that only looks, and so cannot tell a sync what it has met."""
+    if threshold >= HIGHEST_THRESHOLD:
+        return "The connector raises it no further, so past it a person goes on as a second guest"
+    if kept := why_kept(connection):
+        return f"The connector leaves it alone, since {kept}"
+    if has_met_other_source:
+        return (
+            "The tenant has records of another source system, which the setting governs too. A "
+            "sync may raise it before it meets one of them. To prevent that, put "
+            "keepReviewThreshold: true in the connections file"
+        )
+    return "The connector raises it as regular guests need, until it meets another source system"
+
+
+def raise_when_asked(clients: Clients, records: int, by: str) -> int:
     """For an operator who knows the tenant, and so may raise it where the connector does not."""
-    check_tenant(clients)
-    tenant = clients.connection.tenant
-    in_force = raise_to(clients, threshold_for(tenant.most_records), by)
-    tenant.note_threshold(in_force)
-    return in_force
+    # The entry may be a draft, so this checks the tenant without noting the result.
+    if slots := sample(clients.connection, SAMPLE):
+        state = TenantState.objects.get(connection=clients.connection)
+        if cause := cause_to_stop(clients, state, look_for(clients, slots)):
+            raise WrongTenant(f"The threshold was not raised: {cause}")
+    return raise_to(clients, threshold_for(records), by)
 
 
 def make_room(clients: Clients, directory: Directory, guests: Collection[Guest]) -> None:
@@ -81,23 +97,25 @@ def make_room(clients: Clients, directory: Directory, guests: Collection[Guest])
     except RemoteError as error:
         # One split regular is better than a hotel that stands still. Health tells of it.
         connection.report("the review threshold could not be raised", error)
+        connection.tenant.store(is_raise_refused=True)
 
 
 def raise_to(clients: Clients, wanted: int, by: str) -> int:
     """Gives the threshold that is then in force, which is never lower than before."""
     connection = clients.connection
     matching = clients.engine.matching()
-    before = matching.review_threshold
-    if wanted <= before:
-        return before
-
-    after = clients.engine.set_review_threshold(matching, wanted).review_threshold
-    what = f"raised the tenant's reviewThreshold from {before} to {after}"
-    activity.record(connection.name, by, what)
+    before = after = matching.review_threshold
     state = TenantState.objects.filter(connection=connection.name)
-    state.update(review_threshold=after, most_records=0)
-    if by == BY_CONNECTOR:
-        state.filter(threshold_before_raise=None).update(threshold_before_raise=before)
+    if wanted > before:
+        after = clients.engine.set_review_threshold(matching, wanted).review_threshold
+        what = f"raised the tenant's reviewThreshold from {before:,} to {after:,}"
+        activity.record(connection.name, by, what)
+        if by == BY_CONNECTOR:
+            state.filter(threshold_before_raise=None).update(threshold_before_raise=before)
+
+    # `preview` may be given a connection that has no rows yet.
+    if stored := state.first():
+        stored.note_threshold(after)
     return after
 
 

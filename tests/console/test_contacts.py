@@ -16,7 +16,15 @@ from tests.console.conftest import (
     rows,
 )
 from tests.harness import leaks
-from tests.people.entries import add_rule, change, guests_named, living_at, person, strangers
+from tests.people.entries import (
+    add_rule,
+    change,
+    change_booker,
+    guests_named,
+    living_at,
+    person,
+    strangers,
+)
 
 NAMES = ["Anna Keller", "Bruno Rossi", "Chloe Martin", "Dario Frei", "Elif Demir", "Farid Haddad"]
 EMAIL = "post@keller.example"
@@ -132,6 +140,30 @@ def test_one_birth_date_on_both_stays_joins_what_a_shared_contact_could_not(
     change(world, stay, moved | BORN)
 
     assert len(guests_named(world, "Ida")) == 1
+
+
+def test_a_title_can_be_mended_where_no_detail_is_missing(world, viewer):
+    add_stay(world, primaryGuest=UNDATED | {"title": "Ms"})
+    typed = UNDATED | BORN | {"title": "Mr", "phone": PHONE}
+    stay = add_stay(world, primaryGuest=typed, booker=typed)
+    assert "on the booking too" in withheld_rows(viewer, stay)[0][4]
+    assert "in other capitals" in withheld_rows(viewer, stay)[0][4]
+
+    mended = typed | {"title": "Ms", "lastName": "KELLER"}
+    change(world, stay, mended)
+    change_booker(world, stay, mended)
+
+    assert len(guests_named(world, "Anna")) == 1
+
+
+def test_where_only_an_earlier_version_has_the_contact_the_advice_ends(world, viewer):
+    stay = add_stay(world, primaryGuest=UNDATED | {"firstName": "Petra"})
+
+    change(world, stay, UNDATED)
+    later = add_stay(world, primaryGuest=UNDATED)
+
+    assert "the desk can do nothing" in withheld_rows(viewer, later)[0][4]
+    assert len(guests_named(world, "Anna")) == 1
 
 
 def test_removing_a_second_entry_leaves_the_one_guest(world, viewer):

@@ -15,6 +15,7 @@ from tests.people.entries import (
     guest_of,
     guests_named,
     person,
+    strangers,
 )
 
 pytestmark = pytest.mark.usefixtures("synced")
@@ -134,6 +135,25 @@ def test_travellers_details_under_the_bookers_name_do_not_join_the_booker(world,
         change(world, room, alone("Anna|Keller", **own))
 
     assert len({guest_of(world, first), guest_of(world, second), booker_of(world, first)}) == 3
+
+
+def test_in_a_large_group_a_room_is_read_alone_and_still_tells_its_people_apart(world):
+    booker = person("Anna|Keller")
+    first = world.account.add_reservation(primaryGuest=booker, booker=booker)
+    group = {"booking_id": first.partition("-")[0]}
+    names = ["Anna|Keller", "Ben|Roth", *strangers(50)]
+    lent, bens, *_ = (world.account.add_reservation(primaryGuest=alone(n), **group) for n in names)
+    world.full_sync()
+    ben = guest_of(world, bens)
+    world.engine.requests.clear()
+
+    change(world, lent, alone("Anna|Keller", email="traveller@example.org"))
+    change(world, bens, alone("Ben|Roth", email="ben@example.org"))
+    namesake = arrive(world, alone("Ben|Roth", email="other@example.org"), **group)
+
+    assert world.engine.count("GET", "/source-objects/") < 20
+    assert guest_of(world, lent) != booker_of(world, first)
+    assert guest_of(world, bens) == ben != guest_of(world, namesake)
 
 
 def test_a_guest_from_a_crm_keeps_his_email_and_gets_his_own_stays(world):

@@ -5,7 +5,7 @@ from io import StringIO
 
 import pytest
 from django.contrib.admin.models import LogEntry
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from connections.access import Clients
 from connections.clients.retry import RetryPolicy
@@ -189,8 +189,39 @@ def test_preflight_and_preview_say_what_will_happen(world):
 
     crm.add_customer(world.tenant, customer)
     raises, *texts = foretold()
+    assert raises
+    assert all("To prevent that, put keepReviewThreshold" in text for text in texts)
+
+    world.full_sync()
+    raises, *texts = foretold()
     assert not raises
     assert all("alone, since the tenant has records of another source" in text for text in texts)
+
+
+def test_preview_raises_no_threshold_but_that_of_the_connections_own_tenant(world, regular):
+    stays(world, regular, 1)
+    other = world.engine.add_tenant()
+    world.change("lakeview", engineApiKey=other.key)
+
+    with pytest.raises(CommandError):
+        command("preview", "--set-threshold")
+
+    assert other.graph.review_threshold == 10
+
+
+def test_once_it_is_no_longer_kept_health_is_silent_and_the_next_stay_raises_it(world):
+    world.change("lakeview", keepReviewThreshold=True)
+    regular = world.account.person()
+    for _ in range(14):
+        world.account.add_reservation(primaryGuest=regular, booker=regular)
+    world.full_sync()
+    assert "28 records" in health_of(world)[1]
+
+    world.change("lakeview", keepReviewThreshold=False)
+    assert health_of(world) == OK
+    stays(world, regular, 1)
+
+    assert len(guest_ids_of(world, regular)) == 1
 
 
 def test_a_room_that_the_threshold_split_off_is_not_taken_for_unmerged(world, regular):

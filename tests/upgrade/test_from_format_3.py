@@ -28,8 +28,6 @@ def test_the_database_is_kept_whole_and_nothing_is_sent_again(site, old):
     # The entry has one more field, and each start of `serve` wakes the connection.
     renewed = {"connections_connection": ["entry_hash", "woken_at"]}
     renewed["connections_subscription"] = ["due_at"]
-    # It is counted afresh with the next record.
-    renewed["sync_tenantstate"] = ["most_records"]
     for tables in (before, after):
         for table, columns in renewed.items():
             for column in columns:

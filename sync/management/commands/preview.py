@@ -16,13 +16,14 @@ from sync.management.progress import progress
 from sync.models import WithheldContact
 from sync.tenant import verify
 from sync.tenant.preview import Cause, Preview
-from sync.tenant.threshold import raise_to
+from sync.tenant.threshold import forecast, raise_when_asked
 
 REASONS = {
     "SHARED": "withheld because someone else has them",
     "PLACEHOLDER": "withheld because the name is a placeholder such as TBA",
     "FILLER": "withheld because they are fillers such as noemail@ or 000000",
     "RELAY": "withheld because they are an online agency's aliases",
+    "INVALID": "withheld because they cannot be read",
     "IGNORED": "withheld because the tenant ignores them",
 }
 CAUSES = {
@@ -74,7 +75,7 @@ class Command(ConnectionsCommand):
                 show(done, total, done / (time.monotonic() - began))
         report = preview.report() | {"thresholdSet": None}
         if options["set_threshold"]:
-            report["thresholdSet"] = raise_to(clients, preview.advised_threshold, BY_COMMAND)
+            report["thresholdSet"] = raise_when_asked(clients, preview.most_records, BY_COMMAND)
         self.reports.append(report)
         if not options["json"]:
             self.stdout.write("\n".join(lines(preview, report)))
@@ -103,7 +104,7 @@ def lines(preview: Preview, report: dict[str, Any]) -> Iterator[str]:
         yield counted(entry, what)
     yield from duplicate_lines(preview)
     yield from tenant_lines(report)
-    yield from threshold_lines(report, preview.why_threshold_is_kept)
+    yield from threshold_lines(preview.clients.connection, report)
 
 
 def counted(entry: dict[str, Any], what: str) -> str:
@@ -152,26 +153,24 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def threshold_lines(report: dict[str, Any], why_kept: str) -> Iterator[str]:
+def threshold_lines(connection: Connection, report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
-    regulars = report["guestsPastThreshold"]
+    regulars, most = report["guestsPastThreshold"], report["mostRecordsOnOneIdentifier"]
     passing = f"{regulars:,} regular guest{pluralize(regulars)} would pass that"
     if not regulars:
         passing = "No guest passes that yet"
     yield (
-        f"The engine stops matching on an email or phone after {threshold} records (its "
-        f"reviewThreshold). {passing}; the most frequent has "
-        f"{report['mostRecordsOnOneIdentifier']:,} records."
+        f"The engine stops matching on an email or phone after {threshold:,} records (its "
+        f"reviewThreshold). {passing}; the most frequent has {most:,} record{pluralize(most)}."
     )
     if report["thresholdSet"] not in (None, threshold):
-        yield f"The tenant's reviewThreshold is now {report['thresholdSet']}."
-    elif not why_kept:
-        yield "The connector raises it by itself before a guest passes it."
-    elif advised > threshold:
+        yield f"The tenant's reviewThreshold is now {report['thresholdSet']:,}."
+        return
+
+    yield f"{forecast(connection, threshold, report['hasOtherSource'])}."
+    if advised > threshold and not report["raisesThreshold"]:
         yield (
-            f"The connector leaves it alone, since {why_kept}. Past it, each further stay becomes "
-            f"a new guest that someone has to review. To raise it to {advised}, run "
-            f"`preview {report['id']} --set-threshold`."
+            "Past it, each further stay becomes one more guest than is counted above, which "
+            f"someone has to review. To raise it to {advised:,}, run "
+            f"`preview {connection} --set-threshold`."
         )
-    else:
-        yield "The threshold is high enough."
