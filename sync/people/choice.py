@@ -4,17 +4,18 @@ The rule: a record carries an identifier only if whoever has it in the engine is
 The person is looked for on their booking, then by their contacts, and then in circles.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sync.mapping.records import Carried, Kind
+from sync.mapping.records import Carried
 from sync.mapping.versions import Person
 from sync.people import external_ids
 from sync.people.circle_search import CircleSearch
 from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
 from sync.people.details import has_filler_birth_date
+from sync.people.directory import Tie
 from sync.people.entries import Entry
 from sync.people.evidence import Relation
 from sync.people.guests import CROWD, Guest
@@ -31,23 +32,24 @@ class Choice:
     def __init__(
         self,
         circles: Circles,
+        names_by_contact: Mapping[Identifier, Collection[str]],
         entry: Entry,
-        roommates: Sequence[Entry],
-        hosts: Sequence[Guest],
-        booker: Sequence[Guest],
-        crowded_contacts: Container[Identifier],
+        roommates: Sequence[Entry] = (),
+        booker: Sequence[Guest] = (),
+        primary: PlannedRecord | None = None,
     ) -> None:
-        """`hosts` are the booker and the room's primary guest, as far as they are known."""
+        """`names_by_contact` are those of the whole batch, and `primary` is a companion's."""
         self.circles = circles
         self.directory = circles.directory
         self.judge = Judge(self.directory, entry, roommates)
         self.search = CircleSearch(circles, self.judge)
         self.booking = self.judge.booking
+        self.names_by_contact = names_by_contact
         self.entry = entry
         self.details = entry.details
-        self.hosts = [guest.current for guest in hosts]
+        self.primary = primary
         self.booker = [guest.current for guest in booker]
-        self.crowded_contacts = crowded_contacts
+        self.hosts = [*self.booker, primary.guest.current] if primary else self.booker
 
         self.external_id = ""
         self.joined_by_id: list[Guest] = []
@@ -60,6 +62,10 @@ class Choice:
     @property
     def joined(self) -> list[Guest]:
         return list(dict.fromkeys([*self.joined_by_id, *self.joined_by_contact]))
+
+    @property
+    def has_own_details(self) -> bool:
+        return bool(self.entry.own_contacts or self.details.born)
 
     def choose_and_register(self, person: Person) -> PlannedRecord:
         """Also adds the record to the directory, so that later choices see it."""
@@ -140,7 +146,9 @@ class Choice:
         difference: Aspect | None = None,
         is_sent: bool = False,
     ) -> None:
-        self.withheld.append(Withholding(contact.kind, reason, holder, difference, is_sent))
+        self.withheld.append(
+            Withholding(contact.kind, reason, holder, difference, is_sent, contact.identifier)
+        )
         self.entry.withheld.add(contact.identifier)
 
     def objection_to_contact(self, contact: Contact, holders: list[Guest]) -> Objection | None:
@@ -159,24 +167,24 @@ class Choice:
 
             # A document counts only once it has been taken: the desk may use one for everybody.
             circle = self.circles.of(guest)
-            is_hers = Aspect.BIRTH_DATE in verdict.agreements or self.is_named_in(contact)
-            is_crowded = circle.has_crowded_contact or contact.identifier in self.crowded_contacts
-            if is_crowded and not is_hers:
+            is_hers = Aspect.BIRTH_DATE in verdict.agreements or self.details.is_named_in(contact)
+            # A page may show who else uses the contact before any circle does.
+            names = self.names_by_contact.get(contact.identifier, ())
+            if not is_hers and (len(names) > CROWD + 1 or circle.has_crowded_contact(self.entry)):
                 return Objection(guest, Aspect.MANY_SHARE_IT)
-            if circle.borrowers and not is_hers and self.judge.lives_elsewhere(guest):
+            own_words = set(self.details.plain_name.split())
+            has_other_users = circle.users or any(own_words.isdisjoint(n.split()) for n in names)
+            if not is_hers and has_other_users and self.judge.lives_elsewhere(guest):
                 return Objection(guest, Aspect.ADDRESS)
             if self.search.is_outdone(guest, joined, contact):
                 return Objection(guest, Aspect.TOO_VAGUE)
         return None
 
-    def is_named_in(self, contact: Contact) -> bool:
-        mailbox = contact.value.partition("@")[0] if contact.kind == Kind.EMAIL else ""
-        words = self.details.name.given + self.details.name.surnames
-        return any(len(word) > 2 and word in mailbox for word in words)
-
     def look_in_circles(self) -> bool:
         """Takes the id of the one who fits best. Returns whether there was anywhere to look."""
-        if not self.details.name.given or self.booking.is_on_several_rooms(self.entry):
+        if not self.details.name.given:
+            return False
+        if self.has_own_details and self.booking.is_on_several_rooms(self.entry):
             return False
         # The record has one id. It is free if a contact joins the booking's guest as well.
         staying = [guest for guest in self.joined if not self.is_left_behind(guest)]
@@ -185,8 +193,12 @@ class Choice:
 
         owners: dict[Guest, Identifier | None] = {}
         for contact, holders in self.borrowed.items():
-            if contact not in self.crowded_contacts and len(holders) <= CROWD:
+            if max(len(holders), len(self.names_by_contact.get(contact, ())) - 1) <= CROWD:
                 owners.update(dict.fromkeys(holders, contact))
+        # A wife's room is under her husband's email: he and his family may be her companions.
+        for one in self.primary.withheld if self.primary else []:
+            if one.holder and one.holder.current.has_surname_of(self.details):
+                owners.setdefault(one.holder.current, one.identifier)
         for host in self.hosts:
             if host not in self.joined:
                 owners.setdefault(host, None)
@@ -194,7 +206,9 @@ class Choice:
         if self.judge.own_guests:
             owners.update(dict.fromkeys(self.joined_by_contact))
 
-        for guest in self.search.best_fits(owners, self.joined, staying):
+        # Where a steward has parted two people on this contact, a name says too little.
+        needs_proof = any(one.difference == Aspect.UNMERGED for one in self.withheld)
+        for guest in self.search.best_fits(owners, self.joined, staying, needs_proof):
             if self.take_id_of(guest):
                 break
         return bool(owners)
@@ -226,8 +240,7 @@ class Choice:
             return False
 
         # In a group's room, details that the booker lacks may be those of whoever travels.
-        details = self.details
-        if details.email or details.phone or details.document or details.born:
+        if self.has_own_details:
             for guest in holders:
                 if not self.booking.may_lend_its_name(guest, self.entry):
                     continue
@@ -259,10 +272,12 @@ class Choice:
             self.circles.by_owner[guest] = united
         if self.details.is_named:
             for host in self.hosts:
-                self.circles.link(host, guest)
-            for one in self.withheld:
-                if one.holder:
-                    self.circles.link(one.holder, guest, one.holder not in self.booker)
+                self.circles.link(host, guest, Tie.COMPANION)
+            for holder in filter(None, (one.holder for one in self.withheld)):
+                is_booker = holder.current in (one.current for one in self.booker)
+                self.circles.link(
+                    holder, guest, Tie.BOOKED_WITH_CONTACT if is_booker else Tie.BORROWER
+                )
 
         carried = Carried(
             withheld=frozenset(one.kind for one in self.withheld if not one.is_sent),

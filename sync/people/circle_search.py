@@ -1,11 +1,13 @@
 """Finds who fits an entry best in some guests' circles."""
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import combinations
 
 from sync.mapping.records import Kind
 from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
 from sync.people.evidence import Relation
+from sync.people.external_ids import as_identifier
 from sync.people.guests import Guest
 from sync.people.judge import Judge
 from sync.people.same import Aspect, Verdict, compare
@@ -27,6 +29,7 @@ class CircleSearch:
         owners: Mapping[Guest, Identifier | None],
         joined: Collection[Guest],
         staying: Collection[Guest],
+        needs_proof: bool,
     ) -> list[Guest]:
         """The one who fits best, or several duplicates of that person, the largest first.
 
@@ -34,19 +37,22 @@ class CircleSearch:
         some guests already, and `staying` are those whom it would merge with the one who is found.
         """
         own_contacts = self.entry.own_contacts.union(*(guest.contacts for guest in staying))
+        # To join two guests for good, or under the tenant's rule, it takes the very name.
+        rules = [self.directory.rule_for(contact) for contact in owners.values() if contact]
+        is_strict = staying or "PERFECT_MATCH" in rules
+
         fitting: dict[Guest, Verdict] = {}
         for owner, borrowed in owners.items():
             guests = self.circles.members(owner)
-            if borrowed and not self.circles.of(owner).has_crowded_contact:
+            if borrowed and not self.circles.of(owner).has_crowded_contact(self.entry):
                 guests.append(owner)
-            # To join two guests for good, or under the tenant's rule, it takes the very name.
-            is_strict = staying or (borrowed and self.directory.rule_for(borrowed))
             for guest, verdict in self.fitting_among(guests, owner).items():
                 if guest in joined or self.directory.is_spent([guest]):
                     continue
                 if is_strict and not verdict.has_exact_name:
                     continue
-                if verdict.is_proven or not have_other_contacts(own_contacts, guest.contacts):
+                is_doubtful = needs_proof or have_other_contacts(own_contacts, guest.contacts)
+                if verdict.is_proven or not is_doubtful:
                     fitting[guest] = verdict
         if not fitting:
             return []
@@ -56,7 +62,7 @@ class CircleSearch:
         nearest = min(verdict.distance for verdict in fitting.values())
         best = [guest for guest in fitting if fitting[guest].distance == nearest]
         best.sort(key=lambda guest: -guest.record_count)
-        if any(self.are_known_apart(best[0], guest) for guest in best[1:]):
+        if any(self.are_known_apart(one, other) for one, other in combinations(best, 2)):
             return []
 
         for guest in best:
@@ -66,6 +72,11 @@ class CircleSearch:
             is_proven = fitting[guest].is_proven
             if any(self.are_known_apart(guest, other, is_proven) for other in staying):
                 return []
+            # A steward who has parted a namesake from this guest has left them an id in common.
+            for external_id in list(guest.external_ids)[:1]:
+                holders = self.directory.holders(as_identifier(external_id))
+                if not is_proven and self.directory.parted_from([guest], holders):
+                    return []
         return best
 
     def is_outdone(
@@ -108,8 +119,7 @@ class CircleSearch:
         fitting = {}
         for guest in candidates:
             # Relatives of the owner have his surname, so a like one is that, mistyped.
-            surnames = {details.name.surnames for details in [self.details, *guest.descriptions]}
-            is_family = any(details.name.surnames in surnames for details in owner.descriptions)
+            is_family = any(map(owner.has_surname_of, [self.details, *guest.descriptions]))
             verdict = guest.compare(self.entry, Relation.CONTACT if is_family else Relation.CIRCLE)
             if verdict.is_same and not self.judge.lives_elsewhere(guest, owner):
                 fitting[guest] = verdict

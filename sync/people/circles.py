@@ -6,8 +6,9 @@ Most people who come back have no contact of their own, so they are looked for i
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from sync.mapping.versions import Key
-from sync.people.directory import Directory, Link
+from sync.mapping.versions import BOOKING, Key
+from sync.people.directory import Directory, Link, Tie
+from sync.people.entries import Entry
 from sync.people.guests import CROWD, Guest
 
 
@@ -17,8 +18,7 @@ class Member(NamedTuple):
     guest_id: str
     key: Key
     source_record_id: str
-    is_borrower: bool
-    """They had the owner's contact, on a booking that the owner did not make."""
+    tie: Tie
 
 
 ReadMembers = Callable[[Collection[str]], dict[str, list[Member]]]
@@ -29,23 +29,27 @@ class Circle:
     def __init__(self) -> None:
         self.members: dict[Guest, Member | None] = {}
         """None for someone whose record is only planned so far."""
+        self.users: set[Guest] = set()
+        """Those who have had the owner's contact."""
         self.borrowers: set[Guest] = set()
+        """Those of them whom someone else booked."""
 
-    def add(self, guest: Guest, stored: Member | None, is_borrower: bool) -> None:
+    def add(self, guest: Guest, stored: Member | None, tie: Tie) -> None:
         # A crowd's members are never compared, so there is no use in counting past the limit.
         if not self.is_crowd:
             self.members.setdefault(guest, stored)
-        if is_borrower and not self.has_crowded_contact:
+        if tie >= Tie.BOOKED_WITH_CONTACT and len(self.users) <= CROWD:
+            self.users.add(guest)
+        if tie == Tie.BORROWER and len(self.borrowers) <= CROWD:
             self.borrowers.add(guest)
 
     @property
     def is_crowd(self) -> bool:
         return len(self.members) > CROWD
 
-    @property
-    def has_crowded_contact(self) -> bool:
-        """An assistant's email stays hers, however many she books with it."""
-        return len(self.borrowers) > CROWD
+    def has_crowded_contact(self, entry: Entry) -> bool:
+        """As a booker, an assistant keeps her email however many she books with it."""
+        return len(self.borrowers if entry.key.type == BOOKING else self.users) > CROWD
 
 
 class Circles:
@@ -69,22 +73,23 @@ class Circles:
 
         circle = self.by_owner[owner] = Circle()
         for member in self.stored.get(owner.id, []):
-            circle.add(self.directory.guest_with_id(member.guest_id), member, member.is_borrower)
+            circle.add(self.directory.guest_with_id(member.guest_id), member, member.tie)
         for link in self.directory.earlier_links.get(owner, []):
-            circle.add(link.member.current, None, link.is_borrower)
+            circle.add(link.member.current, None, link.tie)
         return circle
 
-    def link(self, owner: Guest, member: Guest, is_borrower: bool = False) -> None:
+    def link(self, owner: Guest, member: Guest, tie: Tie) -> None:
         if owner.current is not member:
-            self.of(owner).add(member, None, is_borrower)
-            self.directory.links.append(Link(owner, member, is_borrower))
+            self.of(owner).add(member, None, tie)
+            self.directory.links.append(Link(owner, member, tie))
 
     def unite(self, owners: Iterable[Guest]) -> Circle:
         """One circle for guests who are about to become one."""
         united = Circle()
         for circle in map(self.of, owners):
             for guest, stored in circle.members.items():
-                united.add(guest, stored, is_borrower=False)
+                united.add(guest, stored, Tie.COMPANION)
+            united.users |= circle.users
             united.borrowers |= circle.borrowers
         return united
 

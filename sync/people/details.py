@@ -93,6 +93,18 @@ class Details:
             clues.update(map(respell, words))
         return frozenset(clues - {""})
 
+    def is_named_in(self, contact: Contact) -> bool:
+        """As John King is in jking@ and john.k@, but not in booking@."""
+        if contact.kind != Kind.EMAIL:
+            return False
+        first, last = "".join(self.name.given[:1]), "".join(self.name.surnames)
+        forms = {first, last, *self.name.surnames}
+        forms |= {first + last, last + first, first[:1] + last, last + first[:1]}
+        mailbox = names.latin_words(contact.value.partition("@")[0])
+        return not {respell(form) for form in forms if len(form) > 2}.isdisjoint(
+            map(respell, mailbox)
+        )
+
     def may_be(self, other: "Details") -> bool:
         """Spares most comparisons on a booking of hundreds."""
         return not self.clues.isdisjoint(other.clues)

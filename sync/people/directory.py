@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -31,12 +32,22 @@ class Unanswered(Exception):
         super().__init__(str(error))
 
 
+class Tie(IntEnum):
+    """How someone came into a guest's circle."""
+
+    COMPANION = 0
+    """In that guest's room, or on that guest's booking."""
+    BOOKED_WITH_CONTACT = 1
+    BORROWER = 2
+    """With that guest's contact, on someone else's booking."""
+
+
 class Link(NamedTuple):
     """A planned record puts its guest into someone's circle."""
 
     owner: Guest
     member: Guest
-    is_borrower: bool
+    tie: Tie
 
 
 class Directory:

@@ -45,6 +45,8 @@ L = Likeness
 EQUAL = [L.EQUAL]
 WHOLE = [L.EQUAL, L.ADDED]
 VARIANT = [L.HARMLESS_SLIP, L.NICKNAME, L.INITIAL]
+TWINLIKE = [L.RISKY_SLIP, L.CUT_SHORT]
+FAR = [L.COMPOUND, L.LOOSE, L.RELATED]
 SIMILAR = [L.EQUAL, L.ADDED, L.INITIAL, L.HARMLESS_SLIP, L.SLIP, L.LOOSE]
 
 # The first row that has both likenesses decides. What no row has is never one person.
@@ -59,14 +61,11 @@ TABLE = [
     (WHOLE,                 [L.DIFFERENT],        PROOF,            PROOF,     PROOF,  PROOF),
     (VARIANT,               WHOLE,                NAME,             NAME,      NAME,   NAME),
     (VARIANT,               SIMILAR,              PROOF,            PROOF,     PROOF,  PROOF),
-    ([L.COMPOUND],          WHOLE,                CONTACT_OR_BIRTH, BIRTH,     BIRTH,  BIRTH),
-    ([L.SLIP],              EQUAL,                CONTACT_OR_BIRTH, BIRTH,     BIRTH,  BIRTH),
-    ([L.COMPOUND, L.SLIP],  SIMILAR,              BIRTH,            BIRTH,     BIRTH,  BIRTH),
-    ([L.RISKY_SLIP],        EQUAL,                CONTACT_OR_PAPER, PAPER,     PAPER,  PAPER),
-    ([L.CUT_SHORT],         EQUAL,                CONTACT_OR_PAPER, PAPER,     PAPER,  PAPER),
-    ([L.RISKY_SLIP],        SIMILAR,              PAPER,            PAPER,     PAPER,  PAPER),
-    ([L.CUT_SHORT],         SIMILAR,              PAPER,            PAPER,     PAPER,  PAPER),
-    ([L.LOOSE, L.RELATED],  SIMILAR,              PAPER,            PAPER,     PAPER,  PAPER),
+    ([L.COMPOUND],          WHOLE,                CONTACT_OR_PAPER, PAPER,     PAPER,  PAPER),
+    ([L.SLIP],              EQUAL,                CONTACT_OR_BIRTH, NEVER,     BIRTH,  BIRTH),
+    ([L.SLIP],              SIMILAR,              BIRTH,            NEVER,     BIRTH,  BIRTH),
+    (TWINLIKE,              EQUAL,                CONTACT_OR_PAPER, PAPER,     PAPER,  PAPER),
+    (TWINLIKE + FAR,        SIMILAR,              PAPER,            PAPER,     PAPER,  PAPER),
     ([L.BOTH_MISSING],      EQUAL,                NAME,             NAME,      NEVER,  NAME),
     ([L.MISSING],           EQUAL,                CONTACT_OR_BIRTH, BIRTH,     NEVER,  BIRTH),
     ([L.BOTH_MISSING],      [L.ADDED],            BIRTH,            BIRTH,     NEVER,  BIRTH),

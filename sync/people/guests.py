@@ -12,9 +12,7 @@ from sync.people.entries import Entry, entry_of_record
 from sync.people.evidence import Relation
 from sync.people.external_ids import from_identifier
 from sync.people.homes import Home
-from sync.people.name_match import match_names
-from sync.people.same import Aspect, Verdict, compare
-from sync.people.spelling import Likeness
+from sync.people.same import Aspect, Verdict, compare, is_someone_else
 
 # Among more people than this, such as on the desk's email, a name proves nothing.
 CROWD = 50
@@ -164,8 +162,7 @@ class Guest:
         """Once "Daniel" is corrected to Daniela wherever it stood, her brother must not fit her."""
         for key, entry in self.entries_by_details[details].items():
             later = [other for other in self.entries_of(key) if other.is_later_than(entry)]
-            likenesses = {match_names(details, other.details).first for other in later}
-            if likenesses != {Likeness.DIFFERENT}:
+            if not later or not all(is_someone_else(details, other.details) for other in later):
                 return False
         return True
 
@@ -186,6 +183,9 @@ class Guest:
                 relations[known.details] = max(relations[known.details], entry.relation_to(known))
         borrowed = {one.value for one in (self.withheld | entry.withheld) - self.contacts}
         return compare(entry.details, relations, borrowed)
+
+    def has_surname_of(self, details: Details) -> bool:
+        return any(own.name.surnames == details.name.surnames for own in self.descriptions)
 
     def shares_a_room_with(self, other: "Guest") -> bool:
         for key in self.entries_by_object.keys() & other.entries_by_object.keys():

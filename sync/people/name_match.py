@@ -55,7 +55,12 @@ def match_names(ours: Details, theirs: Details) -> NameMatch:
     ]
     for swapped in swaps:
         if swapped.is_close and swapped.surname not in spelling.SLIPS:
-            return swapped
+            # Thomas Martin and Martin Thomas, or Li Yang and Yang Li, are both names as they stand.
+            words = our_name.given + our_name.surnames
+            is_either = COMMON_FIRST_NAMES.issuperset(words) or all(
+                map(spelling.is_syllable, words)
+            )
+            return swapped._replace(surname=Likeness.SLIP) if is_either else swapped
     # Swapped and mistyped as well is too much without a birth date or a document.
     slight = (Likeness.EQUAL, Likeness.ADDED, *spelling.SLIPS)
     for swapped in swaps:

@@ -27,7 +27,9 @@ DOTTED_WORD = re.compile(r"([^\W\d_]{2,})\.-?")
 HEAD_COUNT = re.compile(r"(?i)\d+ ?(pax|pers(ons?|onen)?|adults?|erw|x)\b|\+ ?\d+|\bx ?\d+")
 ORDINALS = {"2nd": "II", "3rd": "III", "4th": "IV"}
 # After a first name, these spellings of a generation are names: Li Jun is no junior.
-ALSO_FIRST_NAMES = ("jun", "sen", "pere", "neta")
+ALSO_FIRST_NAMES = ("jun", "sen", "pere", "neta", "v")
+# These are no names wherever they stand, as in "Pratt Jr. MD" or "ifj. Péter".
+ONLY_GENERATIONS = ("jr", "jnr", "sr", "snr", "ii", "iii", "ml", "ifj", "id")
 # Latin and Greek accents, and the optional vowel signs of Hebrew and Arabic.
 OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
@@ -100,9 +102,9 @@ def without_leading_abbreviations(text: str) -> str:
     leading = re.match(rf"(\s*{DOTTED_WORD.pattern})+(?=\s*[^\W\d_]{{2}})", text)
     if not leading or not COMMON_FIRST_NAMES.isdisjoint(latin_words(leading[0])):
         return text
-    # Known titles stay for now, since "Mr." tells the sex.
-    titles = [word for word in latin_words(leading[0]) if word in TITLES]
-    return " ".join([*titles, text[leading.end() :]])
+    # Those that tell the sex or the generation stay for now.
+    known = [word for word in latin_words(leading[0]) if word in TITLES or word in ONLY_GENERATIONS]
+    return " ".join([*known, text[leading.end() :]])
 
 
 def separate_fields(first_name: str, last_name: str) -> tuple[str, str]:
@@ -155,10 +157,10 @@ def take_titles(words: Words) -> tuple[Words, Words]:
 
 
 def take_generation(words: Words, but_not: Words = ()) -> tuple[Words, str]:
-    """The words without a closing "Jr" or "Filho", and the generation that it means."""
-    if len(words) < 2 or words[-1] in but_not:
-        return words, ""
-    for generation, spellings in GENERATIONS.items():
-        if words[-1] in spellings:
-            return words[:-1], generation
+    """The words without "Jr" or a closing "Filho", and the generation that it means."""
+    for place, word in enumerate(words if len(words) > 1 else ()):
+        is_closing = place == len(words) - 1 and word not in but_not
+        for generation, spellings in GENERATIONS.items():
+            if word in spellings and (is_closing or word in ONLY_GENERATIONS):
+                return words[:place] + words[place + 1 :], generation
     return words, ""

@@ -22,7 +22,7 @@ def is_placeholder(first_name: str, last_name: str) -> bool:
         return True
 
     given = set(name.given)
-    if given and given <= AS_FIRST_NAME:
+    if (given and given <= AS_FIRST_NAME) or name.given == ("n", "n"):
         return True
     # A digit alone makes no placeholder, but "Keller 2" and "Anna Keller Kind 1" count people off.
     is_numbered = re.search(r"\b\d+\b", f"{first_name} {last_name}")

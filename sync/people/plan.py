@@ -31,6 +31,7 @@ class Withholding:
     """Why the person is not the holder."""
     is_sent: bool = False
     """The payload has it as typed, where it joins nobody: a masked alias, or an invalid phone."""
+    identifier: Identifier | None = None
 
     @property
     def holder_id(self) -> str:

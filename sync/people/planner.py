@@ -43,7 +43,6 @@ class Planner:
         self.history = history or History()
         self.circles = Circles(directory, self.history.read_members)
         self.names_by_contact: dict[Identifier, set[str]] = defaultdict(set)
-        self.crowded_contacts: set[Identifier] = set()
 
         self.plans: dict[Key, Plan] = {}
         self.failures: dict[Key, str] = {}
@@ -60,7 +59,7 @@ class Planner:
         bookers = {version.key: copy_of_booker(version) for version in versions}
         for version in versions:
             self.directory.bookings[version.booking_group].expect(entries[version.key])
-            self.notice_crowds(bookers[version.key], entries[version.key])
+            self.count_names(bookers[version.key], entries[version.key])
 
         for start in range(0, len(versions), LOOKED_UP_TOGETHER):
             self.waiting = versions[start : start + LOOKED_UP_TOGETHER]
@@ -73,18 +72,14 @@ class Planner:
                     self.failures[key] = str(error)
         return self.plans
 
-    def notice_crowds(self, booker: Entry | None, entries: list[Entry]) -> None:
-        """A page may show a crowd on a contact before any circle has one."""
-        # An assistant's travellers are no crowd on her contact, so only the first user counts.
+    def count_names(self, booker: Entry | None, entries: list[Entry]) -> None:
+        """An assistant's travellers are no crowd on her contact, so only its first user counts."""
         counted = set()
         for entry in filter(None, [booker, *entries]):
             for contact in entry.details.contacts:
                 if contact.identifies and entry.details.is_named and contact not in counted:
                     counted.add(contact)
-                    names = self.names_by_contact[contact.identifier]
-                    names.add(entry.details.plain_name)
-                    if len(names) > CROWD + 1:
-                        self.crowded_contacts.add(contact.identifier)
+                    self.names_by_contact[contact.identifier].add(entry.details.plain_name)
 
     def look_up_ahead(
         self,
@@ -154,7 +149,7 @@ class Planner:
 
     def plan(self, version: Version, entries: list[Entry], copy: Entry | None) -> Plan:
         booker = self.booker_of(version, copy)
-        hosts = list(booker)
+        primary = None
         plan = {}
         for place, person in enumerate(version.people):
             # A few at a time, so that the first lookup that hangs ends the version's turn.
@@ -162,12 +157,12 @@ class Planner:
                 self.directory.look_up(self.contacts_of(entries[place : place + MOST_AHEAD]))
             roommates = entries[place + 1 : place + 1 + CROWD]
             choice = Choice(
-                self.circles, entries[place], roommates, hosts, booker, self.crowded_contacts
+                self.circles, self.names_by_contact, entries[place], roommates, booker, primary
             )
             record = plan[person.slot] = choice.choose_and_register(person)
             record.guest.new_records += 1
             if person.slot.role == "PRIMARY_GUEST" and record.entry.details.is_named:
-                hosts.append(record.guest)
+                primary = record
         return plan
 
     def booker_of(self, version: Version, entry: Entry | None) -> list[Guest]:
@@ -188,7 +183,7 @@ class Planner:
             if known.details.plain_name == entry.details.plain_name:
                 return [guest.current]
 
-        choice = Choice(self.circles, entry, [], [], [], self.crowded_contacts)
+        choice = Choice(self.circles, self.names_by_contact, entry)
         return [choice.choose_and_register(version.booker).guest]
 
 

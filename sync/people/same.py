@@ -215,6 +215,13 @@ def documents_differ(ours: Details, theirs: Details) -> bool:
     return ours.document.partition(":")[0] == theirs.document.partition(":")[0]
 
 
+def is_someone_else(old: Details, new: Details) -> bool:
+    """Whether a correction went to another name or birth date, and did not just mend a slip."""
+    if old.born and new.born and old.born != new.born:
+        return Aspect.BIRTH_DATE not in mistyped(old, new, is_retyped=True)
+    return match_names(old, new).first == Likeness.DIFFERENT
+
+
 def is_small_edit(old: Details, new: Details) -> bool:
     """Whether one thing was changed: the birth date, the title, the middle initial, or a letter or
     two of one name. Filling in what was empty changes nothing.

@@ -14,7 +14,8 @@ from sync.people.words import word_list, word_lists
 VOWELS = "aeiouy"
 LEADING_NAMES = word_list("first_names", "leading")
 # As in Chinese, Korean and Vietnamese names: Jun, Xiao, Hyun, Thanh.
-SYLLABLE = re.compile(r"[^aeiouy]{0,3}[aeiouy]+(n|ng|nh|m|c|k)?")
+SYLLABLE = re.compile(r"[^aeiouy]{0,3}[aeiouy]+(n|ng|nh|m|c|ch|k|t)?")
+KOREAN_SYLLABLES = ("chae", "dae", "hae", "jae", "sae", "tae")
 # These make Jiřina of Jiří, and Bernadette of Bernad.
 FEMININE_ENDINGS = ("ina", "ine", "ana", "etta", "ette", "ella", "elle", "ka", "ia")
 # What the usual ways to write Cyrillic or Greek in Latin letters differ in, in this order.
@@ -60,7 +61,7 @@ def compare_first_names(ours: Words, theirs: Words) -> Likeness:
     our_first, their_first = ours[0], theirs[0]
     if is_initial(our_first) or is_initial(their_first):
         return Likeness.INITIAL if our_first[0] == their_first[0] else Likeness.OTHER_INITIAL
-    if respell("".join(ours)) == respell("".join(theirs)):
+    if respell_first_name("".join(ours)) == respell_first_name("".join(theirs)):
         return Likeness.EQUAL
 
     likeness = compare_first_words(our_first, their_first)
@@ -76,23 +77,27 @@ def compare_first_names(ours: Words, theirs: Words) -> Likeness:
 
 
 def leads_a_compound(word: str) -> bool:
-    if word in LEADING_NAMES:
-        return True
+    return word in LEADING_NAMES or is_syllable(word)
+
+
+def is_syllable(word: str) -> bool:
     # Lea and Sean look like one syllable too, but what follows them is a middle name.
     return len(word) > 1 and word not in COMMON_FIRST_NAMES and bool(SYLLABLE.fullmatch(word))
 
 
 @lru_cache(maxsize=4096)
 def compare_first_words(ours: str, theirs: str) -> Likeness:
-    if respell(ours) == respell(theirs):
+    if respell_first_name(ours) == respell_first_name(theirs):
         return Likeness.EQUAL
     # In Arabic, Hebrew or Chinese, one character is enough to make another name.
     if not (ours + theirs).isascii():
         return Likeness.DIFFERENT
-    if undouble(ours) == undouble(theirs):
+    shorter, longer = sorted((ours, theirs), key=len)
+    # In Yanan and Yannan, the second n begins another syllable.
+    may_be_two_syllables = "nn" in longer and COMMON_FIRST_NAMES.isdisjoint((ours, theirs))
+    if undouble(ours) == undouble(theirs) and not may_be_two_syllables:
         return Likeness.HARMLESS_SLIP
 
-    shorter, longer = sorted((ours, theirs), key=len)
     if is_nickname(ours, theirs) or is_nickname(theirs, ours):
         return Likeness.NICKNAME
     if shorter in COMMON_FIRST_NAMES:
@@ -180,9 +185,9 @@ def compare_surname_words(ours: str, theirs: str) -> Likeness:
     distance = min(OSA.distance(ours, theirs), OSA.distance(respell(ours), respell(theirs)))
     shortest = min(len(ours), len(theirs))
     if distance == 1 and shortest >= 4 and not differ_like_relatives(ours, theirs):
-        # Zhang and Zheng are two families. Long surnames seldom come that close.
+        # Zhang and Zheng are two families, and so are Andersen and Anderson.
         is_harmless = sorted(ours) == sorted(theirs) or undouble(ours) == undouble(theirs)
-        return Likeness.HARMLESS_SLIP if is_harmless or shortest >= 7 else Likeness.SLIP
+        return Likeness.HARMLESS_SLIP if is_harmless else Likeness.SLIP
     if distance <= 2 and shortest >= 4:
         return Likeness.LOOSE
     return Likeness.DIFFERENT
@@ -210,7 +215,13 @@ def is_initial(word: str) -> bool:
 @lru_cache(maxsize=4096)
 def respell(word: str) -> str:
     """Müller is "muller" already. This makes "mueller" the same, but leaves "michael" alone."""
-    return re.sub(r"(?<=[ou])e(?=.)|(?<=a)e(?!l?$)|(?<=a)a", "", word)
+    # In Xue, Yue and Que, the e is no umlaut's.
+    return re.sub(r"(?<=[ou])(?<![xyq]u)e(?=.)|(?<=a)e(?!l?$)|(?<=a)a", "", word)
+
+
+def respell_first_name(word: str) -> str:
+    """Nor is it in a Korean name such as Jae-min."""
+    return word if word.startswith(KOREAN_SYLLABLES) else respell(word)
 
 
 def in_one_romanisation(name: Name) -> Name:

@@ -11,6 +11,7 @@ from connections.models import Connection
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, HeldGuestId, WithheldContact
 from sync.people.circles import Member
+from sync.people.directory import Tie
 from sync.people.guests import CROWD
 
 # The desk's email may be on 100,000 stays, and the first few tell that it has a crowd.
@@ -69,7 +70,11 @@ def members_within(
     for guest_id, record_id, _, object_pk, object_type, object_id, booking_id in slots:
         key = Key(object_type, object_id)
         for owner_id in (owners[object_pk] | owners[booking_id] | lenders[record_id]) - {guest_id}:
-            is_borrower = owner_id in lenders[record_id] and bookers.get(booking_id) != owner_id
-            if is_borrower or guest_id not in members[owner_id]:
-                members[owner_id][guest_id] = Member(guest_id, key, record_id, is_borrower)
+            tie = Tie.COMPANION
+            if owner_id in lenders[record_id]:
+                is_booker = bookers.get(booking_id) == owner_id
+                tie = Tie.BOOKED_WITH_CONTACT if is_booker else Tie.BORROWER
+            known = members[owner_id].get(guest_id)
+            if known is None or tie > known.tie:
+                members[owner_id][guest_id] = Member(guest_id, key, record_id, tie)
     return members, len(led) < limit and len(lent) < limit

@@ -114,11 +114,36 @@ def test_a_mother_keeps_her_email_from_a_daughter_of_her_name(world):
     assert guest_of(world, later) == guest_of(world, stay)
 
 
-def test_like_surnames_among_colleagues_are_two_people(world):
-    first = arrive(world, person("Jing|Zhang"), booker=ASSISTANT)
-    second = arrive(world, person("Jing|Zheng"), booker=ASSISTANT)
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Jing|Zhang", "Jing|Zheng"),
+        ("Jan|Andersen", "Jan|Anderson"),
+        ("Thomas|Martin", "Martin|Thomas"),
+    ],
+)
+def test_like_names_among_colleagues_are_two_people(world, names):
+    first, second = (arrive(world, person(name), booker=ASSISTANT) for name in names)
 
     assert guest_of(world, first) != guest_of(world, second)
+
+
+def test_a_family_stays_whole_whichever_of_the_couple_has_the_room(world):
+    arrive(world, MARC, alone("Lena|Roth"), alone("Mia|Roth"))
+
+    arrive(world, person("Lena|Roth"), alone("Marc|Roth"), alone("Mia|Roth"))
+
+    assert [len(guests_named(world, name)) for name in ("Marc", "Lena", "Mia")] == [1, 1, 1]
+
+
+def test_a_traveller_with_two_rooms_is_found_too(world):
+    arrive(world, person("Ada|Frei"), booker=ASSISTANT)
+    first = world.account.add_reservation(primaryGuest=person("Ada|Frei"), booker=ASSISTANT)
+    world.account.add_reservation(primaryGuest=person("Ada|Frei"), booking_id=first[:-2])
+
+    world.reconcile()
+
+    assert len(guests_named(world, "Ada")) == 1
 
 
 def test_colleagues_of_one_name_with_emails_of_their_own_are_two_people(world):
@@ -141,6 +166,27 @@ def test_two_home_addresses_on_an_agencys_email_are_two_people(world, first_user
     again = arrive(world, person("Michael|Müller", **living_at("Hauptstr. 5", "BERN")))
 
     assert guest_of(world, again) == guest_of(world, in_bern) != guest_of(world, in_graz)
+
+
+def test_that_holds_where_the_owner_booked_the_others_himself(world):
+    arrive(world, person("Ada|Frei"), booker=person("Michael|Müller", **BERN))
+    world.refresh()
+
+    arrive(world, person("Michael|Müller", **GRAZ))
+
+    assert len(guests_named(world, "Michael")) == 2
+
+
+def test_and_where_the_others_come_later_on_the_same_page(world):
+    guests = [
+        person("Michael|Müller", **BERN),
+        person("Michael|Müller", **GRAZ),
+        person("Ada|Frei"),
+    ]
+
+    on_its_way(world, guests, booker=None).complete()
+
+    assert len(guests_named(world, "Michael")) == 2
 
 
 def test_on_a_contact_that_one_person_uses_they_are_a_move(world):

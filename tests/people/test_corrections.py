@@ -86,13 +86,14 @@ def test_both_corrections_in_one_sync_keep_the_guest(world):
     assert guests_named(world, "Daniela") == guests_named(world, "Daniel")
 
 
-def test_the_name_that_was_taken_back_lets_no_relative_in(world):
-    stay = arrive(world, person("Daniel|Roth"))
-    change(world, stay, person("Daniela|Roth"))
+@pytest.mark.parametrize(("typed", "corrected"), MISTAKES[:2])
+def test_what_was_taken_back_lets_no_relative_in(world, typed, corrected):
+    stay = arrive(world, typed)
+    change(world, stay, corrected)
 
-    brother = arrive(world, person("Daniel|Roth"))
+    relative = arrive(world, typed)
 
-    assert guest_of(world, brother) != guest_of(world, stay)
+    assert guest_of(world, relative) != guest_of(world, stay)
 
 
 @pytest.mark.parametrize(("typed", "corrected"), MISTAKES[:2])

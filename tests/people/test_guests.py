@@ -238,6 +238,7 @@ def test_a_withheld_contact_follows_its_holder_through_a_merge(world):
     [
         (person("Anna|Berger"), person("Anna|Burger", email="burger@example.org")),
         (alone("Min|Chen"), alone("Min|Cheng")),
+        (alone("Xiaoming|Wang|2010-02-03"), alone("Xiaoling|Wang|2010-02-03")),
         (person("Xiaoming|Wang"), person("Xiaoling|Wang", email="ling@example.org")),
         (person("Jing|Zhang"), person("Jing|Zheng")),
         (person("Wei|Wang"), person("Wei Ling|Wang")),

@@ -4,6 +4,7 @@ import pytest
 
 from sync.mapping import documents
 from sync.people.directory import Directory
+from sync.people.homes import read_home
 from sync.people.planner import Planner
 from tests.people.entries import EMAIL, PHONE, alone, person, strangers
 
@@ -89,7 +90,8 @@ def withheld(*stays):
         ("Mr Otto|Frau", "Otto|Frau"),
         ("Anil|Rao", "Anil Kumar|Rao"),
         ("Lea|Roth", "Lea Victoria|Roth"),
-        ("José|Ruiz|1980-02-03", "José Luis|Ruiz|1980-02-03"),
+        ("Dott.ssa Pia|Conti", "Pia|Conti"),
+        ("Li|Yang", "Yang|Li"),
         ("FNU|Harpreet", "FNU|Harpreet"),
     ],
 )
@@ -145,6 +147,13 @@ def test_one_person_keeps_a_contact_under_a_varied_name(first, later):
         ("JIRI|NOVAK", "Jiřina|Novák"),
         ("Kristian|Berg|2010-02-03", "Kristina|Berg|2010-02-03"),
         ("José|Ruiz", "José Luis|Ruiz"),
+        ("Thi Kim|Tran|2010-02-03", "Thi Kim Anh|Tran|2010-02-03"),
+        ("Viet|Tran", "Viet Anh|Tran"),
+        ("Xuemei|Wang", "Xumei|Wang"),
+        ("Jae-min|Park", "Ja-min|Park"),
+        ("Yanan|Wang", "Yannan|Wang"),
+        ("Will|Pratt Jr. MD", "Will|Pratt MD"),
+        ("ifj. Péter|Nagy", "id. Péter|Nagy"),
         ("Jean|Morel", "Jean Pierre|Morel"),
         ("Thi Kim|Tran", "Thi Kim Anh|Tran"),
         ("Jun|Li", "Jun Hao|Li"),
@@ -203,6 +212,8 @@ def test_two_slots_under_one_name_are_two_people():
         "Gość|Gość",
         "Гость|Гость",
         "|NTBA",
+        "Tochter|Keller",
+        "N.N.|Keller",
         "NTBA|NTBA",
         "|Alpine Tours 2",
         "Anna|Keller (Kind 1)",
@@ -360,3 +371,33 @@ def test_what_the_desk_types_for_everybody_joins_no_namesakes(shared):
     records = planned(*crowd, alone("Ada|Keller", **shared), alone("Ada|Roth", **shared))
 
     assert len({record.guest.current for record in records}) == 54
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_one"),
+    [
+        ("Hauptstrasse 5|Bern", "Hauptstr. 5|BERN", True),
+        ("Flat 3, 12 High Street|Leeds", "12 High St, Flat 3|Leeds", True),
+        ("Hauptstrasse 5|München", "|Muenchen", True),
+        ("Hauptstrasse 5|Bern", "Poststrasse 5|Bern", False),
+        ("12 High Street|Leeds", "12 Mill Street|Leeds", False),
+        ("Hauptstrasse 7|Hamburg", "Hauptstrasse 7|Bamberg", False),
+        ("||CN", "||US", False),
+    ],
+)
+def test_two_addresses_are_one_home_only_if_no_part_differs(one, other, are_one):
+    fields = ("addressLine1", "city", "countryCode")
+    ours, theirs = (
+        read_home(dict(zip(fields, text.split("|"), strict=False))) for text in (one, other)
+    )
+
+    assert ours.may_be(theirs) == are_one
+
+
+@pytest.mark.parametrize(("mailbox", "guests"), [("booking", 54), ("jking", 53), ("john.k", 53)])
+def test_in_a_crowd_only_a_mailbox_in_his_name_stays_his(mailbox, guests):
+    names = ["John|King", *strangers(52), "John|King"]
+
+    records = planned(*(person(name, email=f"{mailbox}@tours.example") for name in names))
+
+    assert len({record.guest.current for record in records}) == guests

@@ -132,3 +132,21 @@ def test_a_rejected_review_holds_as_an_unmerge_does(world):
 
     assert guest_of(world, with_phone) != guest_of(world, with_email)
     assert world.withheld(with_phone) == {("PRIMARY_GUEST", "EMAIL", "SHARED")}
+
+
+@pytest.mark.parametrize(
+    ("father", "son", "booker"),
+    [
+        (person("Hans|Graf", phone=PHONE), person("Hans|Graf"), None),
+        (person("Hans|Graf"), person("Hans|Graf"), None),
+        (alone("Hans|Graf"), alone("Hans|Graf"), person("Nora|Imhof")),
+    ],
+)
+def test_their_later_stays_do_not_come_together_again(world, father, son, booker):
+    arrive(world, father, booker=booker)
+    unmerge(world, arrive(world, son, booker=booker))
+    world.refresh()
+
+    sons, fathers = (arrive(world, one, booker=booker) for one in (son, father))
+
+    assert guest_of(world, sons) != guest_of(world, fathers)
