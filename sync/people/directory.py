@@ -1,7 +1,7 @@
 """What the engine knows of the people in one batch. Each thing is asked for once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -68,6 +68,8 @@ class Directory:
 
         self.added: list[tuple[Entry, Guest, list[Identifier]]] = []
         self.unstored: dict[Identifier, Guest] = {}
+        self.on_its_way: dict[Hashable, Guest] = {}
+        """The earlier batch's guests, by the identifiers and the slots of its records."""
         self.links: list[Link] = []
         self.earlier_links: dict[Guest, list[Link]] = defaultdict(list)
         if earlier:
@@ -79,6 +81,8 @@ class Directory:
             self.remember(entry, guest.current, identifiers)
             if guest.current.id:
                 self.guests_by_id[guest.current.id] = guest.current
+            for sign in (*identifiers, (entry.key, entry.version, entry.slot)):
+                self.on_its_way[sign] = guest
 
         changed = {guest.current for _, guest, _ in earlier.added}
         for guest in changed:
@@ -151,7 +155,7 @@ class Directory:
                 continue
             self.looked_up[identifier] = []
             for profile in answers.get(identifier, []):
-                guest = self.guest_with_id(profile.id)
+                guest = self.guest_with_id(profile.id, found_by=identifier)
                 guest.add_profile(profile)
                 self.looked_up[identifier].append(guest)
                 if may_have_other_source(profile):
@@ -225,7 +229,8 @@ class Directory:
 
         for key, roster in rosters.items():
             for entry, guest_id in entries_of_roster(key, roster):
-                guest = self.owners[entry.source_record_id] = self.guest_with_id(guest_id)
+                guest = self.guest_with_id(guest_id, found_by=(key, entry.version, entry.slot))
+                self.owners[entry.source_record_id] = guest
                 guest.add_entry(entry)
                 self.bookings[entry.booking_id].add(entry, guest)
 
@@ -277,10 +282,16 @@ class Directory:
         for identifier in identifiers:
             self.unstored[identifier] = guest
 
-    def guest_with_id(self, guest_id: str) -> Guest:
+    def guest_with_id(self, guest_id: str, found_by: Hashable = None) -> Guest:
         if guest_id not in self.guests_by_id:
             self.guests_by_id[guest_id] = Guest(guest_id)
-        return self.guests_by_id[guest_id].current
+        guest = self.guests_by_id[guest_id].current
+
+        # The engine has stored a new guest of the earlier batch, and its answer is still to come.
+        coming = self.on_its_way.get(found_by)
+        if coming and not coming.current.id:
+            coming.current.absorb(guest)
+        return guest.current
 
     def ask(
         self, read: Callable[[Engine, T], R], items: Collection[T]

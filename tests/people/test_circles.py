@@ -8,6 +8,7 @@ from sync import fetch
 from sync.mapping.versions import Key
 from sync.submit import members
 from sync.submit.path import Submission
+from sync.submit.send import send
 from tests.people.entries import (
     EMAIL,
     PHONE,
@@ -252,6 +253,24 @@ def test_the_page_on_its_way_counts_though_its_owner_has_no_id_yet(world, others
     second.complete()
 
     assert len(guests_named(world, "Peter")) == guests
+
+
+def test_a_booker_who_is_stored_but_not_yet_answered_has_one_circle(world):
+    stays = [
+        world.account.add_reservation(primaryGuest=alone("Urs|Kalt"), booker=ASSISTANT)
+        for _ in range(2)
+    ]
+    clients = Clients.open(world.connection(), RetryPolicy())
+    bookings = Submission(
+        clients, fetch.fetch(clients.apaleo, [Key("booking", stay[:-2]) for stay in stays])
+    )
+    for claimed in bookings.claim.versions[:1]:
+        send(clients.engine, [claimed], bookings)
+
+    rooms = fetch.fetch(clients.apaleo, [Key("reservation", stay) for stay in stays])
+    Submission(clients, rooms, previous=bookings.prepared).complete()
+
+    assert len(guests_named(world, "Urs")) == 1
 
 
 def test_two_workers_do_not_each_make_a_guest_of_one_traveller(world):

@@ -16,15 +16,26 @@ def lookups(world, kind):
     return sum(request.query.get("type") == kind for request in world.engine.requests)
 
 
-def test_a_first_sync_looks_up_each_contact_once_and_no_id(world):
-    for _ in range(5):
-        guest = world.account.person()
-        world.account.add_reservation(primaryGuest=guest, booker=guest)
+def test_a_new_id_needs_no_lookup(world):
     world.full_sync()
+
     arrive(world, alone("Ada|Frei"), alone("Ben|Frei"), booker=None)
 
-    assert lookups(world, "EXTERNAL_KEY") == 0
-    assert len(world.tenant.graph.guests) == 7
+    assert (lookups(world, "EXTERNAL_KEY"), len(world.tenant.graph.guests)) == (0, 2)
+
+
+def test_in_a_first_sync_a_new_booker_is_not_asked_for_again_with_her_room(world):
+    guest = world.account.person()
+    stay = world.account.add_reservation(primaryGuest=guest, booker=guest)
+    world.deliver(stay.partition("-")[0], "Booking")
+    world.drain()
+    world.engine.requests.clear()
+
+    world.deliver(stay)
+    world.drain()
+
+    assert (world.engine.count("GET", "/guests"), len(world.tenant.graph.guests)) == (0, 1)
+    world.assert_converged()
 
 
 class RateLimit:
