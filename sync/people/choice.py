@@ -4,7 +4,7 @@ The rule: a record carries an identifier only if whoever has it in the engine is
 The person is looked for on their booking, then by their contacts, and then in circles.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -14,12 +14,13 @@ from sync.people import external_ids
 from sync.people.circle_search import CircleSearch
 from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
-from sync.people.details import has_filler_birth_date
+from sync.people.details import Details, has_filler_birth_date
 from sync.people.directory import Tie
 from sync.people.entries import Entry
 from sync.people.evidence import Relation
 from sync.people.guests import CROWD, Guest
 from sync.people.judge import Judge, Objection
+from sync.people.name_match import match_names
 from sync.people.plan import PlannedRecord, Reason, Withholding
 from sync.people.same import Aspect, compare, is_small_edit
 
@@ -32,7 +33,7 @@ class Choice:
     def __init__(
         self,
         circles: Circles,
-        names_by_contact: Mapping[Identifier, Collection[str]],
+        names_by_contact: Mapping[Identifier, Mapping[str, Details]],
         entry: Entry,
         roommates: Sequence[Entry] = (),
         booker: Sequence[Guest] = (),
@@ -56,8 +57,6 @@ class Choice:
         self.contacts: list[Identifier] = []
         self.joined_by_contact: list[Guest] = []
         self.withheld: list[Withholding] = []
-        self.borrowed: dict[Identifier, list[Guest]] = {}
-        """Each contact that is someone else's, with those who have it."""
 
     @property
     def joined(self) -> list[Guest]:
@@ -133,7 +132,6 @@ class Choice:
             holders = self.directory.holders(contact.identifier)
             if objection := self.objection_to_contact(contact, holders):
                 self.withhold(contact, Reason.SHARED, *objection)
-                self.borrowed[contact.identifier] = holders
             else:
                 self.contacts.append(contact.identifier)
                 self.joined_by_contact += holders
@@ -169,12 +167,11 @@ class Choice:
             circle = self.circles.of(guest)
             is_hers = Aspect.BIRTH_DATE in verdict.agreements or self.details.is_named_in(contact)
             # A page may show who else uses the contact before any circle does.
-            names = self.names_by_contact.get(contact.identifier, ())
+            names = self.names_by_contact.get(contact.identifier, {})
             if not is_hers and (len(names) > CROWD + 1 or circle.has_crowded_contact(self.entry)):
                 return Objection(guest, Aspect.MANY_SHARE_IT)
-            own_words = set(self.details.plain_name.split())
-            has_other_users = circle.users or any(own_words.isdisjoint(n.split()) for n in names)
-            if not is_hers and has_other_users and self.judge.lives_elsewhere(guest):
+            others = (not match_names(self.details, other).is_close for other in names.values())
+            if not is_hers and (circle.users or any(others)) and self.judge.lives_elsewhere(guest):
                 return Objection(guest, Aspect.ADDRESS)
             if self.search.is_outdone(guest, joined, contact):
                 return Objection(guest, Aspect.TOO_VAGUE)
@@ -191,14 +188,17 @@ class Choice:
         if not set(staying) <= set(self.joined_by_contact):
             return False
 
-        owners: dict[Guest, Identifier | None] = {}
-        for contact, holders in self.borrowed.items():
-            if max(len(holders), len(self.names_by_contact.get(contact, ())) - 1) <= CROWD:
-                owners.update(dict.fromkeys(holders, contact))
         # A wife's room is under her husband's email: he and his family may be her companions.
+        withheld = list(self.withheld)
         for one in self.primary.withheld if self.primary else []:
             if one.holder and one.holder.current.has_surname_of(self.details):
-                owners.setdefault(one.holder.current, one.identifier)
+                withheld.append(one)
+
+        owners: dict[Guest, Identifier | None] = {}
+        for contact in (one.identifier for one in withheld if one.holder and one.identifier):
+            holders = self.directory.holders(contact)
+            if max(len(holders), len(self.names_by_contact.get(contact, ())) - 1) <= CROWD:
+                owners.update(dict.fromkeys(holders, contact))
         for host in self.hosts:
             if host not in self.joined:
                 owners.setdefault(host, None)
@@ -207,7 +207,7 @@ class Choice:
             owners.update(dict.fromkeys(self.joined_by_contact))
 
         # Where a steward has parted two people on this contact, a name says too little.
-        needs_proof = any(one.difference == Aspect.UNMERGED for one in self.withheld)
+        needs_proof = any(one.difference == Aspect.UNMERGED for one in withheld)
         for guest in self.search.best_fits(owners, self.joined, staying, needs_proof):
             if self.take_id_of(guest):
                 break

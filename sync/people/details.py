@@ -94,12 +94,11 @@ class Details:
         return frozenset(clues - {""})
 
     def is_named_in(self, contact: Contact) -> bool:
-        """As John King is in jking@ and john.k@, but not in booking@."""
+        """As John King is in jking@ and john.k@, but not in booking@ or king.travel@."""
         if contact.kind != Kind.EMAIL:
             return False
         first, last = "".join(self.name.given[:1]), "".join(self.name.surnames)
-        forms = {first, last, *self.name.surnames}
-        forms |= {first + last, last + first, first[:1] + last, last + first[:1]}
+        forms = {first, first + last, last + first, first[:1] + last, last + first[:1]}
         mailbox = names.latin_words(contact.value.partition("@")[0])
         return not {respell(form) for form in forms if len(form) > 2}.isdisjoint(
             map(respell, mailbox)

@@ -81,6 +81,9 @@ class Judge:
 
     def is_beyond_doubt(self, guest: Guest, verdict: Verdict) -> bool:
         """Whether the records could add nothing: there is but one, or all is confirmed."""
+        # Only the records show that a like name is in one of the rooms that were not read.
+        if self.booking.is_crowd and not verdict.has_exact_name:
+            return False
         if guest.has_profile and guest.earlier_records == 1 and not guest.document_hashes:
             return True
 

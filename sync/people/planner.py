@@ -42,7 +42,7 @@ class Planner:
         self.directory = directory
         self.history = history or History()
         self.circles = Circles(directory, self.history.read_members)
-        self.names_by_contact: dict[Identifier, set[str]] = defaultdict(set)
+        self.names_by_contact: dict[Identifier, dict[str, Details]] = defaultdict(dict)
 
         self.plans: dict[Key, Plan] = {}
         self.failures: dict[Key, str] = {}
@@ -79,7 +79,8 @@ class Planner:
             for contact in entry.details.contacts:
                 if contact.identifies and entry.details.is_named and contact not in counted:
                     counted.add(contact)
-                    self.names_by_contact[contact.identifier].add(entry.details.plain_name)
+                    names = self.names_by_contact[contact.identifier]
+                    names[entry.details.plain_name] = entry.details
 
     def look_up_ahead(
         self,

@@ -137,6 +137,21 @@ def test_a_family_stays_whole_whichever_of_the_couple_has_the_room(world):
     assert [len(guests_named(world, name)) for name in ("Marc", "Lena", "Mia")] == [1, 1, 1]
 
 
+def test_a_companion_is_not_looked_for_on_an_email_that_the_page_shows_a_crowd_on(world):
+    add = world.account.add_reservation
+    add(primaryGuest=person("Peter|Müller"), booker=None, age=300)
+    add(
+        primaryGuest=person("Eva|Alt"),
+        additionalGuests=[alone("Peter|Müller")],
+        booker=None,
+        age=200,
+    )
+
+    book_many(world, [person(name) for name in strangers(56)], booker=None)
+
+    assert len(guests_named(world, "Peter")) == 2
+
+
 def test_a_traveller_with_two_rooms_is_found_too(world):
     arrive(world, person("Ada|Frei"), booker=ASSISTANT)
     first = world.account.add_reservation(primaryGuest=person("Ada|Frei"), booker=ASSISTANT)
@@ -182,7 +197,7 @@ def test_and_where_the_others_come_later_on_the_same_page(world):
     guests = [
         person("Michael|Müller", **BERN),
         person("Michael|Müller", **GRAZ),
-        person("Ada|Frei"),
+        person("Eva|Müller"),
     ]
 
     on_its_way(world, guests, booker=None).complete()
@@ -197,7 +212,7 @@ def test_on_a_contact_that_one_person_uses_they_are_a_move(world):
 
 
 def test_a_family_that_moves_together_stays_whole(world):
-    head = person("Marc|Roth", email="roth@example.org")
+    head = person("Marc|Roth", email="mroth@example.org")
     for home in (BERN, GRAZ):
         arrive(world, head | home, head | home | {"firstName": "Lena"})
 

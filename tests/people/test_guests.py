@@ -152,6 +152,9 @@ def test_in_a_large_group_a_room_is_read_alone_and_still_tells_its_people_apart(
     namesake = arrive(world, alone("Ben|Roth", email="other@example.org"), **group)
 
     assert world.engine.count("GET", "/source-objects/") < 20
+    for name in ("Peter|Rast", "Peter Hans|Rast"):
+        arrive(world, person(name, email="rast@example.org"), **group)
+    assert guests_named(world, "Peter").isdisjoint(guests_named(world, "Peter Hans"))
     assert guest_of(world, lent) != booker_of(world, first)
     assert guest_of(world, bens) == ben != guest_of(world, namesake)
 

@@ -394,7 +394,9 @@ def test_two_addresses_are_one_home_only_if_no_part_differs(one, other, are_one)
     assert ours.may_be(theirs) == are_one
 
 
-@pytest.mark.parametrize(("mailbox", "guests"), [("booking", 54), ("jking", 53), ("john.k", 53)])
+@pytest.mark.parametrize(
+    ("mailbox", "guests"), [("booking", 54), ("king.travel", 54), ("jking", 53), ("john.k", 53)]
+)
 def test_in_a_crowd_only_a_mailbox_in_his_name_stays_his(mailbox, guests):
     names = ["John|King", *strangers(52), "John|King"]
 

@@ -150,3 +150,13 @@ def test_their_later_stays_do_not_come_together_again(world, father, son, booker
     sons, fathers = (arrive(world, one, booker=booker) for one in (son, father))
 
     assert guest_of(world, sons) != guest_of(world, fathers)
+
+
+def test_nor_as_the_companion_of_someone_who_has_their_email(world):
+    arrive(world, person("Hans|Graf"))
+    unmerge(world, arrive(world, person("Hans|Graf")))
+    world.refresh()
+
+    stays = [arrive(world, person("Eva|Graf"), alone("Hans|Graf")) for _ in range(2)]
+
+    assert guest_of(world, stays[0], 0) != guest_of(world, stays[1], 0)
