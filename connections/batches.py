@@ -3,15 +3,17 @@
 import math
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from django import db
 from django.db.models import QuerySet
 
 ROWS_PER_BATCH = 900
 
+Rows = TypeVar("Rows", bound=QuerySet[Any])
 
-def in_batches(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+
+def in_batches(rows: Rows) -> Iterator[Rows]:
     """The caller must change each batch so that it is no longer among the rows."""
     primary_keys = rows.order_by().values_list("pk", flat=True)
     while batch := list(primary_keys[:ROWS_PER_BATCH]):

@@ -8,9 +8,10 @@ from django.core.exceptions import ImproperlyConfigured
 
 from connections.clients import webhooks
 from connections.clients.apaleo import Apaleo
-from connections.clients.errors import Denied, NotFound
+from connections.clients.errors import NotFound, RemoteError
 from connections.clients.webhooks import Hook
 from connections.config import Config, digest, loaded
+from connections.models.subscription import OPTIONAL_EVENTS
 
 # Stands for a hook whose id is remembered, but which Apaleo does not list.
 UNLISTED = Hook("", frozenset(), frozenset())
@@ -50,15 +51,34 @@ def existing(apaleo: Apaleo, remembered_ids: list[str]) -> dict[str, Hook]:
 
 
 def place(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:
-    """Returns its id. A client that may not have booking events still gets the others."""
-    other_events = without_booking_events(hook.events)
-    try:
-        return replace_or_create(apaleo, hook, spare_ids)
-    except Denied as error:
-        has_both_kinds = other_events and other_events != hook.events
-        if error.status != 403 or not has_both_kinds:
-            raise
-    return replace_or_create(apaleo, replace(hook, events=other_events), spare_ids)
+    """Returns its id. Where Apaleo refuses an optional event, or booking events, the rest stay.
+
+    A refusal does not say which event it is about, so the hook is placed with fewer and fewer.
+    """
+    needed = hook.events - OPTIONAL_EVENTS
+    choices = [hook.events, needed, without_booking_events(needed)]
+    choices = [events for events in dict.fromkeys(choices) if events]
+    for events in choices:
+        try:
+            hook_id = replace_or_create(apaleo, replace(hook, events=events), spare_ids)
+            break
+        except RemoteError as error:
+            if events == choices[-1] or not may_be_about_events(error):
+                raise
+
+    for event in sorted((hook.events - events) & OPTIONAL_EVENTS):
+        try:
+            webhooks.replace_hook(apaleo, hook_id, replace(hook, events=events | {event}))
+            events |= {event}
+        except RemoteError as error:
+            if not may_be_about_events(error):
+                raise
+    return hook_id
+
+
+def may_be_about_events(error: RemoteError) -> bool:
+    """A refusal for any other cause has a code that names it."""
+    return error.status in (400, 403, 422) and not error.code
 
 
 def replace_or_create(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:

@@ -14,7 +14,7 @@ from connections.signals import enrolled
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, SyncState, TenantState
 from sync.models.objects import ObjectQuerySet, any_of
-from sync.signals import objects_retried, objects_settled
+from sync.signals import deliveries_wanted, objects_retried, objects_settled
 from sync.submit.edit import editing
 
 HANDED_OVER_AT_ONCE = 900
@@ -236,3 +236,8 @@ def finish_deliveries(connection: Connection, pks: list[int], **signal: Any) -> 
 @receiver(objects_retried)
 def end_the_wait(connections: Any, **signal: Any) -> None:
     Inbox.objects.filter(connection__in=connections).update(waits_until=None)
+
+
+@receiver(deliveries_wanted)
+def hand_over(connection: Connection, **signal: Any) -> None:
+    Delivery.objects.hand_over(connection)

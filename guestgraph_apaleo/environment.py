@@ -34,7 +34,8 @@ WITH_FILE_FORM = (
 )
 EVENT_TYPES = (
     "reservation/created,reservation/changed,reservation/amended,"
-    "reservation/picked-up-from-block,reservation/checked-in,booking/created,booking/changed"
+    "reservation/picked-up-from-block,reservation/checked-in,booking/created,booking/changed,"
+    "reservation/canceled,reservation/set-to-no-show,reservation/checked-out,booking/deleted"
 )
 
 

@@ -6,3 +6,5 @@ objects_settled = Signal()
 """Objects that were announced need no further read. Comes with `connection` and `pks`."""
 objects_retried = Signal()
 """An operator wants an attempt now. Comes with the names of the `connections`."""
+deliveries_wanted = Signal()
+"""Each object that a `connection`'s new deliveries name must be marked for reading now."""

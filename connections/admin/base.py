@@ -175,12 +175,16 @@ def plain(typed: str) -> str:
     return text.removeprefix("#").strip()
 
 
+def as_id(typed: str) -> str:
+    """A mail program may break an id with a space, or make its hyphen a dash."""
+    text = "".join(plain(typed).split()).replace("\N{MINUS SIGN}", "-")
+    return "".join("-" if unicodedata.category(one) == "Pd" else one for one in text)
+
+
 def spellings(typed: str) -> set[str]:
     """Apaleo writes its ids in capitals and the engine in small letters; people do neither."""
-    text = plain(typed)
-    if not text:
-        return set()
-    return {text, text.upper(), text.lower()}
+    text = as_id(typed)
+    return {plain(typed), text, text.upper(), text.lower()} - {""}
 
 
 @contextmanager

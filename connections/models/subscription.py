@@ -8,6 +8,16 @@ from django.utils import timezone
 from connections.jobs import Job, JobQuerySet
 from connections.models.connection import Connection
 
+# These change no person. Without them, a stay's status only comes later, with the next sync.
+OPTIONAL_EVENTS = frozenset(
+    [
+        "reservation/canceled",
+        "reservation/set-to-no-show",
+        "reservation/checked-out",
+        "booking/deleted",
+    ]
+)
+
 
 class SubscriptionQuerySet(JobQuerySet):
     def due(self) -> Self:
@@ -54,8 +64,12 @@ class Subscription(Job):
         return self.due_at is not None and not self.attempts
 
     @property
+    def missing_needed_events(self) -> list[str]:
+        return [event for event in self.missing_event_types if event not in OPTIONAL_EVENTS]
+
+    @property
     def lacks_booking_events(self) -> bool:
-        return any(event.startswith("booking/") for event in self.missing_event_types)
+        return any(event.startswith("booking/") for event in self.missing_needed_events)
 
     @property
     def hook_id(self) -> str:

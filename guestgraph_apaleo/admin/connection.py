@@ -105,7 +105,10 @@ class ConnectionAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         routes: dict[str, tuple[str, Any]] = {
             "guest": ("guests/<str:guest_id>/", self.guest_view),
-            "guest_records": ("guests/<str:guest_id>/records.csv", self.guest_records_view),
+            "guest_records": (
+                "guests/<str:guest_id>/records.<str:file_format>",
+                self.guest_records_view,
+            ),
         }
         urls = []
         for name, (route, view) in routes.items():
@@ -131,10 +134,10 @@ class ConnectionAdmin(ReadOnlyAdmin):
         return guest.press_erase(request, connection, guest_id)
 
     def guest_records_view(
-        self, request: HttpRequest, object_id: str, guest_id: str
+        self, request: HttpRequest, object_id: str, guest_id: str, file_format: str
     ) -> HttpResponse:
         connection = self.get_object(request, unquote(object_id))
-        return guest.hand_out(request, connection, guest.read_guest_id(guest_id))
+        return guest.hand_out(request, connection, guest.read_guest_id(guest_id), file_format)
 
     def page(self, request: HttpRequest, connection: Connection) -> dict[str, Any]:
         context: dict[str, Any] = {

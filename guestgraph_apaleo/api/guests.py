@@ -33,6 +33,12 @@ class Change(Shape):
     resolutionStatus = TextOrNull(source="status", help_text="ACTIVE, SPLIT or RETIRED.")
     cause = ChoiceField(models.Change.Cause.choices)
     at = DateTimeField(default_timezone=UTC)
+    bookingId = TextOrNull(source="stay.booking_id")
+    propertyId = TextOrNull(source="stay.property_id", help_text="Null for a booker.")
+    arrival = TextOrNull(source="stay.arrival", help_text="With the property's offset.")
+    departure = TextOrNull(source="stay.departure")
+    status = TextOrNull(source="stay.stay_status", help_text="Apaleo's, Deleted or NotCovered.")
+    channelCode = TextOrNull(source="stay.channel_code")
 
 
 class ChangePage(Shape):
@@ -54,11 +60,14 @@ class ExportQuery(Shape):
     format = ChoiceField(list(export.FORMATS), default="csv")
 
 
-class SourceRecord(Shape):
+class UnsentPlace(Shape):
     objectType = CharField(source="key.type")
     objectId = CharField(source="key.id")
     role = CharField(source="slot.role")
     position = IntegerField(source="slot.position", allow_null=True)
+
+
+class SourceRecord(UnsentPlace):
     sourceRecordId = CharField(source="source_record_id")
 
 
@@ -70,6 +79,7 @@ class GuestRecords(Shape):
         many=True,
         help_text="Other people's records that hold one of this guest's contacts as withheld.",
     )
+    unsent = UnsentPlace(many=True, help_text="Where an erasure came before the person was sent.")
 
 
 class LeftGuestId(Shape):

@@ -197,12 +197,12 @@ def of_subscription(facts: Facts) -> Findings:
         yield warning("An operator removed the subscription. Restore it to get changes at once.")
     elif not subscription.active:
         yield unconfirmed(subscription, reason)
-    elif subscription.missing_event_types:
+    elif subscription.missing_needed_events:
         often = ""
         if subscription.lacks_booking_events:
             often = " Full syncs run more often meanwhile."
         yield warning(
-            f"The subscription lacks {', '.join(subscription.missing_event_types)}{reason}."
+            f"The subscription lacks {', '.join(subscription.missing_needed_events)}{reason}."
             f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
         )
 

@@ -84,7 +84,7 @@ def passed_over(fetched: Fetched) -> Check:
             "warn",
         )
     if version.instant:
-        return Check(key, "Everyone on it is erased, so it is not sent.")
+        return Check(key, "Because of an erasure, nobody on it is sent.")
     return Check(key, "Apaleo gives no readable time of change, so it cannot be compared.")
 
 

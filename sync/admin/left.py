@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from connections.admin import filters
-from connections.admin.base import ReadOnlyAdmin, is_served, plain, spellings
+from connections.admin.base import ReadOnlyAdmin, as_id, is_served, spellings
 from connections.admin.changelist import column
 from connections.templatetags.console import ago, badge
 from sync.models import LeftGuestId, Merge
@@ -49,7 +49,7 @@ class LeftAdmin(ReadOnlyAdmin):
             return queryset, False
 
         merges = Merge.objects.filter(connection__in=queryset.values("connection"))
-        survivor = merges.survivor_of(plain(search_term).lower())
+        survivor = merges.survivor_of(as_id(search_term).lower())
         guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
         return queryset.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted)), False
 

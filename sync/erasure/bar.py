@@ -2,13 +2,13 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from connections.access import Clients
 from connections.clients.errors import Stopped
 from sync import fetch
 from sync.erasure.find import GuestRecords
-from sync.erasure.leave_out import erasures_of, take_by_hash
+from sync.erasure.leave_out import erasures_of, leave_out, note_companions, take_by_hash
 from sync.erasure.recognise import as_on_a_roster, find_known, hash_entry, without_document
 from sync.mapping.versions import BOOKING, Key, Person, Version
 from sync.models import ApaleoObject, Erasure, HeldGuestId
@@ -20,24 +20,31 @@ class StayUnreadable(Stopped):
 
 
 def erasures_for(
-    clients: Clients, guest: GuestRecords, more_keys: Collection[Key] = ()
+    clients: Clients,
+    guest: GuestRecords,
+    more_keys: Collection[Key] = (),
+    waiting: Mapping[Key, Sequence[Person]] = {},
 ) -> list[Erasure]:
-    """Unsaved rows, for each object that has had the person or has them in Apaleo now."""
+    """Unsaved rows, for each object that has had the person or has them in Apaleo now.
+
+    `waiting` has the person's entries in versions that are yet to be sent.
+    """
     record_ids = defaultdict(list)
     for record in guest.records:
         record_ids[record.key].append(record.source_record_id)
 
     booking_ids = guest.gathering.on_bookings.keys()
-    keys = {*record_ids, *more_keys, *(Key(BOOKING, booking_id) for booking_id in booking_ids)}
+    keys = {*record_ids, *more_keys, *waiting}
+    keys.update(Key(BOOKING, booking_id) for booking_id in booking_ids)
     keys.update(ApaleoObject.objects.of_bookings(clients.connection, booking_ids).as_keys())
     versions = in_apaleo(clients, sorted(keys))
     earlier = erasures_of(clients.connection, {key.id for key in keys})
 
     erasures = []
     for key in sorted(keys):
-        people = []
-        if key in versions:
-            people = find_entries(clients, guest, versions[key], record_ids[key])
+        version = versions.get(key)
+        people = find_entries(clients, guest, version, record_ids[key]) if version else []
+        people = people or list(waiting.get(key, []))
         if not record_ids[key] and are_left_out(people, earlier.get(key, [])):
             continue
         salt = secrets.token_hex(16)
@@ -45,11 +52,27 @@ def erasures_for(
             connection=clients.connection,
             object_type=key.type,
             object_id=key.id,
+            guest_id=guest.guest_id,
             source_record_ids=record_ids[key],
             entry_hashes=[hash_entry(person, salt) for person in people],
             salt=salt,
         )
+        if version and not record_ids[key]:
+            erasure.unsent_places = [[*person.slot, version.modified] for person in people]
         erasures.append(erasure)
+
+    # The engine tells who the companions are now. After a refill it could not.
+    with_company = []
+    for erasure in erasures:
+        if erasure.key in versions and len(versions[erasure.key].people) > len(
+            erasure.entry_hashes
+        ):
+            with_company.append(erasure)
+    rosters = clients.engine.rosters([erasure.key for erasure in with_company])
+    for erasure in with_company:
+        key = erasure.key
+        of_others = [old for old in earlier.get(key, []) if not erasure.replaces(old)]
+        note_companions(erasure, leave_out(versions[key], [*of_others, erasure], rosters[key]))
     return erasures
 
 
@@ -102,9 +125,14 @@ def find_entries(
 def in_held_slots(clients: Clients, version: Version, record_ids: Sequence[str]) -> list[Person]:
     """If nobody has changed since the object was sent, the slots say who is meant."""
     row = ApaleoObject.objects.named(clients.connection, [version.key]).first()
-    if row is None or row.claim or not row.hash:
+    if row is None or row.claim or row.state == ApaleoObject.State.CLASHED:
         return []
-    if version.hash != row.hash and version.people_hash != row.claimed_people:
+    if row.hash:
+        is_as_sent = version.hash == row.hash or version.people_hash == row.claimed_people
+    else:
+        # An earlier erasure has dropped the hash.
+        is_as_sent = version.is_dated(row.submitted_version)
+    if not is_as_sent:
         return []
     held = HeldGuestId.objects.filter(
         connection=clients.connection, object=row, source_record_id__in=record_ids

@@ -1,6 +1,7 @@
 """Releases a person's held guest ids, and bars them from their objects."""
 
 import time
+from dataclasses import replace
 from datetime import datetime
 from uuid import uuid4
 
@@ -13,8 +14,9 @@ from connections.access import Clients
 from connections.clients.errors import Refilling, Stopped
 from connections.models import Connection
 from sync.erasure.bar import erasures_for
-from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find
+from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find, unsent_of
 from sync.erasure.leave_out import erasures_of
+from sync.erasure.waiting import waiting_entries
 from sync.guest_ids import hold
 from sync.models import (
     ApaleoObject,
@@ -66,7 +68,7 @@ def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
     while True:
         listed_at = timezone.now()
         guest = find_erasable(clients, guest_id)
-        erasures = erasures_for(clients, guest)
+        erasures = erasures_for(clients, guest, waiting=waiting_entries(clients, guest))
         new_owners = owners_of_split_slots(clients, guest)
 
         with transaction.atomic():
@@ -76,7 +78,8 @@ def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
                 save_erasures(connection, erasures)
                 released = release(connection, guest, new_owners)
                 activity.record(connection.name, by, f"erased the guest {guest.guest_id}")
-                return guest, released
+                unsent = unsent_of(connection, guest.guest_ids)
+                return replace(guest, unsent=unsent), released
 
         while is_on_its_way(clients, guest, timezone.now()) and time.monotonic() < give_up_at:
             time.sleep(0.1)
@@ -94,10 +97,17 @@ def find_erasable(clients: Clients, guest_id: str) -> GuestRecords:
         raise NoOneGuest(NO_RECORD)
     refuse_during_full_sync(connection)
 
+    left = LeftGuestId.objects.filter(connection=connection)
+    if not guest.gathering.records and left.filter(guest_id=guest.guest_id, leads__isnull=False):
+        raise NoOneGuest(
+            "That id is from before a refill, and the person has another one now. "
+            "Search for their email or phone, or open one of their other stays"
+        )
+
     is_placeholder = guest.gathering.records and not guest.gathering.person.descriptions
     if is_placeholder:
         objects = ApaleoObject.objects.named(connection, {record.key for record in guest.records})
-        left = LeftGuestId.objects.filter(connection=connection, object__in=objects)
+        left = left.filter(object__in=objects)
         if left_ids := sorted(set(left.values_list("guest_id", flat=True)) - {guest.guest_id}):
             raise NoOneGuest(
                 "That guest is only the placeholder that replaced a name. "
@@ -160,13 +170,23 @@ def save_erasures(connection: Connection, erasures: list[Erasure]) -> None:
     """Erasing a person again replaces their rows."""
     earlier = erasures_of(connection, {erasure.object_id for erasure in erasures})
     for erasure in erasures:
-        record_ids = set(erasure.source_record_ids)
         for old in earlier.get(erasure.key, []):
-            if not record_ids.isdisjoint(old.source_record_ids):
-                record_ids.update(old.source_record_ids)
+            if erasure.replaces(old):
+                erasure.source_record_ids = sorted(
+                    {*erasure.source_record_ids, *old.source_record_ids}
+                )
                 old.delete()
-        erasure.source_record_ids = sorted(record_ids)
+            elif old.companion_hashes:
+                # This person was their companion, and no hash of them may stay.
+                old.companion_hashes = []
+                old.save()
     Erasure.objects.bulk_create(erasures)
+
+    # These hashes have no salt, so a guess at the person's name and email could be tested.
+    objects = ApaleoObject.objects.named(connection, [erasure.key for erasure in erasures])
+    objects.update(hash="", claimed_hash="", claimed_people="")
+    # A process that was thought dead must not bring the ids back with a late answer.
+    objects.exclude(claim=None).update(claim=uuid4())
 
 
 def release(connection: Connection, guest: GuestRecords, new_owners: dict[int, str]) -> int:
@@ -185,7 +205,7 @@ def release(connection: Connection, guest: GuestRecords, new_owners: dict[int, s
     record_ids = [record.source_record_id for record in guest.records]
     of_guest = Q(connection=connection, object__in=objects, source_record_id__in=record_ids)
     WithheldContact.objects.filter(of_guest).delete()
-    LeftGuestId.objects.filter(of_guest).delete()
-    # A process that was thought dead must not bring the ids back with a late answer.
-    objects.exclude(claim=None).update(claim=uuid4())
+    # After a refill, such a row names a record that only the earlier tenant has.
+    by_id = Q(connection=connection, guest_id__in=guest.guest_ids)
+    LeftGuestId.objects.filter(of_guest | by_id).delete()
     return hold.release(connection, HeldGuestId.objects.filter(of_guest), Change.Cause.ERASED)

@@ -10,8 +10,9 @@ from connections.clients.errors import Stopped
 from connections.models import Connection
 from sync.erasure.gather import Gathering
 from sync.mapping.versions import Key, Slot
-from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
-from sync.tenant.check import check_tenant
+from sync.models import Erasure, HeldGuestId, LeftGuestId, Merge, WithheldContact
+from sync.people.entries import Entry
+from sync.tenant.check import require_own_tenant
 
 NO_RECORD = "No record from Apaleo was found for this guest id. Check the id and the connection"
 
@@ -31,6 +32,11 @@ class Found:
     """The guest that has the record. Empty where that is not known."""
     version: str = ""
 
+    @classmethod
+    def of(cls, entry: Entry, guest_id: str) -> "Found":
+        version = entry.version.isoformat() if entry.version else ""
+        return cls(entry.key, entry.slot, entry.source_record_id, guest_id, version)
+
 
 @dataclass(frozen=True)
 class GuestRecords:
@@ -42,6 +48,8 @@ class GuestRecords:
     guest_ids: set[str]
     """All of the person's guests, and those that were merged into them."""
     gathering: Gathering = field(repr=False, compare=False)
+    unsent: list[Found] = field(default_factory=list)
+    """Where an erasure found the person before they were sent. These have no record id."""
 
 
 def find(clients: Clients, guest_id: str) -> GuestRecords:
@@ -49,9 +57,7 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
     guest_id = guest_id.strip().lower()
     if not is_uuid(guest_id):
         raise NoOneGuest("That is not a guest id")
-    if not connection.tenant.is_bound_to(clients.config):
-        # Another tenant would seem to have deleted the guest.
-        check_tenant(clients)
+    require_own_tenant(clients)
 
     merges = Merge.objects.filter(connection=connection)
     survivor = current_id(clients, merges.survivor_of(guest_id))
@@ -63,16 +69,53 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
     all_ids = with_absorbed(connection, all_ids)
 
     records = in_own_tables(connection, all_ids, is_deleted=not gathering.records)
-    for record_id, (entry, owner) in gathering.records.items():
-        version = entry.version.isoformat() if entry.version else ""
-        records[record_id] = Found(entry.key, entry.slot, record_id, owner, version)
+    for entry, owner in [*gathering.records.values(), *stand_ins(gathering, all_ids)]:
+        records[entry.source_record_id] = Found.of(entry, owner)
 
     withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(gathering)
     others = [record for record_id, record in withholding.items() if record_id not in records]
     if not records and not others:
         raise NoOneGuest(NO_RECORD)
     own = in_order(list(records.values()))
-    return GuestRecords(survivor, own, in_order(others), all_ids, gathering)
+    unsent = unsent_of(connection, all_ids)
+    return GuestRecords(survivor, own, in_order(others), all_ids, gathering, unsent)
+
+
+def stand_ins(gathering: Gathering, guest_ids: set[str]) -> list[tuple[Entry, str]]:
+    """Placeholders in the person's place that have more than a name, as after anonymising."""
+    clients = gathering.clients
+    own_entries = [entry for entry in gathering.person.entries() if entry.details.is_named]
+    places = {(entry.key, entry.slot) for entry in own_entries}
+    stored = [pair for pairs in gathering.on_bookings.values() for pair in pairs]
+
+    # A refilled tenant has only the placeholder, so these rows must lead to it.
+    of_guest = Q(connection=clients.connection, guest_id__in=guest_ids)
+    left = LeftGuestId.objects.filter(of_guest).select_related("object")
+    places.update((row.object.key, row.slot) for row in left)
+    erasures = list(Erasure.objects.filter(of_guest))
+    erased_ids = {record_id for one in erasures for record_id in one.source_record_ids}
+    keys = {key for key, _ in places} | {erasure.key for erasure in erasures}
+    for pairs in gathering.entries_by_booking(keys - {entry.key for entry, _ in stored}).values():
+        stored += pairs
+
+    found = []
+    for entry, owner in stored:
+        details = entry.details
+        if details.is_named or not (details.contacts or details.born or details.home):
+            continue
+        has_moved_up = any(map(entry.is_beside, gathering.person.entries_of(entry.key)))
+        is_in_place = (entry.key, entry.slot) in places and not has_moved_up
+        if is_in_place or entry.source_record_id in erased_ids:
+            found.append((entry, owner))
+    return found
+
+
+def unsent_of(connection: Connection, guest_ids: set[str]) -> list[Found]:
+    unsent = []
+    for erasure in Erasure.objects.filter(connection=connection, guest_id__in=guest_ids):
+        for role, position, version in erasure.unsent_places:
+            unsent.append(Found(erasure.key, Slot(role, position), "", erasure.guest_id, version))
+    return in_order(unsent)
 
 
 def with_absorbed(connection: Connection, guest_ids: set[str]) -> set[str]:

@@ -1,9 +1,11 @@
 """Takes erased people off a version, in whichever slot they now are.
 
 While the erased entry is unchanged, its hash finds it, and everyone else is sent. Once it has
-changed, anyone could be that person, so only those are sent whom the engine knows as someone else.
+changed, anyone could be that person, so only those are sent who are known as someone else: by the
+engine's records, or by the hashes of those who were sent last.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -11,7 +13,7 @@ from dataclasses import replace
 from connections.access import Clients
 from connections.clients.engine_answers import Roster
 from connections.models import Connection
-from sync.erasure.recognise import find_known, hash_entry, is_same
+from sync.erasure.recognise import find_known, hash_entry, hash_identity, may_stand_for
 from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import BOOKING, Key, Person, Slot, Version
 from sync.models import Erasure
@@ -41,8 +43,10 @@ def without_erased(clients: Clients, reads: Sequence[Fetched]) -> list[Fetched]:
 
 
 def erasures_of(connection: Connection, object_ids: Collection[str]) -> dict[Key, list[Erasure]]:
+    """The oldest first. An object's newest erasure has the hashes of the companions."""
     by_key = defaultdict(list)
-    for erasure in Erasure.objects.filter(connection=connection, object_id__in=object_ids):
+    erasures = Erasure.objects.filter(connection=connection, object_id__in=object_ids)
+    for erasure in erasures.order_by("pk"):
         by_key[erasure.key].append(erasure)
     return dict(by_key)
 
@@ -65,17 +69,19 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
     # Of two namesakes with equal entries, the erased one is in the slot that the engine lacks.
     others = sorted(everyone, key=lambda person: person.slot in kept_slots)
     erased: list[Details] = []
-    changed_ids = set()
+    changed = []
     for erasure in erasures:
         recognised = take_by_hash(others, erasure)
         erased += [Details.of(person) for person in recognised]
         if not recognised or len(recognised) < len(erasure.entry_hashes):
-            changed_ids.add(erasure.pk)
+            changed.append(erasure)
 
     to_send = find_known(others, kept_records)
-    if not changed_ids:
+    if changed:
+        to_send |= find_companions(others, erasures[-1])
+    else:
         for person in others:
-            if not any(is_same(Details.of(person), details) for details in erased):
+            if not any(may_stand_for(details, Details.of(person)) for details in erased):
                 to_send.add(person.slot)
 
     return replace(
@@ -84,7 +90,7 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
         everyone=everyone,
         erased_records=frozenset(erased_records),
         erasure_ids=frozenset(erasure.pk for erasure in erasures),
-        changed_erasure_ids=frozenset(changed_ids),
+        changed_erasure_ids=frozenset(erasure.pk for erasure in changed),
     )
 
 
@@ -101,6 +107,24 @@ def take_by_hash(people: list[Person], erasure: Erasure) -> list[Person]:
     return recognised
 
 
+def find_companions(people: Sequence[Person], erasure: Erasure) -> set[Slot]:
+    """A hash vouches for one person only."""
+    unused = list(erasure.companion_hashes)
+    slots = set()
+    for person in reversed(people):
+        identity_hash = hash_identity(person, erasure.salt)
+        if identity_hash in unused:
+            unused.remove(identity_hash)
+            slots.add(person.slot)
+    return slots
+
+
+def note_companions(erasure: Erasure, version: Version) -> None:
+    """Takes a version that leaves the erased out."""
+    erasure.salt = erasure.salt or secrets.token_hex(16)
+    erasure.companion_hashes = [hash_identity(person, erasure.salt) for person in version.people]
+
+
 def erased_meanwhile(connection: Connection, reads: Sequence[Fetched]) -> set[Key]:
     """The objects from which someone was erased after `without_erased` saw them."""
     versions = [fetched.version for fetched in reads if fetched.version]
@@ -112,8 +136,14 @@ def erased_meanwhile(connection: Connection, reads: Sequence[Fetched]) -> set[Ke
     return keys
 
 
-def note_changed_entries(connection: Connection, versions: Sequence[Version]) -> None:
+def renew_hashes(connection: Connection, versions: Sequence[Version]) -> None:
     """Drops the hashes that find nothing any more. The object's page goes by that."""
-    changed_ids = [pk for version in versions for pk in version.changed_erasure_ids]
-    changed = Erasure.objects.filter(connection=connection, pk__in=changed_ids)
-    changed.update(entry_hashes=[], salt="")
+    screened = {version.key: version for version in versions if version.erasure_ids}
+    for key, erasures in erasures_of(connection, {key.id for key in screened}).items():
+        version = screened.get(key)
+        # After one more erasure, this version may still have that person.
+        if not version or version.erasure_ids != {erasure.pk for erasure in erasures}:
+            continue
+        note_companions(erasures[-1], version)
+        erasures[-1].save()
+        Erasure.objects.filter(pk__in=version.changed_erasure_ids).update(entry_hashes=[])

@@ -3,14 +3,17 @@
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from connections.models import Connection
-from sync.mapping.versions import Slot, Version
-from sync.models import ApaleoObject, HeldGuestId, LeftGuestId
+from sync.mapping.versions import Key, Slot, Version, instant
+from sync.models import ApaleoObject, HeldGuestId, LeftGuestId, Merge
 from sync.people.placeholders import placeholder_slots
 
 Cause = LeftGuestId.Cause
 State = ApaleoObject.State
 
+MOST_LEADS = 5
 CAUSE_BY_STATE = {State.GONE.value: Cause.DELETED, State.NOBODY.value: Cause.EMPTIED}
 
 
@@ -86,3 +89,41 @@ def note_left(connection: Connection, slots: Iterable[HeldGuestId], cause: str) 
         )
         rows.append(row)
     LeftGuestId.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def follow_merges(connection: Connection) -> None:
+    rows = LeftGuestId.objects.filter(connection=connection)
+    merges = Merge.objects.filter(connection=connection)
+    for merge in merges.filter(absorbed__in=rows.values("guest_id")):
+        rows.filter(guest_id=merge.absorbed).update(guest_id=merges.survivor_of(merge.absorbed))
+
+
+def note_leads(connection: Connection, slots: QuerySet[HeldGuestId]) -> None:
+    """A refill is about to drop these slots, and the new tenant will give their guests new ids."""
+    rows = LeftGuestId.objects.filter(connection=connection)
+    for slot in slots.filter(guest_id__in=rows.values("guest_id")).select_related("object"):
+        stay = slot.object
+        if stay.state in CAUSE_BY_STATE:
+            continue
+        # A slot shows the same person only under the same version.
+        is_sure = stay.hash and not stay.read_after and slot.status == slot.Status.ACTIVE
+        version = stay.newest_modified if is_sure and not slot.decided_at else None
+        lead = [*stay.key, *slot.slot, str(version)]
+
+        of_guest = rows.filter(guest_id=slot.guest_id)
+        leads = of_guest[0].leads or []
+        of_guest.update(leads=[*leads, lead][-MOST_LEADS:])
+
+
+def follow_leads(connection: Connection) -> None:
+    """Once a full sync has filled the tenant, gives each row its guest's present id."""
+    for row in LeftGuestId.objects.filter(connection=connection, leads__isnull=False):
+        for object_type, object_id, role, position, version in row.leads or []:
+            stay = ApaleoObject.objects.named(connection, [Key(object_type, object_id)])
+            unchanged = stay.filter(newest_modified=instant(version), read_after=None)
+            slots = HeldGuestId.objects.filter(object__in=unchanged, role=role, position=position)
+            if instant(version) and (slot := slots.first()):
+                row.guest_id = slot.guest_id
+                row.leads = None
+                row.save()
+                break

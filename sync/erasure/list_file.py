@@ -110,7 +110,7 @@ def read_row(header: list[str], cells: list[str]) -> Row:
     has_position = values["role"] == "ADDITIONAL_GUEST"
     is_valid = {
         "whose": values["whose"] in list(Whose),
-        "sourceRecordId": is_uuid(record_id),
+        "sourceRecordId": is_uuid(record_id) or (not record_id and bool(values["version"])),
         "objectType": values["objectType"] in (BOOKING, RESERVATION),
         "objectId": bool(values["objectId"]),
         "role": values["role"] in ENTRY_NAMES,

@@ -57,6 +57,8 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
     add_from_apaleo(gathering, listed, versions)
 
     records = {record.source_record_id: record for record in [*listed, *in_engine]}
+    # A stay that was still waiting at the erasure is listed without a record.
+    records.pop("", None)
     guest = GuestRecords(listed[0].guest_id, list(records.values()), [], set(), gathering)
     erasures = erasures_for(clients, guest, keys)
     drop_incomplete_hashes(erasures, guest.records)
@@ -112,8 +114,7 @@ def add_from_engine(gathering: Gathering, listed: Sequence[Found]) -> list[Found
         is_same_person = (entry.key, entry.external_id, guest_id) in identities
         if is_same_person or entry.source_record_id in record_ids:
             gathering.person.add_entry(entry)
-            version = entry.version.isoformat() if entry.version else ""
-            records.append(Found(entry.key, entry.slot, entry.source_record_id, guest_id, version))
+            records.append(Found.of(entry, guest_id))
     return records
 
 
@@ -141,7 +142,7 @@ def drop_incomplete_hashes(erasures: Sequence[Erasure], records: Sequence[Found]
     by_key = {erasure.key: erasure for erasure in erasures}
     for (key, _), count in slot_counts.items():
         if len(by_key[key].entry_hashes) < count:
-            by_key[key].entry_hashes = []
+            by_key[key].entry_hashes = by_key[key].companion_hashes = []
 
 
 def without_remembered(connection: Connection, erasures: Sequence[Erasure]) -> list[Erasure]:

@@ -1,4 +1,4 @@
-"""Tells an erased person from their companions, without having kept anything of either."""
+"""Tells an erased person from their companions, by salted hashes and by the engine's records."""
 
 import json
 from collections import Counter
@@ -16,6 +16,11 @@ from sync.people.same import compare
 def hash_entry(person: Person, salt: str) -> str:
     text = json.dumps(person.entry, sort_keys=True)
     return sha256(f"{salt}{text}".encode()).hexdigest()
+
+
+def hash_identity(person: Person, salt: str) -> str:
+    """Unlike that of the entry, it outlasts an edit that would not be sent."""
+    return sha256(f"{salt}{json.dumps(person.identity)}".encode()).hexdigest()
 
 
 def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:
@@ -60,6 +65,13 @@ def is_same(ours: Details, theirs: Details) -> bool:
     if not (ours.is_named and theirs.is_named and ours.may_be(theirs)):
         return False
     return compare(ours, {theirs: Relation.SAME_OBJECT}).is_same
+
+
+def may_stand_for(erased: Details, other: Details) -> bool:
+    """A placeholder with the erased person's contact would bring that back."""
+    if other.is_named:
+        return is_same(other, erased)
+    return any(contact.identifies and contact in erased.contacts for contact in other.contacts)
 
 
 def as_on_a_roster(person: Person) -> Details:

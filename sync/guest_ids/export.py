@@ -24,6 +24,12 @@ MEMBERS = [
     "resolutionStatus",
     "cause",
     "at",
+    "bookingId",
+    "propertyId",
+    "arrival",
+    "departure",
+    "status",
+    "channelCode",
 ]
 # What a spreadsheet takes for the start of a formula.
 FORMULA = tuple("=+-@\t\r\n")
@@ -46,7 +52,8 @@ class Export:
 
         def values(held: Held) -> list[object]:
             slot = [held.object_type, held.object_id, held.role, held.position]
-            return [*slot, held.guest_id, None, held.status, held.cause, at]
+            stay = [value or None for value in held.stay]
+            return [*slot, held.guest_id, None, held.status, held.cause, at, *stay]
 
         as_text = as_ndjson
         if self.format == "csv":

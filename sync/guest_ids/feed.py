@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from connections.models import Connection
-from sync.mapping.versions import Key
+from sync.mapping.versions import Key, Stay
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge, SyncState
 
 ROWS_PER_PAGE = 2000
@@ -98,6 +98,7 @@ class Held(NamedTuple):
     position: int | None
     guest_id: str
     status: str
+    stay: Stay
     at: datetime
     previous_guest_id: str = ""
     cause: str = Change.Cause.HELD.value
@@ -136,17 +137,19 @@ class HeldIds:
 
         # Not a join, which the database would make from the first object on for each page.
         objects = ApaleoObject.objects.filter(pk__in={slot.object_id for slot in slots})
-        keys = {}
-        for pk, object_type, object_id in objects.values_list("pk", "object_type", "object_id"):
-            keys[pk] = Key(object_type, object_id)
+        stays = {}
+        columns = ("pk", "object_type", "object_id", *Stay._fields)
+        for pk, object_type, object_id, *values in objects.values_list(*columns):
+            key = Key(object_type, object_id)
+            stays[pk] = (key, Stay(*values).as_told_of(key))
 
         items = []
         for slot in slots:
             # A refill may have deleted the object between the two queries.
-            if key := keys.get(slot.object_id):
-                items.append(
-                    Held(*key, slot.role, slot.position, slot.guest_id, slot.status, self.at)
-                )
+            if slot.object_id in stays:
+                key, stay = stays[slot.object_id]
+                place = (*key, slot.role, slot.position)
+                items.append(Held(*place, slot.guest_id, slot.status, stay, self.at))
         return items
 
     def __iter__(self) -> Iterator[list[Held]]:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from connections.clients.engine_answers import Entry, Result
 from connections.models import Connection
-from sync.mapping.versions import Key, Slot, Version
+from sync.mapping.versions import Slot, Version
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge, WithheldContact
 from sync.people.placeholders import placeholder_slots
 
@@ -36,7 +36,7 @@ class Held(NamedTuple):
 
 
 class Move(NamedTuple):
-    key: Key
+    row: ApaleoObject
     slot: Slot
     before: Held
     after: Held
@@ -70,9 +70,9 @@ def replace_slots(
                 is_placeholder=slot in placeholders,
             )
             new_rows.append(new_row)
-            moves.append(Move(version.key, slot, held_before.pop(slot, NOTHING), Held.of(new_row)))
+            moves.append(Move(row, slot, held_before.pop(slot, NOTHING), Held.of(new_row)))
         for slot, held in held_before.items():
-            moves.append(Move(version.key, slot, held, NOTHING))
+            moves.append(Move(row, slot, held, NOTHING))
 
     HeldGuestId.objects.bulk_create(new_rows)
     append_changes(connection, cause, moves)
@@ -83,7 +83,7 @@ def change(connection: Connection, slots: QuerySet[HeldGuestId], cause: str, **v
     moves = []
     for row in slots.select_related("object").order_by("pk"):
         after = Held(values.get("guest_id", row.guest_id), values.get("status", row.status))
-        moves.append(Move(row.object.key, row.slot, Held.of(row), after))
+        moves.append(Move(row.object, row.slot, Held.of(row), after))
     append_changes(connection, cause, moves)
     return slots.update(**values)
 
@@ -91,22 +91,33 @@ def change(connection: Connection, slots: QuerySet[HeldGuestId], cause: str, **v
 def release(connection: Connection, slots: QuerySet[HeldGuestId], cause: str) -> int:
     moves = []
     for row in slots.select_related("object").order_by("pk"):
-        moves.append(Move(row.object.key, row.slot, Held.of(row), NOTHING))
+        moves.append(Move(row.object, row.slot, Held.of(row), NOTHING))
     append_changes(connection, cause, moves)
     released, _ = slots.delete()
     return released
 
 
+def note_changed_stays(connection: Connection, rows: Sequence[ApaleoObject]) -> None:
+    """Tells the feed of everyone on these objects, whose stay is no longer what it was."""
+    slots = HeldGuestId.objects.filter(connection=connection, object__in=rows)
+    slots_by_object = by_object(slots.order_by("pk"))
+    moves = []
+    for row in rows:
+        for slot, held in slots_by_object[row.pk].items():
+            moves.append(Move(row, slot, Held.of(held), Held.of(held)))
+    append_changes(connection, Change.Cause.STAY_CHANGED, moves)
+
+
 def append_changes(connection: Connection, cause: str, moves: Iterable[Move]) -> None:
     now = timezone.now()
     changes = []
-    for key, slot, before, after in moves:
-        if before == after:
+    for row, slot, before, after in moves:
+        if before == after and cause != Change.Cause.STAY_CHANGED:
             continue
         item = Change(
             connection_id=connection.name,
-            object_type=key.type,
-            object_id=key.id,
+            object_type=row.object_type,
+            object_id=row.object_id,
             role=slot.role,
             position=slot.position,
             previous_guest_id=before.guest_id,
@@ -114,6 +125,7 @@ def append_changes(connection: Connection, cause: str, moves: Iterable[Move]) ->
             status=after.status,
             cause=cause,
             at=now,
+            **row.stay.as_told_of(row.key)._asdict(),
         )
         changes.append(item)
     Change.objects.bulk_create(changes)

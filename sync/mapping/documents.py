@@ -11,6 +11,7 @@ from sync.mapping.versions import (
     Key,
     Person,
     Slot,
+    Stay,
     Version,
     instant,
 )
@@ -68,6 +69,14 @@ def reservation(
         entries[Slot("ADDITIONAL_GUEST", position)] = entry
     country = countries.get(property_id(document), "")
     bookers = people({Slot("BOOKER"): document.get("booker")}, document, country)
+    stay = Stay(
+        booking_id=trimmed(document.get("bookingId")),
+        property_id=property_id(document),
+        arrival=trimmed(document.get("arrival")),
+        departure=trimmed(document.get("departure")),
+        stay_status=trimmed(document.get("status")),
+        channel_code=trimmed(document.get("channelCode")),
+    )
     return Version(
         key=key(RESERVATION, document),
         modified=modified_as_spelled(document),
@@ -75,7 +84,7 @@ def reservation(
         start=document.get("arrival"),
         end=document.get("departure"),
         context=only(RESERVATION_CONTEXT, document),
-        booking_id=trimmed(document.get("bookingId")),
+        stay=stay,
         booker=bookers[0] if bookers else None,
     )
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
@@ -44,6 +44,21 @@ class Identity(NamedTuple):
     document_number: str
 
 
+class Stay(NamedTuple):
+    """What a CRM needs to know of a reservation, in Apaleo's spelling. Each may be empty."""
+
+    booking_id: str = ""
+    property_id: str = ""
+    arrival: str = ""
+    departure: str = ""
+    stay_status: str = ""
+    channel_code: str = ""
+
+    def as_told_of(self, key: Key) -> "Stay":
+        """Other systems get a booking's own id as its `bookingId`."""
+        return self._replace(booking_id=key.id) if key.type == BOOKING else self
+
+
 @dataclass(frozen=True, repr=False)
 class Person:
     slot: Slot
@@ -75,17 +90,21 @@ class Version:
     start: str | None
     end: str | None
     context: Mapping[str, Any]
-    booking_id: str = ""
-    """A reservation's booking. Empty on a booking itself."""
+    stay: Stay = field(default_factory=Stay)
+    """Empty on a booking, whose reservations may differ in all of it."""
     booker: Person | None = None
     """A reservation's copy of its booker, who claims contacts first. It is never sent."""
     everyone: tuple[Person, ...] = ()
-    """Set where `people` leaves out someone who is erased. The hash still covers them."""
+    """Set where `people` leaves out someone who is erased."""
     erased_records: frozenset[str] = frozenset()
     erasure_ids: frozenset[int] = frozenset()
     """The erasures by which people were left out."""
     changed_erasure_ids: frozenset[int] = frozenset()
     """Those of them whose entry is no longer on the object as it was."""
+
+    @property
+    def booking_id(self) -> str:
+        return self.stay.booking_id
 
     @property
     def booking_group(self) -> str:
@@ -114,7 +133,7 @@ class Version:
         return self.instant is not None and self.instant == instant(modified)
 
     def hash_with(self, dates: list[datetime | None]) -> str:
-        people = [(person.slot, person.identity) for person in self.everyone or self.people]
+        people = [(person.slot, person.identity) for person in self.people]
         text = json.dumps([people, dates], default=str)
         return blake2b(text.encode(), digest_size=16).hexdigest()
 

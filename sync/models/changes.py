@@ -4,9 +4,10 @@ from django.db import models
 from django.utils import timezone
 
 from connections.models import Connection
+from sync.models.stays import WithStay
 
 
-class Change(models.Model):
+class Change(WithStay):
     """Written under the tenant's lock, so a connection's changes commit in the order of ids."""
 
     class Cause(models.TextChoices):
@@ -17,6 +18,7 @@ class Change(models.Model):
         DECIDED = "DECIDED", "An operator chose the guest"
         ERASED = "ERASED", "The guest was erased"
         REFILLED = "REFILLED", "The connection was refilled"
+        STAY_CHANGED = "STAY_CHANGED", "The stay changed, and the guest did not"
         HELD = "HELD", "No change: a row of an export"
 
     connection = models.ForeignKey(

@@ -14,10 +14,15 @@ class Erasure(models.Model):
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     object_type = models.CharField(max_length=16)
     object_id = models.TextField()
+    guest_id = models.TextField(default="")
     source_record_ids = models.JSONField(default=list)
+    # If the person was never sent from the object: the role, position and version of each entry.
+    unsent_places = models.JSONField(default=list)
     # Salted hashes of the person's whole entry in Apaleo. Empty once that entry has changed, or
     # if the person had left the object already.
     entry_hashes = models.JSONField(default=list)
+    # Salted hashes of those who are known to be someone else, for a tenant that lacks them.
+    companion_hashes = models.JSONField(default=list)
     salt = models.CharField(max_length=32, default="")
     at = models.DateTimeField(default=timezone.now)
 
@@ -30,6 +35,10 @@ class Erasure(models.Model):
     @property
     def key(self) -> Key:
         return Key(self.object_type, self.object_id)
+
+    def replaces(self, earlier: "Erasure") -> bool:
+        """Whether it erases the same person from the object again."""
+        return not set(self.source_record_ids).isdisjoint(earlier.source_record_ids)
 
 
 class LeftGuestId(models.Model):
@@ -47,6 +56,8 @@ class LeftGuestId(models.Model):
     guest_id = models.TextField()
     source_record_id = models.TextField()
     cause = models.CharField(max_length=16, choices=Cause)
+    # Some of the guest's other slots, from a refill until the guest is found by one of them.
+    leads = models.JSONField(null=True)
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

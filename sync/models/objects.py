@@ -12,6 +12,7 @@ from django.utils import timezone
 from connections.clients.retry import backoff
 from connections.models import Connection
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Version
+from sync.models.stays import WithStay
 from sync.signals import objects_retried
 
 OBJECT_TYPES = [(RESERVATION, RESERVATION), (BOOKING, BOOKING)]
@@ -89,6 +90,9 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
     def without_people(self) -> Self:
         return self.filter(state=ApaleoObject.State.NOBODY)
 
+    def request_read(self) -> int:
+        return self.update(read_after=timezone.now(), due_at=timezone.now())
+
     def retry_now(self) -> int:
         objects_retried.send(ApaleoObject, connections=self.waiting().values("connection"))
         return self.waiting().update(due_at=timezone.now())
@@ -105,7 +109,7 @@ class ObjectQuerySet(models.QuerySet["ApaleoObject"]):
         return self.dismissed().update(due_at=timezone.now(), **NOT_DISMISSED)
 
 
-class ApaleoObject(models.Model):
+class ApaleoObject(WithStay):
     class State(models.TextChoices):
         UNREAD = "UNREAD", "Not read yet"
         DEFERRED = "DEFERRED", "Waiting a moment, because it was just edited or shares a contact"
@@ -116,7 +120,7 @@ class ApaleoObject(models.Model):
         REDATED = "REDATED", "Its dates moved, and will be sent with its next edit"
         CLASHED = "CLASHED", "The engine has other people on it; edit it in Apaleo"
         NOBODY = "NOBODY", "Nobody is on it"
-        ERASED = "ERASED", "Everyone on it is erased, so it is not sent"
+        ERASED = "ERASED", "Because of an erasure, nobody on it is sent"
         REFUSED = "REFUSED", "The engine refused it"
         UNREADABLE = "UNREADABLE", "Apaleo failed to give it"
         GONE = "GONE", "Apaleo does not have it"
@@ -125,7 +129,6 @@ class ApaleoObject(models.Model):
     connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, related_name="+")
     object_type = models.CharField(max_length=16, choices=OBJECT_TYPES)
     object_id = models.TextField()
-    booking_id = models.TextField(default="")
 
     state = models.CharField(max_length=16, choices=State, default=State.UNREAD)
     reason = models.TextField(default="")

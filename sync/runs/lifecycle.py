@@ -16,6 +16,7 @@ from connections.config import configs
 from connections.jobs import NOT_WAITING
 from connections.leases import Lease, lease, unleased
 from connections.models import Connection
+from sync.erasure import left
 from sync.models import Run, SyncState
 from sync.runs import points
 from sync.runs.refresh import refresh
@@ -159,6 +160,7 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     run.refresh_from_db()
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
+        left.follow_leads(connection)
     shortfall = shortfall_of(connection, run)
     held_lease.update(
         **values_at_end(shortfall.reason), total=run.done, has_left_retries=shortfall.is_retried

@@ -14,6 +14,7 @@ from sync.mapping import documents
 from sync.mapping.versions import BOOKING, RESERVATION
 from sync.models import ApaleoObject, Run
 from sync.models.state import GAP, PROPERTIES_CHANGED, older
+from sync.models.stays import DELETED, NOT_COVERED
 from sync.runs import listing, points
 from sync.runs.listing import Cursor, Step
 from sync.runs.pipeline import submit_steps
@@ -155,9 +156,9 @@ class ListingProgress:
 def request_read_of_unlisted(run: Run) -> None:
     """An object that neither list had may be gone, which only reading it tells."""
     settled = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
-    expected = settled.exclude(state__in=[ApaleoObject.State.GONE, ApaleoObject.State.ELSEWHERE])
+    expected = settled.exclude(stay_status__in=[DELETED, NOT_COVERED])
     for batch in in_batches(expected.exclude(seen_at__gte=run.began_at)):
-        batch.update(read_after=timezone.now(), due_at=timezone.now())
+        batch.request_read()
 
 
 def submit_due_objects(run_slice: RunSlice, cursor: Cursor) -> bool:

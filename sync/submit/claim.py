@@ -19,8 +19,10 @@ from connections.clients.errors import Side
 from connections.models import Connection
 from sync.erasure import leave_out, left
 from sync.fetch import Fetched
+from sync.guest_ids import hold
 from sync.mapping.versions import BOOKING, Key, Version
 from sync.models import ApaleoObject, Run, TenantState
+from sync.models.stays import DELETED, NOT_COVERED
 from sync.people.plan import Plan
 from sync.signals import objects_settled
 from sync.submit.decide import READABLE_AFTER, Decision, decide, if_current
@@ -80,9 +82,11 @@ def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
     settled_pks = [row.pk for row in rows_with_deliveries if row.announced_at is None]
     if settled_pks:
         objects_settled.send(ApaleoObject, connection=connection, pks=settled_pks)
+    hold.note_changed_stays(connection, this_claim.changed_stays)
+    check_rooms_of_deleted_bookings(connection, this_claim.changed_stays)
     left.note_states(connection, this_claim.state_changes)
     note_adopted(connection, this_claim.agreeing)
-    leave_out.note_changed_entries(connection, this_claim.newest_versions)
+    leave_out.renew_hashes(connection, this_claim.newest_versions)
     return this_claim
 
 
@@ -104,6 +108,15 @@ def bookings_to_check(
     bookings = ApaleoObject.objects.named(connection, booking_keys.values())
     listed = set(bookings.filter(seen_at__gte=full_sync_began).as_keys())
     return {key: booking for key, booking in booking_keys.items() if booking not in listed}
+
+
+def check_rooms_of_deleted_bookings(connection: Connection, rows: Sequence[ApaleoObject]) -> None:
+    """Apaleo reports a deleted booking, but not the reservations that went with it."""
+    deleted = [row for row in rows if row.object_type == BOOKING and row.stay_status == DELETED]
+    rooms = ApaleoObject.objects.filter(
+        connection=connection, booking_id__in=[row.object_id for row in deleted]
+    )
+    rooms.exclude(stay_status=DELETED).request_read()
 
 
 def store_seen_at(connection: Connection, pks: list[int], reads: Sequence[Fetched]) -> None:
@@ -134,6 +147,7 @@ class Claim:
         """The engine has their people, so their guest ids come from its rosters."""
         self.seen_again: list[int] = []
         self.state_changes: list[left.StateChange] = []
+        self.changed_stays: list[ApaleoObject] = []
         self.newest_versions: list[Version] = []
 
     @property
@@ -175,11 +189,10 @@ class Claim:
             self.deferred.add(row.key)
             return
 
+        self.note_stay(row, fetched)
         version = fetched.version
-        if version:
-            row.booking_id = version.booking_id
-            if version.instant and not fetched.from_the_future:
-                row.newest_modified = version.instant
+        if version and version.instant and not fetched.from_the_future:
+            row.newest_modified = version.instant
 
         if version and decision == Decision.DEFER:
             self.wait_for_its_second(row, fetched, version)
@@ -189,6 +202,15 @@ class Claim:
             self.claim_for_sending(row, fetched, version, comparison)
         else:
             self.settle(row, fetched, decision, comparison)
+
+    def note_stay(self, row: ApaleoObject, fetched: Fetched) -> None:
+        if fetched.version:
+            stay = fetched.version.stay
+        else:
+            stay = row.stay._replace(stay_status=DELETED if fetched.gone else NOT_COVERED)
+        if row.submitted_at and stay != row.stay:
+            self.changed_stays.append(row)
+        row.stay = stay
 
     def fail(self, row: ApaleoObject, fetched: Fetched) -> None:
         # The engine is asked about a dismissed object only once it has a new version.

@@ -36,7 +36,7 @@ class Decision(Enum):
     NOBODY = auto()
     """Apaleo gives no person on it."""
     ERASED = auto()
-    """Everyone on it is erased."""
+    """Everyone on it is erased, or may be the one who is."""
     GONE = auto()
     """Apaleo does not have it."""
     ELSEWHERE = auto()

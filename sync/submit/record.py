@@ -39,7 +39,7 @@ def record(connection: Connection, claim: Claim, answered: Sequence[Sent], run: 
         merges.update(sent.merges)
 
     mark_submitted(connection, stored, rows)
-    note_people(connection, stored, claim, merges)
+    note_people(connection, stored, rows, claim, merges)
     note_largest_guest(tenant, stored)
     counters.count_answers(connection, run, ours)
     mark_refused(connection, refused)
@@ -83,14 +83,18 @@ def mark_submitted(
 
 
 def note_people(
-    connection: Connection, stored: Sequence[Sent], claim: Claim, merges: dict[str, str]
+    connection: Connection,
+    stored: Sequence[Sent],
+    rows: dict[Key, ApaleoObject],
+    claim: Claim,
+    merges: dict[str, str],
 ) -> None:
     objects = []
     withheld = {}
     earlier_record_ids = []
     for sent in stored:
         version = sent.claimed.version
-        objects.append(Stored(sent.claimed.row, version, sent.answers))
+        objects.append(Stored(rows[version.key], version, sent.answers))
         for slot, planned in sent.claimed.plan.items():
             withheld[version.key, slot] = planned.withheld
             earlier_record_ids += planned.earlier_record_ids

@@ -1,7 +1,8 @@
 """Finds the versions whose row cannot tell what the tenant holds, and asks the engine.
 
-That happens in two ways. Before the first full sync, another connector may have sent an object that
-this one has not. And a restored database has forgotten versions that it sent after the backup.
+That happens in three ways. Before the first full sync, another connector may have sent an object
+that this one has not. A restored database has forgotten versions that it sent after the backup. And
+an erasure drops an object's hash.
 """
 
 from collections.abc import Mapping, Sequence
@@ -34,7 +35,8 @@ def compare_doubtful(
     seemingly_unchanged = []
     for key, version in versions.items():
         row = rows.get(key)
-        if may_be_sent_by_another(row, clients.connection.tenant.may_adopt):
+        has_no_hash = row and version.erasure_ids and has_lost_its_hash(row)
+        if has_no_hash or may_be_sent_by_another(row, clients.connection.tenant.may_adopt):
             doubtful.append(key)
         elif row and is_new_with_old_people(version, row):
             seemingly_unchanged.append(key)
@@ -57,6 +59,10 @@ def may_be_sent_by_another(row: ApaleoObject | None, may_adopt: bool) -> bool:
         return False
     # If it was refused without a claim, it was this very comparison that failed.
     return may_adopt or row.state == State.REFUSED
+
+
+def has_lost_its_hash(row: ApaleoObject) -> bool:
+    return not (row.hash or row.claim or row.state == State.CLASHED)
 
 
 def is_new_with_old_people(version: Version, row: ApaleoObject) -> bool:

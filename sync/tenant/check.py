@@ -45,6 +45,12 @@ def make_ready(clients: Clients, thorough: bool = False) -> None:
         begin_with_tenant(clients)
 
 
+def require_own_tenant(clients: Clients) -> None:
+    """Comes before a question about guests, to which another tenant would give a wrong answer."""
+    if not clients.connection.tenant.is_bound_to(clients.config):
+        check_tenant(clients)
+
+
 def check_tenant(clients: Clients, thorough: bool = False) -> None:
     """Raises if the tenant has none of the records that were sent. It usually costs one read.
 

@@ -15,7 +15,7 @@ from tests.console.conftest import (
 )
 from tests.harness import leaks
 
-SECOND_WAY = "only the people whom the engine already knows"
+SECOND_WAY = "holds back anyone else"
 
 
 def press_erase(client, guest_id):
@@ -50,7 +50,9 @@ def test_erasing_lists_the_records_first_and_keeps_the_list(world, operator, vie
     assert held.source_record_id in done
     assert world.held(stay) == {}
     assert f"Erased the guest {held.guest_id}" in operator.get(ACTIVITY).text
-    assert "Everyone on it is erased" in press(operator, object_page(stay), action="compare")
+    assert "Because of an erasure, nobody on it is sent" in press(
+        operator, object_page(stay), action="compare"
+    )
 
 
 def test_nobody_is_erased_whose_records_were_not_listed(world, operator):

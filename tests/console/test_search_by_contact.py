@@ -13,11 +13,14 @@ from tests.console.conftest import (
     guest_page,
     logged_in,
     named,
+    object_page,
     press,
     primary,
     rows,
 )
+from tests.guests.erasing import erase
 from tests.harness import crm, leaks
+from tests.people.entries import add_rule
 
 EMAIL = "quince@keller.example"
 ANNA = named("Anna Keller", email=EMAIL, phone="+41446681800")
@@ -32,7 +35,12 @@ def test_each_spelling_leads_to_the_guests_page(viewer, anna):
     for typed in [
         " Quince@Keller.Example ",
         f"Anna Keller <{EMAIL}>",
-        f"mailto:{EMAIL}",
+        f"mailto:{EMAIL}?subject=Erasure",
+        f"({EMAIL})",
+        f"'{EMAIL}'",
+        f"\N{DOUBLE LOW-9 QUOTATION MARK}{EMAIL}\N{LEFT DOUBLE QUOTATION MARK},",
+        f"[{EMAIL}](mailto:{EMAIL})",
+        '"+41446681800"',
         "+41 44 668 18 00",
         "0041 (0)44 668-18-00",
         "Tel. \N{LEFT-TO-RIGHT EMBEDDING}+41446681800\N{POP DIRECTIONAL FORMATTING}",
@@ -54,8 +62,8 @@ def test_the_value_reaches_no_address_page_log_or_table(world, viewer, anna, log
         if is_down:
             world.engine.fail(times=None)
         for typed, words in [
-            (EMAIL, "Not found so far" if is_down else "Stays and records"),
-            ("+41446681800", "Not found so far" if is_down else "Stays and records"),
+            (EMAIL, "Not found so far" if is_down else "Records in the engine"),
+            ("+41446681800", "Not found so far" if is_down else "Records in the engine"),
             ("quince@elsewhere.example", "Not found so far" if is_down else "No guest has this"),
             ("quince@keller", "not one whole email"),
             ("0446681800", "Type a plus and the country code"),
@@ -90,9 +98,61 @@ def test_every_guest_with_the_contact_is_listed_in_every_connection(world, viewe
     )
 
 
-def test_people_from_whom_it_was_withheld_are_on_the_page_that_it_leads_to(world, viewer, anna):
+def test_everyone_who_has_used_it_is_listed_and_an_operator_sees_names(
+    world, viewer, operator, anna, log
+):
+    bruno = primary(world, add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL)))
+    # Her phone is withheld from Cleo, who has never used the email.
+    add_stay(world, primaryGuest=named("Cleo Roth", phone=ANNA["phone"]))
+
+    assert rows(press(operator, SEARCH, q=EMAIL)) == [
+        ["Anna Keller", anna.guest_id, "lakeview"],
+        ["Bruno Keller", bruno.guest_id, "lakeview"],
+    ]
+    as_viewer = press(viewer, SEARCH, q=EMAIL)
+    assert rows(as_viewer) == [[anna.guest_id, "lakeview"], [bruno.guest_id, "lakeview"]]
+    sessions = [str(session.get_decoded()) for session in Session.objects.all()]
+    written = [as_viewer, log.text, leaks.database_text(), *sessions]
+    assert leaks.found_in("\n".join(written), {"Keller", "Bruno"}) == []
+
+
+def test_one_who_used_it_is_found_after_its_holder_was_erased_and_deleted(world, viewer, anna):
     stay = add_stay(world, primaryGuest=named("Bruno Keller", email=EMAIL))
-    assert stay in press(viewer, SEARCH, q=EMAIL).partition("Withheld from other people")[2]
+    erase(world, anna.object.object_id)
+
+    bruno = primary(world, stay)
+    assert viewer.post(SEARCH, {"q": EMAIL})["Location"] == guest_page(bruno.guest_id)
+
+
+@pytest.mark.parametrize("has_stopped", [True, False])
+def test_another_hotels_tenant_is_not_asked(world, viewer, anna, has_stopped):
+    world.change("lakeview", engineApiKey=world.engine.add_tenant().key)
+    if has_stopped:
+        world.reconcile()
+    world.engine.requests.clear()
+
+    page = press(viewer, SEARCH, q=EMAIL)
+
+    assert "The connection has stopped" in page
+    assert "No guest has" not in page
+    assert world.engine.count("GET", "/guests") == 0
+
+
+@pytest.mark.parametrize(
+    "typed", ["a1@guest.airbnb.com", "noemail@hotel.example", "desk@hotel.example"]
+)
+def test_a_value_that_finds_nobody_is_not_said_to_be_nobodys(world, viewer, typed):
+    add_rule(world, "desk@hotel.example", "IGNORE")
+    add_stay(world, primaryGuest=named("Bruno Keller", email=typed))
+
+    assert "No guest has" not in press(viewer, SEARCH, q=typed)
+
+
+def test_an_id_with_a_space_or_a_dash_is_found(viewer, anna):
+    stay = anna.object.object_id
+    for whole, page in ((stay, object_page(stay)), (anna.guest_id, guest_page(anna.guest_id))):
+        for typed in (whole.replace("-", " -"), whole.replace("-", "\N{EN DASH}")):
+            assert viewer.post(SEARCH, {"q": typed}, follow=True).redirect_chain[-1][0] == page
 
 
 def test_one_match_is_not_the_whole_answer_while_an_engine_is_silent(world, viewer, anna):
@@ -118,7 +178,7 @@ def test_a_list_of_guests_that_is_cut_says_so(world, viewer, anna):
     customers = world.tenant.graph.guests[anna.guest_id].records[1:]
     world.tenant.unmerge(anna.guest_id, [record.id for record in customers])
 
-    assert "100 or more guests with this email" in press(viewer, SEARCH, q=EMAIL)
+    assert "only some were looked at" in press(viewer, SEARCH, q=EMAIL)
 
 
 def test_a_result_is_only_for_the_user_who_searched(viewer, operator):

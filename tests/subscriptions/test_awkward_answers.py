@@ -98,3 +98,18 @@ def test_a_socket_that_is_closed_on_reuse_does_not_fail_a_restore(world):
 
     assert world.api("PUT", PATH).json()["state"] == "ACTIVE"
     assert len(world.account.subscriptions) == 1
+
+
+@pytest.mark.parametrize("listed", [[], ["ZRH"]])
+@pytest.mark.parametrize("refused", ["reservation/set-to-no-show", "booking/deleted"])
+def test_a_refused_optional_event_costs_no_other_and_no_warning(world, settings, listed, refused):
+    world.change("lakeview", apaleoPropertyIds=listed)
+    world.account.refused_events = {refused}
+    before = subscribe_and_sync(world)
+
+    world.reconcile()
+
+    events = {event for hook in before.values() for event in hook["events"]}
+    assert set(settings.APALEO_EVENT_TYPES) - events == {refused}
+    assert status_of(world)["subscription"]["missingEventTypes"] == [refused]
+    assert (world.account.subscriptions, health_of(world)) == (before, OK)

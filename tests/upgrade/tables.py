@@ -44,3 +44,11 @@ def lost_between(before, after):
 
 def values_of(rows, columns):
     return {repr([row[column] for column in columns]) for row in rows}
+
+
+def drop_hashes_of_the_erased(tables):
+    """As the upgrade must, since they cover the erased person."""
+    erased_ids = {row["object_id"] for row in tables["sync_erasure"]}
+    for row in tables["sync_apaleoobject"]:
+        if row["object_id"] in erased_ids:
+            row.update(dict.fromkeys(row.keys() & {"hash", "claimed_hash", "claimed_people"}, ""))

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.processes import eventually
 from tests.upgrade.release import FORMAT_2, Release
-from tests.upgrade.tables import lost_between, read_tables
+from tests.upgrade.tables import drop_hashes_of_the_erased, lost_between, read_tables
 from tests.upgrade.upgraded import Upgraded
 
 pytestmark = pytest.mark.both_databases
@@ -61,6 +61,7 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     for tables in (before, after):
         del tables["connections_subscription"][0]["due_at"]
         del tables["connections_subscription"][0]["account"]
+    drop_hashes_of_the_erased(before)
     assert lost_between(before, after) == DROPPED_WITH_THE_LEDGER | NO_LONGER_NEEDED
     for path, answer in said["answers"].items():
         assert answer["items"], path

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.upgrade.release import FORMAT_3, Release
-from tests.upgrade.tables import lost_between, read_tables
+from tests.upgrade.tables import drop_hashes_of_the_erased, lost_between, read_tables
 from tests.upgrade.upgraded import Upgraded
 
 pytestmark = pytest.mark.both_databases
@@ -32,6 +32,7 @@ def test_the_database_is_kept_whole_and_nothing_is_sent_again(site, old):
         for table, columns in renewed.items():
             for column in columns:
                 del tables[table][0][column]
+    drop_hashes_of_the_erased(before)
     assert lost_between(before, after) == set()
     new.command("full_sync")
     new.command("refresh")

@@ -1,1 +1,1 @@
-"""The page of one guest, with its download and its Erase button."""
+"""The page of one guest, with its downloads and its Erase button."""

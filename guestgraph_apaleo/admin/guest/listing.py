@@ -1,7 +1,8 @@
 """The list of a guest's records as one user may see it. The page and the download share it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.http import HttpRequest
 
@@ -11,6 +12,7 @@ from guestgraph_apaleo.admin.guest.standing import Standing
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.admin.advice import explain
 from sync.erasure.find import Found
+from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject, WithheldContact
 
 
@@ -39,6 +41,8 @@ class Listing:
     """Other people's records that hold one of the guest's contacts."""
     has_hidden: bool
     """Whether the user's limit hides some of the guest's own records."""
+    unsent: list[Line] = field(default_factory=list)
+    """Stays that were waiting when the guest was erased."""
 
 
 def listing_for(request: HttpRequest, connection: Connection, standing: Standing) -> Listing:
@@ -57,8 +61,16 @@ def listing_for(request: HttpRequest, connection: Connection, standing: Standing
                 lines.append(Line(record, stays.get(record.key), contacts))
         return lines
 
+    unsent = []
+    for record in standing.guest.unsent if standing.guest else []:
+        row = ApaleoObject.objects.named(connection, [record.key]).first()
+        blank = ApaleoObject(
+            connection=connection, object_type=record.key.type, object_id=record.key.id
+        )
+        unsent.append(Line(record, row or blank, []))
+
     own = as_lines(standing.records)
-    return Listing(own, as_lines(others), has_hidden=len(own) < len(standing.records))
+    return Listing(own, as_lines(others), len(own) < len(standing.records), unsent)
 
 
 def withheld_from_others(
@@ -73,3 +85,31 @@ def withheld_from_others(
         if row.source_record_id not in own_ids:
             by_record[row.source_record_id].append(row)
     return dict(by_record)
+
+
+def stays_of(lines: list[Line], standing: Standing) -> tuple[list[Line], list[Line]]:
+    """The objects that the person is on, and those that have gone on without them.
+
+    Each has the line of the person's newest record there. The latest arrival comes first.
+    """
+    last_sent: dict[Key, datetime] = {}
+    for entries in standing.guest.gathering.on_bookings.values() if standing.guest else ():
+        for entry, _ in entries:
+            if entry.version:
+                last_sent[entry.key] = max(entry.version, last_sent.get(entry.key, entry.version))
+
+    newest: dict[Key, Line] = {}
+    named_ids = standing.guest.gathering.records if standing.guest else {}
+    # A placeholder that has replaced the person is on their list, but is not them.
+    for line in sorted(lines, key=lambda line: line.record.source_record_id not in named_ids):
+        newest.setdefault(line.record.key, line)
+
+    stays: list[Line] = []
+    former_stays: list[Line] = []
+    for line in sorted(
+        newest.values(), key=lambda line: line.stay.arrival if line.stay else "", reverse=True
+    ):
+        version = instant(line.record.version)
+        has_gone_on = version and version < last_sent.get(line.record.key, version)
+        (former_stays if has_gone_on else stays).append(line)
+    return stays, former_stays

@@ -1,4 +1,4 @@
-"""What the page of a guest shows. It has ids and reasons, and no detail of the person."""
+"""What the page of a guest shows. The name is the only detail of the person on it."""
 
 from typing import Any
 
@@ -6,13 +6,16 @@ from django.http import HttpRequest
 
 from connections.admin.scope import connection_names
 from connections.models import Connection
-from guestgraph_apaleo.admin.guest.listing import Line, listing_for
+from guestgraph_apaleo.admin.guest import namesakes
+from guestgraph_apaleo.admin.guest.listing import Line, listing_for, stays_of
+from guestgraph_apaleo.admin.guest.names import may_see_names, names_of
 from guestgraph_apaleo.admin.guest.standing import Standing
 from sync.mapping.versions import RESERVATION
 from sync.models import Erasure, HeldGuestId, LeftGuestId, WithheldContact
 
 # Rows in each table. Another page would ask the engine for every stay again.
 MOST_ROWS = 100
+MOST_NAMES = 5
 
 
 def context(
@@ -32,8 +35,18 @@ def context(
 
     held = HeldGuestId.objects.filter(connection=connection, guest_id=guest_id)
     other_guest_ids = {line.record.guest_id for line in listing.own} - {guest_id, ""}
+    stays, former_stays = stays_of(listing.own + listing.unsent, standing)
+    names = []
+    if standing.guest and may_see_names(request) and listing.own:
+        names = names_of(standing.guest.gathering.person)
     return {
+        **namesakes.context(request, standing),
         "guest_id": guest_id,
+        "names": names[:MOST_NAMES],
+        "stays": stays[:MOST_ROWS],
+        "stay_count": len(stays),
+        "former_stays": former_stays[:MOST_ROWS],
+        "former_stay_count": len(former_stays),
         "standing": standing,
         "listing": listing,
         "most": MOST_ROWS,

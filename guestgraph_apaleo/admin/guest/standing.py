@@ -7,6 +7,7 @@ from connections.clients.retry import BRIEFLY
 from connections.models import Connection
 from sync.erasure.find import (
     Found,
+    GuestRecords,
     NoOneGuest,
     find,
     in_own_tables,
@@ -15,6 +16,7 @@ from sync.erasure.find import (
     with_absorbed,
 )
 from sync.models import Merge
+from sync.tenant.check import require_own_tenant
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,13 @@ class Standing:
     is_from_engine: bool = True
     is_deleted: bool = False
     is_placeholder: bool = False
+    guest: GuestRecords | None = None
+    """Set if the engine has answered for this very id."""
 
 
 def ask_engine(connection: Connection, guest_id: str) -> Standing:
     clients = Clients.unchecked(connection, BRIEFLY)
+    require_own_tenant(clients)
     successors = successors_of(clients, guest_id)
     if successors:
         return Standing({guest_id}, successors=successors)
@@ -50,6 +55,7 @@ def ask_engine(connection: Connection, guest_id: str) -> Standing:
         guest.others,
         is_deleted=bool(guest.records) and not gathering.records,
         is_placeholder=bool(gathering.records) and not gathering.person.descriptions,
+        guest=guest,
     )
 
 

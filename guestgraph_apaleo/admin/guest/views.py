@@ -1,6 +1,7 @@
-"""Shows a guest, hands out their list, and erases them."""
+"""Shows a guest, hands out their downloads, and erases them."""
 
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
@@ -9,14 +10,18 @@ from django.template.response import TemplateResponse
 from connections import activity
 from connections.access import Clients
 from connections.admin.base import is_served, telling_faults
+from connections.admin.scope import limit_of
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
 from guestgraph_apaleo.admin.guest import download, page
 from guestgraph_apaleo.admin.guest.listing import listing_for
+from guestgraph_apaleo.admin.guest.names import may_see_names
 from guestgraph_apaleo.admin.guest.standing import Standing, ask_engine, remembered
 from sync.erasure.erase import erase
 from sync.erasure.find import is_uuid
 from sync.templatetags.objects import guest_url
+
+DOWNLOADS = {"csv": "list", "sql": "SQL script", "json": "data"}
 
 
 def read_guest_id(typed: str) -> str:
@@ -45,16 +50,33 @@ def show(
     return TemplateResponse(request, "admin/guest.html", context)
 
 
-def hand_out(request: HttpRequest, connection: Connection, guest_id: str) -> HttpResponse:
+def hand_out(
+    request: HttpRequest, connection: Connection, guest_id: str, file_format: str
+) -> HttpResponse:
     """Only the engine's list is whole, so without the engine there is no download."""
-    standing = ask_or_tell(request, connection, guest_id, "Nothing was downloaded.")
-    if standing is None or standing.successors:
-        return redirect(guest_url(connection.name, guest_id))
+    if file_format not in DOWNLOADS:
+        raise Http404
+    if file_format != "csv" and not may_see_names(request):
+        raise PermissionDenied
+
+    lead = "Nothing was downloaded."
+    back = redirect(guest_url(connection.name, guest_id))
+    standing = ask_or_tell(request, connection, guest_id, lead)
+    if standing is None or standing.guest is None:
+        return back
 
     listing = listing_for(request, connection, standing)
-    by = request.user.get_username()
-    activity.record(connection.name, by, f"downloaded the list of the guest {guest_id}")
-    return download.as_response(listing, f"{connection.name}-guest-{guest_id}.csv")
+    with telling_faults(request, lead):
+        if file_format == "csv":
+            text = download.as_list(listing)
+        elif file_format == "sql":
+            text = download.as_script(listing)
+        else:
+            text = download.as_content(listing, standing.guest, limit_of(request) is None)
+        what = f"downloaded the {DOWNLOADS[file_format]} of the guest {guest_id}"
+        activity.record(connection.name, request.user.get_username(), what)
+        return download.as_response(text, f"{connection.name}-guest-{guest_id}.{file_format}")
+    return back
 
 
 def ask_or_tell(
@@ -77,7 +99,11 @@ def press_erase(request: HttpRequest, connection: Connection, guest_id: str) -> 
         clients = Clients.unchecked(connection, BRIEFLY)
         guest, released = erase(clients, guest_id, request.user.get_username())
         message = f"You erased the guest, and unlinked {released:,} record{pluralize(released)}."
+        if guest.unsent:
+            message += " That covers the stays that were still waiting to be sent."
         if guest.gathering.records:
-            message += " Now download the list, and give it to the engine's administrator."
+            message += (
+                " Now download the list to keep, and the SQL script for the engine's administrator."
+            )
         messages.success(request, message)
     return back

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from connections.addresses import is_segment
-from connections.admin.base import plain, spellings
+from connections.admin.base import as_id, plain, spellings
 from connections.admin.scope import connection_names, visible
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin.search import guests, lookup
@@ -46,6 +46,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     )
     page["objects"] = objects
     page["deliveries"] = list(deliveries[:MOST_DELIVERIES])
+    wanted = as_id(wanted)
     if is_uuid(wanted.lower()):
         if not page["deliveries"]:
             page |= find_guest(request, wanted.lower())
@@ -75,13 +76,11 @@ def find_guest(request: HttpRequest, guest_id: str) -> dict[str, Any]:
     matches = guests.in_own_rows(connection_names(request), guest_id)
     if not matches:
         connections = lookup.askable(request, request.GET.get("from", ""))
-        answers = lookup.ask_around(
-            connections, lambda clients: guests.with_id(clients, guest_id), stop_when_found=False
-        )
+        answers = lookup.ask_tenants(connections, lambda clients: guests.with_id(clients, guest_id))
         matches = guests.matches_for(request, answers.found)
         if not matches:
             return {"unanswered": answers, "side": "the engine"}
 
     if len(matches) == 1:
         return {"only": guest_url(*matches[0])}
-    return {"matches": matches}
+    return {"matches": guests.with_names(request, matches)}

@@ -1,13 +1,16 @@
 """Finds the guests who have an id or a contact, with the connections that they concern."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.http import HttpRequest
 
 from connections.access import Clients
 from connections.admin.scope import limit_of
+from guestgraph_apaleo.admin.guest.names import may_see_names, read_names
 from guestgraph_apaleo.admin.guest.stays import sent_by
+from guestgraph_apaleo.admin.search import lookup
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.people.contacts import Contact
@@ -65,10 +68,26 @@ def matches_for(request: HttpRequest, answered: list[tuple[str, InEngine]]) -> l
             unrelated[guest.guest_id] = Match(name, guest.guest_id)
 
     if limit_of(request) is not None:
-        return matches
+        return list(dict.fromkeys(matches))
     for match in matches:
         unrelated.pop(match.guest_id, None)
-    return [*matches, *unrelated.values()]
+    return list(dict.fromkeys([*matches, *unrelated.values()]))
+
+
+def with_names(
+    request: HttpRequest, matches: Sequence[Sequence[str]]
+) -> list[tuple[str, str, str]]:
+    """Each match's connection and guest id, and the guest's name if the user may see it."""
+    guest_ids = defaultdict(list)
+    for name, guest_id in matches if may_see_names(request) else ():
+        guest_ids[name].append(guest_id)
+
+    connections = [one for one in lookup.askable(request, "") if one.name in guest_ids]
+    answers = lookup.ask_tenants(
+        connections, lambda clients: [read_names(clients, guest_ids[clients.connection.name])]
+    )
+    names = {guest_id: name for _, names in answers.found for guest_id, name in names.items()}
+    return [(name, guest_id, names.get(guest_id, "")) for name, guest_id in matches]
 
 
 def in_own_rows(names: Collection[str], guest_id: str) -> list[Match]:

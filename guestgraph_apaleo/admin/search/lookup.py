@@ -10,13 +10,14 @@ from django.http import HttpRequest
 from connections.access import Clients
 from connections.admin.base import plain
 from connections.admin.scope import visible
-from connections.clients.errors import RemoteError, Side
+from connections.clients.errors import RemoteError, Side, Stopped, WrongTenant
 from connections.clients.retry import RetryPolicy
 from connections.clients.threads import in_parallel
 from connections.config import configs
 from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.tenant.check import require_own_tenant
 
 AT_ONCE = 16
 # Seconds for one connection, and after which no further one is asked.
@@ -33,15 +34,11 @@ class Answers(Generic[T]):
     asked: int = 0
     left: Sequence[Connection] = ()
 
-    @property
-    def is_complete(self) -> bool:
-        return not self.faults and not self.left
-
 
 def askable(request: HttpRequest, first_name: str) -> list[Connection]:
     """With `first_name`, a search of many connections goes on where it had to stop."""
     rows = visible(request, Connection).filter(name__gte=plain(first_name))
-    return [row for row in rows if row.name in configs()]
+    return [row for row in rows.select_related("tenant") if row.name in configs()]
 
 
 def ask_around(
@@ -70,6 +67,25 @@ def ask_around(
         answers.asked += sum(not connection.paused_at for connection in batch)
         if stop_when_found and answers.found:
             break
+    return answers
+
+
+def ask_tenants(connections: Sequence[Connection], ask: Callable[[Clients], list[T]]) -> Answers[T]:
+    """Asks all of them, but none whose key may lead to another hotel's tenant."""
+    trusted = []
+    faults = []
+    for connection in connections:
+        try:
+            if connection.tenant.reason_to_stop:
+                raise WrongTenant(connection.tenant.reason_to_stop)
+            if connection.tenant.bindings and not connection.paused_at:
+                require_own_tenant(Clients.unchecked(connection, RetryPolicy.within(PATIENCE)))
+            trusted.append(connection)
+        except (RemoteError, Stopped) as error:
+            faults.append((connection.name, str(error)))
+
+    answers = ask_around(trusted, ask, stop_when_found=False)
+    answers.faults += faults
     return answers
 
 

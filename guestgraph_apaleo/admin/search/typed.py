@@ -2,12 +2,12 @@
 
 import re
 
-from connections.admin.base import plain
+from connections.admin.base import as_id, plain
 from sync.erasure.find import is_uuid
 from sync.people.contacts import EMAIL, LONGEST_VALUE, Contact, read_email, read_phone
 
-# Finds the address in "Anna <anna@example.com>" and in "mailto:anna@example.com".
-ADDRESS = re.compile(r"[^\s<>:;,@]+@[^\s<>:;,]+")
+# Finds the address among brackets, quotes and other text. An apostrophe counts only inside it.
+ADDRESS = re.compile(r"[\w+%-][\w.!#$%&'+/=?^{|}~-]*@[\w.-]*\w")
 # No id has a sign of these, and no id is without a letter.
 PHONE_SIGNS = re.compile(r"[+\s(/:]")
 FEWEST_DIGITS = 6
@@ -22,7 +22,7 @@ def is_contact(typed: str) -> bool:
     text = plain(typed)
     if "@" in text:
         return True
-    if is_uuid(text.lower()) or len(re.findall(r"\d", text)) < FEWEST_DIGITS:
+    if is_uuid(as_id(text).lower()) or len(re.findall(r"\d", text)) < FEWEST_DIGITS:
         return False
     has_letters = any(character.isalpha() for character in text)
     return bool(PHONE_SIGNS.search(text)) or not has_letters
@@ -38,14 +38,20 @@ def read_contact(typed: str) -> Contact:
 
 
 def read_typed_email(text: str) -> Contact:
-    addresses = ADDRESS.findall(text)
+    # A pasted link has the address twice.
+    addresses = list(
+        {
+            address.lower()
+            for address in ADDRESS.findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+        }
+    )
     if len(addresses) != 1 or not EMAIL.fullmatch(addresses[0]):
         raise Unreadable("That is not one whole email. Type it like name@example.com.")
-    return read_email(addresses[0].removesuffix("."))
+    return read_email(addresses[0])
 
 
 def read_typed_phone(text: str) -> Contact:
-    number = re.sub(r"^[^\d+]+", "", text)
+    number = re.sub(r"^[^\d+]+|\D+$", "", text)
     if not number.startswith(("+", "00")):
         raise Unreadable(
             "A phone number needs its country. Type a plus and the country code first, "

@@ -66,6 +66,8 @@ def _vetted(account: Account, request: Request) -> Document:
     events = body.get("events")
     if not (isinstance(events, list) and events and all(map(_is_event, events))):
         raise invalid(f"events: '{events}' is not a list of topic/type.")
+    if account.refused_events.intersection(events):
+        raise invalid("events: one of them is not known.")
     if account.forbidden_topics & {event.partition("/")[0] for event in events}:
         raise Refusal(403)
 

@@ -20,6 +20,7 @@ class Webhooks:
         self.subscriptions: dict[str, Document] = {}
         # Event types that are accepted and not stored, and topics that are answered with 403.
         self.dropped_events: set[str] = set()
+        self.refused_events: set[str] = set()
         self.forbidden_topics: set[str] = set()
         self.outbox: list[tuple[str, Document]] = []
         self.acknowledged: set[str] = set()

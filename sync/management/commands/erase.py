@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from connections.clients.errors import RemoteError, Stopped
 from connections.clients.retry import BRIEFLY
 from connections.commands import chosen, confirm
 from connections.models import Connection
-from sync.erasure import list_file
+from sync.erasure import list_file, script
 from sync.erasure.erase import erase, find_erasable
 from sync.erasure.find import Found, GuestRecords
 from sync.erasure.list_file import BadList, Row, Whose
@@ -29,7 +30,10 @@ class Command(BaseCommand):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("guest_id", nargs="?", metavar="GUEST_ID")
         parser.add_argument(
-            "--save-list", type=Path, metavar="FILE", help="save the guest's list as a new CSV file"
+            "--save-list",
+            type=Path,
+            metavar="FILE",
+            help="save the guest's list as a new CSV file, and the engine's SQL script beside it",
         )
         parser.add_argument(
             "--put-back",
@@ -46,6 +50,8 @@ class Command(BaseCommand):
         save_as = options["save_list"]
         if bool(guest_id) == bool(kept_lists):
             raise CommandError("Give either a guest id, or --put-back with the kept lists.")
+        if save_as and not save_as.name:
+            raise CommandError("--save-list needs the name of a file.")
         if kept_lists and save_as:
             raise CommandError("--save-list needs a guest id, and does not go with --put-back.")
 
@@ -71,13 +77,15 @@ class Command(BaseCommand):
 
         # Saved first, so that a file that cannot be written stops the erasure.
         if path:
-            save_list(connection, guest, path, "x")
+            create_files(path, script_beside(path))
+            save_list(connection, guest, path)
         try:
             erased, released = erase(clients, guest.guest_id, BY_COMMAND)
         except (RemoteError, Stopped):
             # Left among the kept lists, it would erase the person at the next restore.
             if path:
                 path.unlink()
+                script_beside(path).unlink()
             raise
 
         listed_ids = {record.source_record_id for record in guest.records}
@@ -86,17 +94,21 @@ class Command(BaseCommand):
             if record.source_record_id not in listed_ids:
                 sent_meanwhile.append(record)
         self.show(connection, "these records of the guest were sent meanwhile", sent_meanwhile)
+        heading = "these were waiting to be sent, and now go without the guest"
+        self.show(connection, heading, erased.unsent)
 
         self.stdout.write(f"{name}: the guest is erased, and {as_released(released)}.")
         if path:
-            save_list(connection, erased, path, "w")
+            save_list(connection, erased, path)
             self.stdout.write(f'The list is in "{path}". Keep it: you need it after a restore.')
-        else:
-            self.stdout.write(
-                "Download the list in the console, or run this again with --save-list FILE. "
-                "Keep it: you need it after a restore."
-            )
-        self.stdout.write("Then have the engine's administrator delete the records on it.")
+            self.stdout.write(f'Have the engine\'s administrator run "{script_beside(path)}".')
+            return
+        self.stdout.write("Have the engine's administrator run this script:\n\n")
+        self.stdout.write(script.as_text(erased.records, erased.others))
+        self.stdout.write(
+            "\nTo have it as a file, use the console, or run this again with --save-list FILE. "
+            "Either also gives the guest's list. Keep that: you need it after a restore."
+        )
 
     def put_lists_back(self, clients: Clients, paths: list[Path], yes: bool) -> None:
         name = clients.connection.name
@@ -138,15 +150,16 @@ class Command(BaseCommand):
         if outcome.unrecognised:
             self.stdout.write(
                 f"{connection}: these have changed since the list was made, so only people "
-                "whom the engine already knows on them will be sent:"
+                "who were sent from them before will be sent:"
             )
         for key in outcome.unrecognised:
             self.stdout.write(f"  {key}")
 
         if outcome.in_engine:
             self.stdout.write(f"{connection}: have the engine's administrator delete these:")
-        for record in outcome.in_engine:
-            self.stdout.write(as_line(record))
+            for record in outcome.in_engine:
+                self.stdout.write(as_line(record))
+            self.stdout.write(f"This script does that:\n\n{script.as_text(outcome.in_engine)}")
 
     def show(self, connection: Connection, heading: str, records: list[Found]) -> None:
         if records:
@@ -154,7 +167,7 @@ class Command(BaseCommand):
         sender_by_key = senders(connection, records)
         for record in records:
             line = as_line(record)
-            if sender_by_key.get(record.key) != connection.name:
+            if record.source_record_id and sender_by_key.get(record.key) != connection.name:
                 line += "  (sent by another connection; erase the guest there too)"
             self.stdout.write(line)
 
@@ -177,18 +190,37 @@ def senders(connection: Connection, records: list[Found]) -> dict[Key, str]:
     return sender_by_key
 
 
-def save_list(connection: Connection, guest: GuestRecords, path: Path, mode: str) -> None:
+def script_beside(list_path: Path) -> Path:
+    return list_path.with_suffix(".sql")
+
+
+def create_files(*paths: Path) -> None:
+    """All of them or none. A file that exists is never replaced."""
+    for count, path in enumerate(paths):
+        try:
+            path.touch(exist_ok=False)
+        except OSError as fault:
+            for created in paths[:count]:
+                created.unlink()
+            raise cannot_write(path, fault) from None
+
+
+def save_list(connection: Connection, guest: GuestRecords, path: Path) -> None:
     sender_by_key = senders(connection, guest.records + guest.others)
-    rows = []
+    rows = [Row(Whose.OWN, record, connection.name) for record in guest.unsent]
     for whose, records in ((Whose.OWN, guest.records), (Whose.ANOTHER_PERSON, guest.others)):
         for record in sorted(records, key=lambda record: record.version, reverse=True):
             rows.append(Row(whose, record, sender_by_key.get(record.key, "")))
 
     try:
-        with path.open(mode, encoding="utf-8", newline="") as file:
-            file.write(list_file.as_text(rows))
+        path.write_text(list_file.as_text(rows), encoding="utf-8", newline="")
+        script_beside(path).write_text(script.as_text(guest.records, guest.others))
     except OSError as fault:
-        raise CommandError(
-            f'Cannot write "{path}": {fault.strerror}. Make its folder or name another file, and '
-            "run this again."
-        ) from None
+        raise cannot_write(path, fault) from None
+
+
+def cannot_write(path: Path, fault: OSError) -> CommandError:
+    return CommandError(
+        f'Cannot write "{path}": {fault.strerror}. Name a new file in a folder that the user '
+        f"{os.getuid()} may write to, and run this again."
+    )

@@ -1,0 +1,104 @@
+"""Finds the guests who may be the same person, though the connector would not join them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest
+
+from connections.access import Clients
+from connections.admin.base import telling_faults
+from connections.admin.scope import connection_names
+from guestgraph_apaleo.admin.guest.names import may_see_names
+from guestgraph_apaleo.admin.guest.standing import Standing
+from guestgraph_apaleo.admin.guest.stays import sent_by
+from sync.erasure.find import GuestRecords
+from sync.erasure.gather import guest_of
+from sync.models import WithheldContact
+from sync.people.details import Details
+from sync.people.entries import Entry, entries_of_roster
+from sync.people.evidence import Relation
+from sync.people.same import compare
+from sync.people.spelling import Likeness
+from sync.submit.members import read_members
+
+# Each takes a read of the engine. A crowd, such as on the desk's email, can have more.
+MOST_STAYS = 300
+MOST_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Namesakes:
+    entries: dict[str, Entry] = field(default_factory=dict, repr=False)
+    """One for each guest id."""
+    is_cut: bool = False
+
+
+def find_namesakes(clients: Clients, guest: GuestRecords) -> Namesakes:
+    """Looks in every circle that the person is in, or has."""
+    person = guest.gathering.person
+    around = [pair for pairs in guest.gathering.on_bookings.values() for pair in pairs]
+    notes = WithheldContact.objects.filter(
+        connection=clients.connection,
+        object__object_id__in={key.id for key in person.entries_by_object},
+    )
+    holder_ids = set()
+    for record_id, holder_id in notes.values_list("source_record_id", "guest_id"):
+        if holder_id and record_id in person.record_ids:
+            holder_ids.add(holder_id)
+
+    owner_ids = guest.guest_ids | holder_ids
+    owner_ids.update(owner for entry, owner in around if entry.slot.role != "ADDITIONAL_GUEST")
+    keys = {}
+    for members in read_members(clients.connection, owner_ids).values():
+        for member in members:
+            if member.guest_id not in guest.guest_ids:
+                keys[member.guest_id] = member.key
+    unread = sorted(set(keys.values()) - {entry.key for entry, _ in around})
+    for key, roster in clients.engine.rosters(unread[:MOST_STAYS]).items():
+        around += entries_of_roster(key, roster)
+    # Whoever has a contact that the person went without is in no circle of their own.
+    for holder_id, records in clients.engine.each(clients.engine.records, holder_ids).items():
+        around += [(entry, holder_id) for entry in guest_of(records.values()).entries()]
+
+    listed_ids = {record.source_record_id for record in guest.records}
+    known = dict.fromkeys(person.descriptions, Relation.CIRCLE)
+    entries = {}
+    for entry, owner in around:
+        is_listed = owner in guest.guest_ids or entry.source_record_id in listed_ids
+        if not is_listed and has_like_name(entry.details, known):
+            entries[owner] = entry
+    return Namesakes(entries, is_cut=len(unread) > MOST_STAYS)
+
+
+def has_like_name(details: Details, known: dict[Details, Relation]) -> bool:
+    """Whatever the birth dates and documents say, since one of those may be mistyped."""
+    if not details.is_named or not any(map(details.may_be, known)):
+        return False
+    if compare(details, known).is_same:
+        return True
+
+    bare = Details(details.first_name, details.last_name)
+    known_bare = {Details(one.first_name, one.last_name): Relation.SAME_OBJECT for one in known}
+    first, surname = compare(bare, known_bare).name_distance
+    return bool(first < Likeness.OTHER_INITIAL and surname < Likeness.DIFFERENT)
+
+
+def context(request: HttpRequest, standing: Standing) -> dict[str, Any]:
+    namesakes = Namesakes()
+    if not standing.guest:
+        return {}
+    clients = standing.guest.gathering.clients
+    with telling_faults(request, "Guests who may be the same person could not be looked for."):
+        namesakes = find_namesakes(clients, standing.guest)
+
+    keys = {entry.key for entry in namesakes.entries.values()}
+    stays = sent_by(connection_names(request), keys)
+    rows = []
+    for guest_id, entry in namesakes.entries.items():
+        name = f"{entry.details.first_name} {entry.details.last_name}"
+        if entry.key in stays:
+            rows.append((guest_id, name if may_see_names(request) else "", stays[entry.key]))
+    return {
+        "namesakes": rows[:MOST_SHOWN],
+        "has_more_namesakes": namesakes.is_cut or len(rows) > MOST_SHOWN,
+    }
