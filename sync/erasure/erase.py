@@ -204,7 +204,8 @@ def release(connection: Connection, guest: GuestRecords, new_owners: dict[int, s
     objects = ApaleoObject.objects.named(connection, {record.key for record in guest.records})
     record_ids = [record.source_record_id for record in guest.records]
     of_guest = Q(connection=connection, object__in=objects, source_record_id__in=record_ids)
-    WithheldContact.objects.filter(of_guest).delete()
+    # Until the engine has deleted these records, only their notes lead a search to them.
+    WithheldContact.objects.filter(of_guest).update(is_superseded=True)
     # After a refill, such a row names a record that only the earlier tenant has.
     by_id = Q(connection=connection, guest_id__in=guest.guest_ids)
     LeftGuestId.objects.filter(of_guest | by_id).delete()

@@ -1,6 +1,7 @@
 """What the connector has sent of one person. It answers an access request, and changes nothing."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Q
@@ -154,10 +155,18 @@ def others_in_own_tables(connection: Connection, guest_ids: set[str]) -> dict[st
     rows = WithheldContact.objects.filter(connection=connection, guest_id__in=guest_ids)
     held = HeldGuestId.objects.filter(connection=connection, object__in=rows.values("object"))
     owners = dict(held.values_list("source_record_id", "guest_id"))
+    erased_ids = erased_record_ids(connection, rows.values("object__object_id"))
     for row in rows.select_related("object"):
         record_id = row.source_record_id
-        records[record_id] = Found(row.object.key, row.slot, record_id, owners.get(record_id, ""))
+        if record_id not in erased_ids:
+            owner = owners.get(record_id, "")
+            records[record_id] = Found(row.object.key, row.slot, record_id, owner)
     return records
+
+
+def erased_record_ids(connection: Connection, object_ids: Iterable[object]) -> set[str]:
+    erasures = Erasure.objects.filter(connection=connection, object_id__in=object_ids)
+    return {record_id for erasure in erasures for record_id in erasure.source_record_ids}
 
 
 def others_on_bookings(gathering: Gathering) -> dict[str, Found]:

@@ -61,6 +61,7 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
     records.pop("", None)
     guest = GuestRecords(listed[0].guest_id, list(records.values()), [], set(), gathering)
     erasures = erasures_for(clients, guest, keys)
+    erasures += for_unsent(connection, listed, erasures)
     drop_incomplete_hashes(erasures, guest.records)
 
     with transaction.atomic():
@@ -77,6 +78,32 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
         if erasure.key in versions and not erasure.entry_hashes:
             unrecognised.append(erasure.key)
     return Outcome(released, in_engine, unrecognised)
+
+
+def for_unsent(
+    connection: Connection, listed: Sequence[Found], made: Sequence[Erasure]
+) -> list[Erasure]:
+    """The person is on these stays or has been, even if no entry can be shown to be theirs."""
+    unsent = [record for record in listed if not record.source_record_id]
+    earlier = erasures_of(connection, {record.key.id for record in unsent})
+    covered = {erasure.key for erasure in made}
+    for key, erasures in earlier.items():
+        if any(erasure.unsent_places for erasure in erasures):
+            covered.add(key)
+
+    erasures = []
+    for record in unsent:
+        if record.key not in covered:
+            covered.add(record.key)
+            erasure = Erasure(
+                connection=connection,
+                object_type=record.key.type,
+                object_id=record.key.id,
+                guest_id=record.guest_id,
+                unsent_places=[[*record.slot, record.version]],
+            )
+            erasures.append(erasure)
+    return erasures
 
 
 def objects_of_bookings(clients: Clients, booking_ids: Collection[str]) -> set[Key]:

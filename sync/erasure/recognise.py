@@ -18,9 +18,15 @@ def hash_entry(person: Person, salt: str) -> str:
     return sha256(f"{salt}{text}".encode()).hexdigest()
 
 
-def hash_identity(person: Person, salt: str) -> str:
-    """Unlike that of the entry, it outlasts an edit that would not be sent."""
-    return sha256(f"{salt}{json.dumps(person.identity)}".encode()).hexdigest()
+def hash_names(people: Sequence[Person], salt: str) -> dict[Slot, str]:
+    """Leaves out placeholders, and namesakes, whom the name would not tell apart."""
+    names = {person.slot: Details.of(person).plain_name for person in people}
+    counts = Counter(names.values())
+    hashes = {}
+    for slot, name in names.items():
+        if name and counts[name] == 1:
+            hashes[slot] = sha256(f"{salt}{name}".encode()).hexdigest()
+    return hashes
 
 
 def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:

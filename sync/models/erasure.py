@@ -21,7 +21,7 @@ class Erasure(models.Model):
     # Salted hashes of the person's whole entry in Apaleo. Empty once that entry has changed, or
     # if the person had left the object already.
     entry_hashes = models.JSONField(default=list)
-    # Salted hashes of those who are known to be someone else, for a tenant that lacks them.
+    # Salted hashes of the companions' names, for a tenant that lacks them.
     companion_hashes = models.JSONField(default=list)
     salt = models.CharField(max_length=32, default="")
     at = models.DateTimeField(default=timezone.now)

@@ -14,7 +14,7 @@ from sync.people import external_ids
 from sync.people.circle_search import CircleSearch
 from sync.people.circles import Circles
 from sync.people.contacts import Contact, Identifier
-from sync.people.details import Details, has_filler_birth_date
+from sync.people.details import Details, has_filler_birth_date, is_in_mailbox
 from sync.people.directory import Tie
 from sync.people.entries import Entry
 from sync.people.evidence import Relation
@@ -171,11 +171,28 @@ class Choice:
             if not is_hers and (len(names) > CROWD + 1 or circle.has_crowded_contact(self.entry)):
                 return Objection(guest, Aspect.MANY_SHARE_IT)
             others = (not match_names(self.details, other).is_close for other in names.values())
-            if not is_hers and (circle.users or any(others)) and self.judge.lives_elsewhere(guest):
+            is_shared = not is_hers and (circle.users or any(others))
+            if (
+                is_shared
+                and self.judge.lives_elsewhere(guest)
+                and not self.is_familys(contact, guest)
+            ):
                 return Objection(guest, Aspect.ADDRESS)
             if self.search.is_outdone(guest, joined, contact):
                 return Objection(guest, Aspect.TOO_VAGUE)
         return None
+
+    def is_familys(self, contact: Contact, holder: Guest) -> bool:
+        """Whether the email has this surname, and so have all who use it. A family may move."""
+        surnames = self.details.name.surnames
+        if not is_in_mailbox(surnames, contact):
+            return False
+        on_page = self.names_by_contact.get(contact.identifier, {}).values()
+        users = {user.current for user in self.circles.of(holder).users}
+        relatives = {
+            one for one in self.circles.members(holder) if one.has_surname_of(self.details)
+        }
+        return users <= relatives and all(one.name.surnames == surnames for one in on_page)
 
     def look_in_circles(self) -> bool:
         """Takes the id of the one who fits best. Returns whether there was anywhere to look."""

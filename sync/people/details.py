@@ -1,5 +1,6 @@
 """What one entry says about who a person is. It is held in memory only."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -95,18 +96,20 @@ class Details:
 
     def is_named_in(self, contact: Contact) -> bool:
         """As John King is in jking@ and john.k@, but not in booking@ or king.travel@."""
-        if contact.kind != Kind.EMAIL:
-            return False
         first, last = "".join(self.name.given[:1]), "".join(self.name.surnames)
         forms = {first, first + last, last + first, first[:1] + last, last + first[:1]}
-        mailbox = names.latin_words(contact.value.partition("@")[0])
-        return not {respell(form) for form in forms if len(form) > 2}.isdisjoint(
-            map(respell, mailbox)
-        )
+        return is_in_mailbox(forms, contact)
 
     def may_be(self, other: "Details") -> bool:
         """Spares most comparisons on a booking of hundreds."""
         return not self.clues.isdisjoint(other.clues)
+
+
+def is_in_mailbox(words: Iterable[str], contact: Contact) -> bool:
+    if contact.kind != Kind.EMAIL:
+        return False
+    mailbox = names.latin_words(contact.value.partition("@")[0])
+    return not {respell(word) for word in words if len(word) > 2}.isdisjoint(map(respell, mailbox))
 
 
 def with_middle_initial(first_name: str, entry: Document) -> str:

@@ -2,9 +2,11 @@
 
 import pytest
 
-from tests.console.conftest import ACTIVITY, guest_page, press, rows
+from guestgraph_apaleo.models import ConnectionLimit
+from tests.console.conftest import ACTIVITY, SEARCH, account, guest_page, logged_in, press, rows
+from tests.guests.erasing import command
 from tests.harness import crm, leaks
-from tests.people.entries import alone, arrive, change, guest_of, person
+from tests.people.entries import EMAIL, alone, arrive, change, guest_of, person
 
 GISELA = person("Gisela|Quandt")
 DATES = {"arrival": "2027-03-01T15:00:00+01:00", "departure": "2027-03-04T10:00:00+01:00"}
@@ -40,10 +42,11 @@ def test_a_name_stays_text(world, operator):
     assert "<script>Gisela" not in operator.get(guest_page(guest_of(world, stay))).text
 
 
-def test_a_stay_that_has_gone_to_someone_else_is_set_apart(world, viewer):
+@pytest.mark.parametrize("successor", [alone("Ben|Roth"), None])
+def test_a_stay_that_has_gone_on_without_her_is_set_apart(world, viewer, successor):
     kept = arrive(world, GISELA, property_id="ZRH", status="Canceled", **DATES)
     given_away = arrive(world, GISELA)
-    change(world, given_away, alone("Ben|Roth"))
+    change(world, given_away, successor)
 
     text = viewer.get(guest_page(guest_of(world, kept))).text
 
@@ -91,9 +94,47 @@ def test_the_script_is_offered_after_the_erasure_and_has_the_ids(world, operator
     hers, his = world.held(stay).values()
     page = guest_page(hers.guest_id)
     assert "records.sql" not in operator.get(page).text
+    assert "Erase the guest first" in operator.get(f"{page}records.sql", follow=True).text
 
     assert "records.sql" in press(operator, page, name="lakeview")
 
     script = operator.get(f"{page}records.sql").text
     assert hers.source_record_id in script
     assert his.source_record_id not in script
+
+
+def test_an_erased_guest_is_still_found_and_still_points_to_her_namesake(world, operator):
+    names = ("Hans|Quandt", "Gisela|Quandt|1960-05-06", "Gisela|Quandt|1988-11-23")
+    hans, gisela, namesake = (guest_of(world, arrive(world, person(name))) for name in names)
+
+    text = press(operator, guest_page(gisela), name="lakeview")
+
+    assert [row[1] for row in rows(text, "May be the same person")] == [namesake]
+    assert {row[1] for row in rows(press(operator, SEARCH, q=EMAIL))} == {hans, gisela, namesake}
+    assert len(rows(operator.get(guest_page(hans)).text, "Withheld from other people")) == 1
+
+
+def test_a_limited_user_sees_no_name_that_only_another_hotel_has_sent(world):
+    world.connect("alpine", tenant=world.tenant)
+    command("resume", "alpine")
+    user = account("ida", "Operator")
+    ConnectionLimit.objects.create(user=user).connections.set(["alpine"])
+    client = logged_in(user)
+    rita = alone("Rita|Blum", email="rita@example.org")
+    arrive(world, GISELA)
+    arrive(world, person("Max|Roth"), name="alpine")
+    stay = arrive(world, rita, name="alpine")
+    arrive(world, rita | {"lastName": "Blum-Imhof"})
+
+    found = press(client, SEARCH, q=EMAIL)
+    page = client.get(guest_page(guest_of(world, stay), "alpine")).text
+
+    assert ("Max Roth" in found, "Gisela" in found) == (True, False)
+    assert ("Rita Blum" in page, "Imhof" in page) == (True, False)
+
+
+def test_a_name_that_is_typed_reaches_no_address(operator):
+    answer = operator.post(SEARCH, {"q": "Gisela Quandt"}, follow=True)
+
+    assert answer.redirect_chain == [(SEARCH, 302)]
+    assert "cannot find a name" in answer.text

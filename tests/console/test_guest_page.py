@@ -42,7 +42,7 @@ def household(world):
 def test_it_says_what_was_withheld_in_both_directions_and_shows_no_detail(viewer, household):
     anna, bruno = household
     hers = viewer.get(guest_page(anna.guest_id)).text
-    assert [row[3] for row in rows(hers, "Records in the engine")] == [anna.source_record_id]
+    assert [row[3] for row in rows(hers, "Records")] == [anna.source_record_id]
     assert object_page(anna.object.object_id) in hers
     [other] = rows(hers, "Withheld from other people")
     assert other[2:] == [
@@ -127,7 +127,7 @@ def test_the_same_persons_records_in_another_guest_are_listed(world, viewer):
 
     text = viewer.get(guest_page(held.guest_id)).text
     assert "the same person in 1 other guest" in text
-    assert {row[-1] for row in rows(text, "Records in the engine")} == {"This one", apart}
+    assert {row[-1] for row in rows(text, "Records")} == {"This one", apart}
     assert {line["guestId"] for line in downloaded(viewer, held.guest_id)} == {held.guest_id, apart}
 
 
@@ -189,7 +189,7 @@ def test_a_regulars_page_is_capped_and_the_download_is_whole(world, viewer):
     guest_id = primary(world, stays[0]).guest_id
     text = viewer.get(guest_page(guest_id)).text
     assert "102 records on 102 reservations" in text
-    assert [row[0].split()[0] for row in rows(text, "Records in the engine")] == stays[::-1][:100]
+    assert [row[0].split()[0] for row in rows(text, "Records")] == stays[::-1][:100]
     assert [line["objectId"] for line in downloaded(viewer, guest_id)] == stays[::-1]
 
 

@@ -37,6 +37,8 @@ def test_each_spelling_leads_to_the_guests_page(viewer, anna):
         f"Anna Keller <{EMAIL}>",
         f"mailto:{EMAIL}?subject=Erasure",
         f"({EMAIL})",
+        f"_{EMAIL}_",
+        f"email={EMAIL}",
         f"'{EMAIL}'",
         f"\N{DOUBLE LOW-9 QUOTATION MARK}{EMAIL}\N{LEFT DOUBLE QUOTATION MARK},",
         f"[{EMAIL}](mailto:{EMAIL})",
@@ -62,8 +64,8 @@ def test_the_value_reaches_no_address_page_log_or_table(world, viewer, anna, log
         if is_down:
             world.engine.fail(times=None)
         for typed, words in [
-            (EMAIL, "Not found so far" if is_down else "Records in the engine"),
-            ("+41446681800", "Not found so far" if is_down else "Records in the engine"),
+            (EMAIL, "Not found so far" if is_down else "Records"),
+            ("+41446681800", "Not found so far" if is_down else "Records"),
             ("quince@elsewhere.example", "Not found so far" if is_down else "No guest has this"),
             ("quince@keller", "not one whole email"),
             ("0446681800", "Type a plus and the country code"),

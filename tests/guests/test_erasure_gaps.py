@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from sync.models import ApaleoObject, Erasure
 from sync.tenant.refill import refill
 from tests.guests.erasing import COMPANION, assert_stays_out, command, erase, has, records_of
-from tests.guests.reader import get
+from tests.guests.reader import PRIMARY, get
 from tests.people.entries import EMAIL, alone, arrive, change, deliver, guest_of, person
 
 EVA, BEN = person("Eva|Quandt"), alone("Ben|Roth")
@@ -93,7 +93,8 @@ def refuse(world, guest):
     return stay
 
 
-def test_a_refused_stay_is_covered_and_its_list_puts_that_back(world, tmp_path):
+@pytest.mark.parametrize("has_changed_since", [False, True])
+def test_a_refused_stay_is_covered_and_its_list_puts_that_back(world, tmp_path, has_changed_since):
     sent, refused = arrive(world, EVA), refuse(world, EVA)
     kept = tmp_path / "eva.csv"
 
@@ -104,8 +105,14 @@ def test_a_refused_stay_is_covered_and_its_list_puts_that_back(world, tmp_path):
         world.tenant.roster("reservation", sent).popitem()[1].id
         in (tmp_path / "eva.sql").read_text()
     )
+    if has_changed_since:
+        world.tenant.delete_records([world.tenant.roster("reservation", sent)[PRIMARY].id])
+        world.account.delete_reservation(sent)
+        world.edit(refused, status="Canceled")
     Erasure.objects.all().delete()
-    command("erase", "lakeview", "--put-back", kept, "--yes")
+    for _ in range(2):
+        command("erase", "lakeview", "--put-back", kept, "--yes")
+    assert Erasure.objects.filter(object_id=refused).count() == 1
     world.full_sync()
     assert world.tenant.roster("reservation", refused) == {}
 
@@ -128,6 +135,7 @@ def test_the_companion_of_an_anonymised_guest_reaches_a_new_tenant(world, is_ano
     change(world, stay, alone("Anonymized|Anonymized"), BEN)
     if is_anonymised_first:
         command("erase", "lakeview", eva, "--yes")
+    world.edit(stay, additionalGuests=[BEN | {"email": "ben@example.org"}])
 
     move_to_a_new_tenant(world)
 

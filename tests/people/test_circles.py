@@ -212,7 +212,7 @@ def test_on_a_contact_that_one_person_uses_they_are_a_move(world):
 
 
 def test_a_family_that_moves_together_stays_whole(world):
-    head = person("Marc|Roth", email="mroth@example.org")
+    head = person("Marc|Roth", email="roth@example.org")
     for home in (BERN, GRAZ):
         arrive(world, head | home, head | home | {"firstName": "Lena"})
 

@@ -70,7 +70,10 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
             # There, `at` is the time of asking.
             for item in answer["items"] + answer_now["items"]:
                 del item["at"]
-        assert answer_now == answer
+        # Items have gained members since.
+        for item, item_now in zip(answer["items"], answer_now["items"], strict=True):
+            assert item_now.items() >= item.items()
+        assert answer_now | {"items": None} == answer | {"items": None}
     assert "Refresh guest ids" in new.text("/admin/connections/connection/lakeview/change/")
 
     site.serve("--only", "workers")

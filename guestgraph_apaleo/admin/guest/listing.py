@@ -11,9 +11,9 @@ from connections.models import Connection
 from guestgraph_apaleo.admin.guest.standing import Standing
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.admin.advice import explain
-from sync.erasure.find import Found
+from sync.erasure.find import Found, erased_record_ids
 from sync.mapping.versions import Key, instant
-from sync.models import ApaleoObject, WithheldContact
+from sync.models import ApaleoObject, Erasure, LeftGuestId, WithheldContact
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,9 @@ def withheld_from_others(
     return dict(by_record)
 
 
-def stays_of(lines: list[Line], standing: Standing) -> tuple[list[Line], list[Line]]:
+def stays_of(
+    connection: Connection, listing: Listing, standing: Standing
+) -> tuple[list[Line], list[Line]]:
     """The objects that the person is on, and those that have gone on without them.
 
     Each has the line of the person's newest record there. The latest arrival comes first.
@@ -98,6 +100,11 @@ def stays_of(lines: list[Line], standing: Standing) -> tuple[list[Line], list[Li
             if entry.version:
                 last_sent[entry.key] = max(entry.version, last_sent.get(entry.key, entry.version))
 
+    left = LeftGuestId.objects.filter(connection=connection, guest_id__in=standing.guest_ids)
+    dropped = left.exclude(cause=LeftGuestId.Cause.DELETED).select_related("object")
+    dropped_from = {row.object.key for row in dropped}
+
+    lines = listing.own + listing.unsent
     newest: dict[Key, Line] = {}
     named_ids = standing.guest.gathering.records if standing.guest else {}
     # A placeholder that has replaced the person is on their list, but is not them.
@@ -111,5 +118,21 @@ def stays_of(lines: list[Line], standing: Standing) -> tuple[list[Line], list[Li
     ):
         version = instant(line.record.version)
         has_gone_on = version and version < last_sent.get(line.record.key, version)
-        (former_stays if has_gone_on else stays).append(line)
+        is_former = has_gone_on or line.record.key in dropped_from
+        (former_stays if is_former else stays).append(line)
     return stays, former_stays
+
+
+def count_erased(connection: Connection, listing: Listing) -> int:
+    """Of this connection's records."""
+    ours = [line.record for line in listing.own if line.connection_name == connection.name]
+    erased_ids = erased_record_ids(connection, {record.key.id for record in ours})
+    return sum(record.source_record_id in erased_ids for record in ours)
+
+
+def may_be_deleted(connection: Connection, listing: Listing, standing: Standing) -> bool:
+    """Whoever is deleted in the engine before they are erased here would be sent again."""
+    ours = sum(line.connection_name == connection.name for line in listing.own)
+    if ours:
+        return count_erased(connection, listing) == ours
+    return Erasure.objects.filter(connection=connection, guest_id__in=standing.guest_ids).exists()

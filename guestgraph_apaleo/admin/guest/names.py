@@ -1,14 +1,13 @@
 """Guests' names, for users who may erase. They go from the engine into one page and no further."""
 
-from collections.abc import Collection
 from datetime import UTC, datetime
 
 from django.http import HttpRequest
 
-from connections.access import Clients
 from connections.admin.base import OPERATE
-from connections.clients.errors import RemoteError
-from sync.erasure.gather import guest_of
+from connections.admin.scope import connection_names, limit_of
+from guestgraph_apaleo.admin.guest.stays import sent_by
+from sync.people.details import Details
 from sync.people.guests import Guest
 
 UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -18,25 +17,16 @@ def may_see_names(request: HttpRequest) -> bool:
     return request.user.has_perm(OPERATE)
 
 
-def names_of(guest: Guest) -> list[str]:
-    """Each spelling once, the newest first."""
+def names_of(request: HttpRequest, guest: Guest) -> list[str]:
+    """Each spelling once, the newest first. A limited user gets only their own hotels'."""
     entries = sorted(guest.entries(), key=lambda entry: entry.version or UNDATED, reverse=True)
-    names = []
-    for details in [*(entry.details for entry in entries), *guest.from_other_sources]:
-        if details.is_named:
-            names.append(f"{details.first_name} {details.last_name}".strip())
-    return list(dict.fromkeys(names))
+    if limit_of(request) is None:
+        described = [*(entry.details for entry in entries), *guest.from_other_sources]
+    else:
+        own_stays = sent_by(connection_names(request), guest.entries_by_object.keys())
+        described = [entry.details for entry in entries if entry.key in own_stays]
+    return list(dict.fromkeys(name_in(details) for details in described if details.is_named))
 
 
-def read_names(clients: Clients, guest_ids: Collection[str]) -> dict[str, str]:
-    """Leaves out a guest whom the engine does not give."""
-    try:
-        answers, _ = clients.engine.each_apart(clients.engine.records, guest_ids)
-    except RemoteError:
-        return {}
-
-    names = {}
-    for guest_id, records in answers.items():
-        if spellings := names_of(guest_of(records.values())):
-            names[guest_id] = spellings[0]
-    return names
+def name_in(details: Details) -> str:
+    return f"{details.first_name} {details.last_name}".strip()

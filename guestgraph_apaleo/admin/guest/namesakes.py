@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from connections.access import Clients
 from connections.admin.base import telling_faults
 from connections.admin.scope import connection_names
-from guestgraph_apaleo.admin.guest.names import may_see_names
+from guestgraph_apaleo.admin.guest.names import may_see_names, name_in
 from guestgraph_apaleo.admin.guest.standing import Standing
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.erasure.find import GuestRecords
@@ -95,7 +95,7 @@ def context(request: HttpRequest, standing: Standing) -> dict[str, Any]:
     stays = sent_by(connection_names(request), keys)
     rows = []
     for guest_id, entry in namesakes.entries.items():
-        name = f"{entry.details.first_name} {entry.details.last_name}"
+        name = name_in(entry.details)
         if entry.key in stays:
             rows.append((guest_id, name if may_see_names(request) else "", stays[entry.key]))
     return {

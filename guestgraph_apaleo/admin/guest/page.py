@@ -7,11 +7,17 @@ from django.http import HttpRequest
 from connections.admin.scope import connection_names
 from connections.models import Connection
 from guestgraph_apaleo.admin.guest import namesakes
-from guestgraph_apaleo.admin.guest.listing import Line, listing_for, stays_of
+from guestgraph_apaleo.admin.guest.listing import (
+    Line,
+    count_erased,
+    listing_for,
+    may_be_deleted,
+    stays_of,
+)
 from guestgraph_apaleo.admin.guest.names import may_see_names, names_of
 from guestgraph_apaleo.admin.guest.standing import Standing
 from sync.mapping.versions import RESERVATION
-from sync.models import Erasure, HeldGuestId, LeftGuestId, WithheldContact
+from sync.models import HeldGuestId, LeftGuestId, WithheldContact
 
 # Rows in each table. Another page would ask the engine for every stay again.
 MOST_ROWS = 100
@@ -26,7 +32,7 @@ def context(
     keys = {line.record.key for line in listing.own}
     reservations = sum(key.type == RESERVATION for key in keys)
 
-    erased = count_erased(connection, ours)
+    erased = count_erased(connection, listing)
     withheld = withheld_from(listing.own, standing)
     left = left_in_engine(connection, standing, ours)
     replaced_ids = set()
@@ -35,10 +41,10 @@ def context(
 
     held = HeldGuestId.objects.filter(connection=connection, guest_id=guest_id)
     other_guest_ids = {line.record.guest_id for line in listing.own} - {guest_id, ""}
-    stays, former_stays = stays_of(listing.own + listing.unsent, standing)
+    stays, former_stays = stays_of(connection, listing, standing)
     names = []
     if standing.guest and may_see_names(request) and listing.own:
-        names = names_of(standing.guest.gathering.person)
+        names = names_of(request, standing.guest.gathering.person)
     return {
         **namesakes.context(request, standing),
         "guest_id": guest_id,
@@ -63,17 +69,10 @@ def context(
         "neighbours": neighbours(request, connection, standing, listing.own),
         "has_unknown_sender": listing.has_hidden or any(not line.stay for line in listing.own),
         "erased": erased,
+        "has_script": may_be_deleted(connection, listing, standing),
         "is_erased": bool(ours) and erased == len(ours),
         "is_erasable": standing.is_from_engine and erased < len(ours) and not replaced_ids,
     }
-
-
-def count_erased(connection: Connection, lines: list[Line]) -> int:
-    object_ids = {line.record.key.id for line in lines}
-    erased_ids = set()
-    for erasure in Erasure.objects.filter(connection=connection, object_id__in=object_ids):
-        erased_ids.update(erasure.source_record_ids)
-    return sum(line.record.source_record_id in erased_ids for line in lines)
 
 
 def withheld_from(lines: list[Line], standing: Standing) -> list[WithheldContact]:

@@ -14,7 +14,7 @@ from connections.admin.scope import limit_of
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
 from guestgraph_apaleo.admin.guest import download, page
-from guestgraph_apaleo.admin.guest.listing import listing_for
+from guestgraph_apaleo.admin.guest.listing import listing_for, may_be_deleted
 from guestgraph_apaleo.admin.guest.names import may_see_names
 from guestgraph_apaleo.admin.guest.standing import Standing, ask_engine, remembered
 from sync.erasure.erase import erase
@@ -66,6 +66,10 @@ def hand_out(
         return back
 
     listing = listing_for(request, connection, standing)
+    if file_format == "sql" and not may_be_deleted(connection, listing, standing):
+        messages.error(request, f"{lead} Erase the guest first.")
+        return back
+
     with telling_faults(request, lead):
         if file_format == "csv":
             text = download.as_list(listing)

@@ -6,12 +6,15 @@ from django.urls import reverse
 
 from connections.admin.base import plain
 from guestgraph_apaleo.admin.search import by_contact
-from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, read_contact
+from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, is_name, read_contact
 
 
 def submit(request: HttpRequest) -> str:
     """Gives the address to go to."""
     typed = plain(request.POST.get("q", ""))
+    if is_name(typed) and not is_contact(typed):
+        messages.error(request, "A search cannot find a name. Type an email, a phone or an id.")
+        return reverse("admin:search")
     if not is_contact(typed):
         return address_for_id(request, typed)
 

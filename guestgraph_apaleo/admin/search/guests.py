@@ -8,13 +8,15 @@ from django.http import HttpRequest
 
 from connections.access import Clients
 from connections.admin.scope import limit_of
-from guestgraph_apaleo.admin.guest.names import may_see_names, read_names
+from guestgraph_apaleo.admin.guest.names import may_see_names, names_of
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from guestgraph_apaleo.admin.search import lookup
+from sync.erasure.gather import guest_of
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.people.contacts import Contact
 from sync.people.entries import entry_of_record
+from sync.people.guests import Guest
 
 # For each connection. Past the review threshold, one contact can have thousands of guests.
 MOST_GUESTS = 100
@@ -82,12 +84,16 @@ def with_names(
     for name, guest_id in matches if may_see_names(request) else ():
         guest_ids[name].append(guest_id)
 
+    def read(clients: Clients) -> list[tuple[str, Guest]]:
+        answers = clients.engine.each(clients.engine.records, guest_ids[clients.connection.name])
+        return [(guest_id, guest_of(records.values())) for guest_id, records in answers.items()]
+
     connections = [one for one in lookup.askable(request, "") if one.name in guest_ids]
-    answers = lookup.ask_tenants(
-        connections, lambda clients: [read_names(clients, guest_ids[clients.connection.name])]
-    )
-    names = {guest_id: name for _, names in answers.found for guest_id, name in names.items()}
-    return [(name, guest_id, names.get(guest_id, "")) for name, guest_id in matches]
+    names = {}
+    for _, (guest_id, guest) in lookup.ask_tenants(connections, read).found:
+        names[guest_id] = next(iter(names_of(request, guest)), "")
+    rows = [(name, guest_id, names.get(guest_id, "")) for name, guest_id in matches]
+    return sorted(rows, key=lambda row: row[2])
 
 
 def in_own_rows(names: Collection[str], guest_id: str) -> list[Match]:

@@ -7,7 +7,7 @@ from sync.erasure.find import is_uuid
 from sync.people.contacts import EMAIL, LONGEST_VALUE, Contact, read_email, read_phone
 
 # Finds the address among brackets, quotes and other text. An apostrophe counts only inside it.
-ADDRESS = re.compile(r"[\w+%-][\w.!#$%&'+/=?^{|}~-]*@[\w.-]*\w")
+ADDRESS = re.compile(r"[^\W_][\w.!#$%&'+/?^{|}~-]*@[\w.-]*[^\W_]")
 # No id has a sign of these, and no id is without a letter.
 PHONE_SIGNS = re.compile(r"[+\s(/:]")
 FEWEST_DIGITS = 6
@@ -28,6 +28,11 @@ def is_contact(typed: str) -> bool:
     return bool(PHONE_SIGNS.search(text)) or not has_letters
 
 
+def is_name(typed: str) -> bool:
+    """Several words with small letters and no digit. One word alone could be a booking's id."""
+    return len(typed.split()) > 1 and not typed.isupper() and not re.search(r"\d", typed)
+
+
 def read_contact(typed: str) -> Contact:
     text = plain(typed)
     if len(text) > LONGEST_VALUE:
@@ -38,6 +43,9 @@ def read_contact(typed: str) -> Contact:
 
 
 def read_typed_email(text: str) -> Contact:
+    if ADDRESS.fullmatch(text.lstrip("_")) and EMAIL.fullmatch(text):
+        return read_email(text)
+
     # A pasted link has the address twice.
     addresses = list(
         {
