@@ -9,7 +9,14 @@ from connections.clients.errors import Stopped
 from sync import fetch
 from sync.erasure.find import GuestRecords
 from sync.erasure.leave_out import erasures_of, leave_out, note_companions, take_by_hash
-from sync.erasure.recognise import as_on_a_roster, find_known, hash_entry, without_document
+from sync.erasure.recognise import (
+    as_on_a_roster,
+    find_known,
+    has_other_name,
+    hash_entry,
+    hash_name,
+    without_document,
+)
 from sync.mapping.versions import BOOKING, Key, Person, Version
 from sync.models import ApaleoObject, Erasure, HeldGuestId
 from sync.people.entries import Entry, entries_of
@@ -72,7 +79,12 @@ def erasures_for(
     for erasure in with_company:
         key = erasure.key
         of_others = [old for old in earlier.get(key, []) if not erasure.replaces(old)]
-        note_companions(erasure, leave_out(versions[key], [*of_others, erasure], rosters[key]))
+        remaining = leave_out(versions[key], [*of_others, erasure], rosters[key])
+        note_companions(erasure, remaining)
+        # An earlier erasure's person, whose name is not known any more, may have had any name.
+        for person in [] if of_others else remaining.people:
+            if has_other_name(person, guest.gathering.person.descriptions):
+                erasure.name_hashes.append(hash_name(person, erasure.salt))
     return erasures
 
 

@@ -176,9 +176,9 @@ def save_erasures(connection: Connection, erasures: list[Erasure]) -> None:
                     {*erasure.source_record_ids, *old.source_record_ids}
                 )
                 old.delete()
-            elif old.companion_hashes:
+            else:
                 # This person was their companion, and no hash of them may stay.
-                old.companion_hashes = []
+                old.companion_hashes = old.name_hashes = []
                 old.save()
     Erasure.objects.bulk_create(erasures)
 

@@ -2,18 +2,18 @@
 
 While the erased entry is unchanged, its hash finds it, and everyone else is sent. Once it has
 changed, anyone could be that person, so only those are sent who are known as someone else: by the
-engine's records, or by the hashed names of those who were sent last.
+engine's records, or by the hashes of those who were sent last.
 """
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from connections.access import Clients
 from connections.clients.engine_answers import Roster
 from connections.models import Connection
-from sync.erasure.recognise import find_known, hash_entry, hash_names, may_stand_for
+from sync.erasure.recognise import find_known, hash_entry, hash_identity, hash_name, may_stand_for
 from sync.fetch import Fetched, with_engine_failures
 from sync.mapping.versions import BOOKING, Key, Person, Slot, Version
 from sync.models import Erasure
@@ -78,9 +78,7 @@ def leave_out(version: Version, erasures: Sequence[Erasure], roster: Roster | No
 
     to_send = find_known(others, kept_records)
     if changed:
-        for slot, name_hash in hash_names(others, erasures[-1].salt).items():
-            if name_hash in erasures[-1].companion_hashes:
-                to_send.add(slot)
+        to_send |= find_companions(others, erasures[-1])
     else:
         for person in others:
             if not any(may_stand_for(details, Details.of(person)) for details in erased):
@@ -109,11 +107,23 @@ def take_by_hash(people: list[Person], erasure: Erasure) -> list[Person]:
     return recognised
 
 
+def find_companions(people: Sequence[Person], erasure: Erasure) -> set[Slot]:
+    """By their name if they have been edited since. A hash vouches for one person only."""
+    unused = Counter(erasure.companion_hashes)
+    names = Counter(hash_name(person, erasure.salt) for person in people)
+    slots = set()
+    for person in reversed(people):
+        identity, name = hash_identity(person, erasure.salt), hash_name(person, erasure.salt)
+        if unused[identity] > 0 or (name in erasure.name_hashes and names[name] == 1):
+            unused[identity] -= 1
+            slots.add(person.slot)
+    return slots
+
+
 def note_companions(erasure: Erasure, version: Version) -> None:
     """Takes a version that leaves the erased out."""
     erasure.salt = erasure.salt or secrets.token_hex(16)
-    hashes = hash_names(version.everyone, erasure.salt)
-    erasure.companion_hashes = [hashes[one.slot] for one in version.people if one.slot in hashes]
+    erasure.companion_hashes = [hash_identity(one, erasure.salt) for one in version.people]
 
 
 def erased_meanwhile(connection: Connection, reads: Sequence[Fetched]) -> set[Key]:

@@ -169,7 +169,8 @@ def drop_incomplete_hashes(erasures: Sequence[Erasure], records: Sequence[Found]
     by_key = {erasure.key: erasure for erasure in erasures}
     for (key, _), count in slot_counts.items():
         if len(by_key[key].entry_hashes) < count:
-            by_key[key].entry_hashes = by_key[key].companion_hashes = []
+            erasure = by_key[key]
+            erasure.entry_hashes = erasure.companion_hashes = erasure.name_hashes = []
 
 
 def without_remembered(connection: Connection, erasures: Sequence[Erasure]) -> list[Erasure]:

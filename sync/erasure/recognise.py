@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -18,15 +18,20 @@ def hash_entry(person: Person, salt: str) -> str:
     return sha256(f"{salt}{text}".encode()).hexdigest()
 
 
-def hash_names(people: Sequence[Person], salt: str) -> dict[Slot, str]:
-    """Leaves out placeholders, and namesakes, whom the name would not tell apart."""
-    names = {person.slot: Details.of(person).plain_name for person in people}
-    counts = Counter(names.values())
-    hashes = {}
-    for slot, name in names.items():
-        if name and counts[name] == 1:
-            hashes[slot] = sha256(f"{salt}{name}".encode()).hexdigest()
-    return hashes
+def hash_identity(person: Person, salt: str) -> str:
+    return sha256(f"{salt}{json.dumps(person.identity)}".encode()).hexdigest()
+
+
+def hash_name(person: Person, salt: str) -> str:
+    return sha256(f"{salt}{Details.of(person).plain_name}".encode()).hexdigest()
+
+
+def has_other_name(person: Person, erased: Collection[Details]) -> bool:
+    """Whether the name alone shows that this is not the erased person."""
+    details = Details.of(person)
+    bare = Details(details.first_name, details.last_name)
+    may_be_erased = any(is_same(bare, Details(one.first_name, one.last_name)) for one in erased)
+    return bool(erased) and details.is_named and not may_be_erased
 
 
 def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:

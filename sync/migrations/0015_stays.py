@@ -69,6 +69,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="erasure",
+            name="name_hashes",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
+            model_name="erasure",
             name="guest_id",
             field=models.TextField(default=""),
         ),

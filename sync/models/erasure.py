@@ -21,8 +21,10 @@ class Erasure(models.Model):
     # Salted hashes of the person's whole entry in Apaleo. Empty once that entry has changed, or
     # if the person had left the object already.
     entry_hashes = models.JSONField(default=list)
-    # Salted hashes of the companions' names, for a tenant that lacks them.
+    # For a tenant that lacks them: salted hashes of the companions as they were last sent, and of
+    # those of their names that were unlike the erased person's.
     companion_hashes = models.JSONField(default=list)
+    name_hashes = models.JSONField(default=list)
     salt = models.CharField(max_length=32, default="")
     at = models.DateTimeField(default=timezone.now)
 

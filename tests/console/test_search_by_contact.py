@@ -38,7 +38,6 @@ def test_each_spelling_leads_to_the_guests_page(viewer, anna):
         f"mailto:{EMAIL}?subject=Erasure",
         f"({EMAIL})",
         f"_{EMAIL}_",
-        f"email={EMAIL}",
         f"'{EMAIL}'",
         f"\N{DOUBLE LOW-9 QUOTATION MARK}{EMAIL}\N{LEFT DOUBLE QUOTATION MARK},",
         f"[{EMAIL}](mailto:{EMAIL})",
@@ -152,6 +151,9 @@ def test_a_value_that_finds_nobody_is_not_said_to_be_nobodys(world, viewer, type
 
 def test_an_id_with_a_space_or_a_dash_is_found(viewer, anna):
     stay = anna.object.object_id
+    booking = stay.partition("-")[0]
+    answer = viewer.post(SEARCH, {"q": f"{booking[:3]} {booking[3:]}".lower()}, follow=True)
+    assert answer.redirect_chain[-1][0] == object_page(booking, "booking")
     for whole, page in ((stay, object_page(stay)), (anna.guest_id, guest_page(anna.guest_id))):
         for typed in (whole.replace("-", " -"), whole.replace("-", "\N{EN DASH}")):
             assert viewer.post(SEARCH, {"q": typed}, follow=True).redirect_chain[-1][0] == page
@@ -192,3 +194,10 @@ def test_a_result_is_only_for_the_user_who_searched(viewer, operator):
 def test_an_account_with_no_group_cannot_search(world):
     assert logged_in(account("newcomer", "")).post(SEARCH, {"q": EMAIL}).status_code == 403
     assert world.engine.count() == 0
+
+
+@pytest.mark.parametrize("email", [f"ida={EMAIL}", f"_{EMAIL}", f"o'{EMAIL}"])
+def test_an_address_that_ends_like_anothers_is_read_whole(world, viewer, anna, email):
+    ida = primary(world, add_stay(world, primaryGuest=named("Ida Kunz", email=email)))
+
+    assert viewer.post(SEARCH, {"q": f"<{email}>"})["Location"] == guest_page(ida.guest_id)

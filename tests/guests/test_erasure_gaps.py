@@ -225,3 +225,25 @@ def test_a_companion_who_is_erased_later_leaves_no_hash_behind(world):
     erase(world, stay, COMPANION)
 
     assert [one.companion_hashes for one in Erasure.objects.filter(object_id=stay)] == [[], []]
+
+
+def test_a_namesake_among_the_companions_does_not_vouch_for_the_erased_person(world):
+    elder, younger = person("Eva|Quandt|1960-05-06"), alone("Eva|Quandt|1990-11-23")
+    stay = arrive(world, elder, younger)
+    erase(world, stay)
+    change(world, stay, alone("Anonymized|Anonymized"), younger)
+
+    change(world, stay, elder)
+
+    assert not has_email(world)
+
+
+def test_two_companions_of_one_name_reach_a_new_tenant(world):
+    bens = [alone("Ben|Roth|1960-05-06"), alone("Ben|Roth|1992-11-23")]
+    stay = arrive(world, EVA, *bens)
+    erase(world, stay)
+    change(world, stay, alone("Anonymized|Anonymized"), *bens)
+
+    move_to_a_new_tenant(world)
+
+    assert len(world.held(stay)) == 2

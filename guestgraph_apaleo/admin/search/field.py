@@ -4,15 +4,20 @@ from django.contrib import messages
 from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 
-from connections.admin.base import plain
+from connections.admin.base import plain, spellings
+from connections.admin.scope import connection_names
 from guestgraph_apaleo.admin.search import by_contact
-from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, is_name, read_contact
+from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, may_be_name, read_contact
+from sync.models import ApaleoObject
 
 
 def submit(request: HttpRequest) -> str:
     """Gives the address to go to."""
     typed = plain(request.POST.get("q", ""))
-    if is_name(typed) and not is_contact(typed):
+    known = ApaleoObject.objects.filter(
+        connection__in=connection_names(request), object_id__in=spellings(typed)
+    )
+    if may_be_name(typed) and not is_contact(typed) and not known.exists():
         messages.error(request, "A search cannot find a name. Type an email, a phone or an id.")
         return reverse("admin:search")
     if not is_contact(typed):

@@ -6,8 +6,10 @@ from connections.admin.base import as_id, plain
 from sync.erasure.find import is_uuid
 from sync.people.contacts import EMAIL, LONGEST_VALUE, Contact, read_email, read_phone
 
-# Finds the address among brackets, quotes and other text. An apostrophe counts only inside it.
-ADDRESS = re.compile(r"[^\W_][\w.!#$%&'+/?^{|}~-]*@[\w.-]*[^\W_]")
+# Finds the address among brackets, quotes and other text.
+ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]*[^\W_][_*'`}]?")
+# These may begin an address, so they count as quotes only in pairs.
+PAIRS = ("__", "**", "''", "``", "{}")
 # No id has a sign of these, and no id is without a letter.
 PHONE_SIGNS = re.compile(r"[+\s(/:]")
 FEWEST_DIGITS = 6
@@ -28,9 +30,11 @@ def is_contact(typed: str) -> bool:
     return bool(PHONE_SIGNS.search(text)) or not has_letters
 
 
-def is_name(typed: str) -> bool:
-    """Several words with small letters and no digit. One word alone could be a booking's id."""
-    return len(typed.split()) > 1 and not typed.isupper() and not re.search(r"\d", typed)
+def may_be_name(typed: str) -> bool:
+    """Several words that do not end like a reservation's id. One word could be a booking's."""
+    text = as_id(typed)
+    is_id = is_uuid(text.lower()) or re.search(r"-\d+$", text)
+    return bool(re.search(r"[\s,]", typed)) and not is_id
 
 
 def read_contact(typed: str) -> Contact:
@@ -43,19 +47,17 @@ def read_contact(typed: str) -> Contact:
 
 
 def read_typed_email(text: str) -> Contact:
-    if ADDRESS.fullmatch(text.lstrip("_")) and EMAIL.fullmatch(text):
-        return read_email(text)
-
     # A pasted link has the address twice.
-    addresses = list(
-        {
-            address.lower()
-            for address in ADDRESS.findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-        }
-    )
-    if len(addresses) != 1 or not EMAIL.fullmatch(addresses[0]):
+    addresses = set()
+    for found in ADDRESS.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
+        if found[0] + found[-1] in PAIRS:
+            found = found.lstrip(found[0])
+        addresses.add(found.rstrip("_*'`}"))
+
+    address = addresses.pop() if len(addresses) == 1 else ""
+    if not EMAIL.fullmatch(address):
         raise Unreadable("That is not one whole email. Type it like name@example.com.")
-    return read_email(addresses[0])
+    return read_email(address)
 
 
 def read_typed_phone(text: str) -> Contact:
