@@ -17,6 +17,7 @@ from connections.models import Connection
 log = logging.getLogger(__name__)
 
 # No user name has a space, so these cannot be a person's.
+BY_CONNECTOR = "the connector"
 BY_COMMAND, BY_API, BY_SIGNAL = "the command line", "the ops API", "a signal"
 EVERY_CONNECTION = "all connections"
 # An entry's flag, after Django's three.

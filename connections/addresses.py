@@ -5,6 +5,8 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import AnyHttpUrl
 
+ENGINE_API = "/api/v1"
+
 
 def base_url(text: str) -> str:
     """An http(s) URL that paths can be appended to."""
@@ -13,6 +15,11 @@ def base_url(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s?#@\\/][^\s?#@\\]*", text, re.I) or not url.host:
         raise ValueError("not a base URL")
     return text
+
+
+def engine_url(text: str) -> str:
+    """In one form, whether or not it was given with the path of the engine's API."""
+    return base_url(text).removesuffix(ENGINE_API)
 
 
 def host_url(text: str) -> str:

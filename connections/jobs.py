@@ -8,7 +8,7 @@ import logging
 import mmap
 from collections.abc import Callable
 from ctypes import c_double
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -27,8 +27,12 @@ from connections.leases import Lease, unleased
 log = logging.getLogger(__name__)
 
 ENQUEUED_AT_ONCE = 100
+# Less than this is a hiccup. A rate limit may well ask for a minute's wait.
+FAILING_AFTER = timedelta(seconds=30)
+THROTTLED_AT_MOST = timedelta(minutes=5)
 NOT_WAITING = {
     "failures": 0,
+    "failing_since": None,
     "waits_until": None,
     "wait_kind": "",
     "wait_reason": "",
@@ -115,6 +119,7 @@ class WaitingJob(Job):
         SLOW = "SLOW"
 
     failures = models.IntegerField(default=0, help_text="Since it last got ahead.")
+    failing_since = models.DateTimeField(null=True)
     waits_until = models.DateTimeField(null=True)
     wait_kind = models.CharField(max_length=16, choices=Wait, default="")
     wait_reason = models.TextField(default="")
@@ -133,14 +138,20 @@ class WaitingJob(Job):
 
     @property
     def is_failing(self) -> bool:
-        """Whether it has failed for about half a minute, which is more than a hiccup."""
-        return self.failures > 5
+        limit = THROTTLED_AT_MOST if self.wait_kind == self.Wait.THROTTLED else FAILING_AFTER
+        return self.failing_since is not None and timezone.now() - self.failing_since > limit
 
     def wait_after(self, error: Exception, lease: Lease) -> bool:
         """Returns whether the error is worth reporting. A 429 or a first missed deadline is not."""
+        failure = Failure.of(error)
+        why = {
+            "failing_since": self.failing_since or timezone.now(),
+            "wait_reason": failure.reason,
+            "wait_cause": failure.cause,
+        }
         if isinstance(error, OutOfTime) and not self.is_slow:
             # Try again at once, in the cluster for slow connections, which allows more time.
-            lease.update(wait_kind=self.Wait.SLOW)
+            lease.update(wait_kind=self.Wait.SLOW, **why)
             return False
 
         pause = pause_after(error, self.failures + 1)
@@ -155,14 +166,8 @@ class WaitingJob(Job):
         else:
             kind = self.Wait.FAULT
 
-        failure = Failure.of(error)
-        lease.update(
-            failures=self.failures + 1,
-            waits_until=timezone.now() + pause,
-            wait_kind=kind,
-            wait_reason=failure.reason,
-            wait_cause=failure.cause,
-        )
+        waits_until = timezone.now() + pause
+        lease.update(failures=self.failures + 1, waits_until=waits_until, wait_kind=kind, **why)
         return kind != self.Wait.THROTTLED
 
 

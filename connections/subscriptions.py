@@ -160,7 +160,8 @@ class Editor:
                 if hook == wanted[0] or isinstance(error, Unavailable):
                     raise
                 refusal = str(error)
-            self.store(hook_ids=[*ids_by_hook.values(), *spare_ids])
+            finally:
+                self.store(hook_ids=[*ids_by_hook.values(), *spare_ids])
         for hook_id in spare_ids:
             webhooks.delete_hook(apaleo, hook_id)
 

@@ -30,7 +30,8 @@ class Confirmation(forms.Form):
 
     def ask(self, question: str, effect: str, button: str, **shown: str) -> HttpResponse:
         """A blank line in `effect` starts a paragraph. `shown` is posted with the answer."""
-        carried = [*self.carried_values(), *shown.items()]
+        carried = [(name, value) for name, value in self.carried_values() if name not in shown]
+        carried += shown.items()
         fields = render_to_string("admin/parts/fields.html", {"form": self, "carried": carried})
 
         token = secrets.token_hex(8)

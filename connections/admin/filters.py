@@ -34,8 +34,9 @@ class ByConnection(SimpleListFilter):
         if same_names and typed not in same_names:
             self.chosen = same_names[0]
 
+        containing = [name for name in names if folded in name.casefold()]
+        self.meant = [self.chosen] if same_names else containing
         if self.has_field:
-            containing = [name for name in names if folded in name.casefold()]
             longer_names = [name for name in containing if name not in same_names]
             names = same_names + longer_names
         return [(name, name) for name in names[:CONNECTIONS_OFFERED]]
@@ -54,7 +55,7 @@ class ByConnection(SimpleListFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if not self.chosen:
             return queryset
-        return queryset.filter(connection=self.chosen)
+        return queryset.filter(connection__in=self.meant)
 
 
 class SetByLink(SimpleListFilter):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from pydantic import ValidationError
 
-from connections.addresses import segment
+from connections.addresses import ENGINE_API, segment
 from connections.clients.engine_answers import (
     Guest,
     History,
@@ -48,7 +48,6 @@ PARALLEL_READS = 8
 # Reads take no lock in the engine. An ingest may wait for the tenant's.
 READ_TIMEOUT = 15
 INGEST_TIMEOUT = 60
-API = "/api/v1"
 NO_GUEST = "00000000-0000-0000-0000-000000000000"
 # Seconds. A 429 that asks for more is not waited out here, but becomes a time on the job's row.
 SHORT_WAIT = 2
@@ -72,7 +71,7 @@ class Engine:
 
     @cached_property
     def host(self) -> Host:
-        url = self.config.engine_base_url.removesuffix(API) + API
+        url = self.config.engine_base_url + ENGINE_API
         return Host(Side.ENGINE, url, READ_TIMEOUT, self.retry.deadline)
 
     def each(self, read: Callable[[T], R], items: Collection[T]) -> dict[T, R]:

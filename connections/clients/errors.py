@@ -28,6 +28,8 @@ class Cause(StrEnum):
     WRONG_TENANT = "WRONG_TENANT"
     UNREACHABLE = "UNREACHABLE"
     """Apaleo cannot reach the webhook."""
+    MENDED = "MENDED"
+    """A credential was refused, and has been accepted since."""
     UNKNOWN_GUESTS = "UNKNOWN_GUESTS"
     OTHER = "OTHER"
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from connections.addresses import base_url, is_segment
+from connections.addresses import engine_url, is_segment
 
 SEGMENT = "usable in a URL path: at most 200 characters, with no space and none of / \\ ? # %"
 SHORTEST_SECRET = 16
@@ -45,7 +45,7 @@ class Config(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
 
     tenant_label: Line = Field(description=LINE)
-    engine_base_url: Annotated[str, AfterValidator(base_url)] = Field(
+    engine_base_url: Annotated[str, AfterValidator(engine_url)] = Field(
         description="an http(s) URL with no login, query or fragment"
     )
     engine_api_key: str = Field(

@@ -11,9 +11,10 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
+from django.utils import timezone
 from django.utils.text import get_text_list
 
-from connections import pause, subscriptions
+from connections import keys, pause, subscriptions
 from connections.access import Clients
 from connections.admin.base import ReadOnlyAdmin, telling_faults
 from connections.admin.confirm import Confirmation
@@ -63,7 +64,7 @@ def what_a_sync_sends(request: HttpRequest, connection: Connection) -> str:
         f"engine at {config.engine_base_url}, into the tenant of this connection's engineApiKey. "
         "A sync cannot be undone: the engine deletes nothing."
     )
-    others = named_for_user(request, connection.others_with_its_key)
+    others = named_for_user(request, keys.other_users(connection))
     if others:
         warning += (
             f"\n\nThe same engineApiKey is used by {others}, so their guests will be mixed in one "
@@ -191,12 +192,15 @@ class ConnectionAdmin(ReadOnlyAdmin):
     ) -> HttpResponse:
         by = request.user.get_username()
         why_shown = why or "asked in the console"
+        asked_at = timezone.now()
         with telling_faults(request, "Nothing was started.", connection, f"start a {kind.label}"):
             try:
                 run = lifecycle.start(connection, kind, by, why_shown)
             except lifecycle.RunInProgress as busy:
-                messages.warning(request, f"Nothing new was started: this {busy.run} was running.")
-                return redirect(admin_url(busy.run))
+                run = busy.run
+            if run.started_at < asked_at or run.started_by != by:
+                messages.warning(request, f"Nothing new was started: this {run} was running.")
+                return redirect(admin_url(run))
             self.record(request, connection.name, f"asked for a {kind.label}", why, run)
             # In the past tense, since a message stays while the page beneath it moves on.
             messages.success(request, f"You started the {run}.")
@@ -219,6 +223,10 @@ class ConnectionAdmin(ReadOnlyAdmin):
         )
 
     def pause(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        if connection.paused_at:
+            messages.info(request, f"{connection} was paused already.")
+            return None
+
         form = Confirmation(request)
         if not form.is_valid():
             return form.ask(
@@ -232,12 +240,25 @@ class ConnectionAdmin(ReadOnlyAdmin):
         return None
 
     def resume(self, request: HttpRequest, connection: Connection) -> HttpResponse | None:
+        if not connection.paused_at:
+            messages.info(request, f"{connection} was not paused.")
+            return None
+
+        # The answer is about the entry that the question was asked for.
         form = Confirmation(request)
-        if not form.is_valid() and not connection.sync_state.has_records:
+        asked_for = request.POST.get("entry", connection.entry_hash)
+        is_answered = form.is_valid() and asked_for == connection.entry_hash
+        must_ask = connection.questioned_key_hash or not connection.sync_state.has_records
+        if must_ask and not is_answered:
+            if form.is_bound:
+                messages.warning(
+                    request, "Its entry in the file has changed, so it was not resumed."
+                )
             return form.ask(
                 f"Resume {connection}, and start its first sync?",
-                f"It has never synced. {what_a_sync_sends(request, connection)}",
+                f"It has never filled this tenant. {what_a_sync_sends(request, connection)}",
                 "Resume and sync",
+                entry=connection.entry_hash,
             )
         pause.resume(connection, request.user.get_username())
         messages.success(request, f"You resumed {connection}.")

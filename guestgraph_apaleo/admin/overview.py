@@ -37,6 +37,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
         if counts[offered_state] or offered_state == state:
             state_counts.append((offered_state, counts[offered_state]))
 
+    unpaused = [status for status in everything if not status.connection.paused_at]
+    troubled = sum(status.health.needs_attention for status in unpaused)
+
     matching = [status for status in everything if state in ("", state_of(status))]
     page = Paginator(matching, PER_PAGE).get_page(request.GET.get("p"))
     unserved = [name for name in names if name not in configs()]
@@ -46,7 +49,8 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "may_act": fleet.may_act(request),
         "buttons": fleet.buttons(),
         "total": len(everything),
-        "troubled": counts[health.FAILING] + counts[health.WARNING],
+        "troubled": troubled,
+        "starting": counts[health.FAILING] + counts[health.WARNING] - troubled,
         "paused": counts[PAUSED],
         "states": state_counts,
         "state": state,

@@ -7,6 +7,7 @@ from django.contrib.admin.widgets import FilteredSelectMultiple
 from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.models import User
 
+from connections.config import digest
 from connections.models import Connection
 from guestgraph_apaleo.admin import logins
 from guestgraph_apaleo.models import ConnectionLimit
@@ -68,8 +69,21 @@ class ChangeUser(LimitForm, UserChangeForm):  # type: ignore[type-arg]
         required=False, help_text="Failed logins have locked this account. This lifts the lock."
     )
 
+    as_opened = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        rights = ("username", "groups", "is_superuser", "is_active", "limited", "connections")
+        self.initial["as_opened"] = digest(repr([self.initial.get(name) for name in rights]))
+
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
+        # The form posts every field, so it would undo what someone else has changed meanwhile.
+        if cleaned.get("as_opened") not in ("", self.initial["as_opened"]):
+            raise forms.ValidationError(
+                "This user was changed after you opened the page, so nothing was saved. "
+                "Open it again."
+            )
         superusers = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
         # Locked, so that two superusers cannot demote each other at once.
         is_last = list(superusers.select_for_update()) == [self.instance]

@@ -24,6 +24,7 @@ NEXT_STEPS: dict[str, str] = {
     Cause.CREDENTIALS: "Correct the connections file, and reload.",
     Cause.PERMISSION: "Give the client that permission in Apaleo.",
     Cause.UNREACHABLE: "Check that Apaleo can reach CONNECTOR_PUBLIC_URL.",
+    Cause.MENDED: "The key has worked since. Refresh the guest ids again.",
     Cause.UNKNOWN_GUESTS: "Run a full sync and `verify --repair`, and then refresh.",
 }
 OTHERWISE = "If this lasts, read the log of `serve`."
@@ -37,6 +38,8 @@ class Finding:
     """Counts and times. Alerts leave them out, so that hotels with one cause share a line."""
     place: str = ""
     """Where in the console to act: `deliveries`, `refused`, `clashed`, `splits` or `threshold`."""
+    is_passing: bool = False
+    """It is part of starting, and ends by itself."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.figures}".strip()
@@ -44,6 +47,10 @@ class Finding:
 
 def warning(text: str, figures: str = "", place: str = "", *, failing_if: bool = False) -> Finding:
     return Finding(FAILING if failing_if else WARNING, text, figures, place)
+
+
+def passing(text: str) -> Finding:
+    return Finding(WARNING, text, is_passing=True)
 
 
 def failing(text: str) -> Finding:

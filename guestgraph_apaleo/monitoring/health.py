@@ -21,6 +21,7 @@ from guestgraph_apaleo.monitoring.findings import (
     failing,
     is_told_elsewhere,
     next_step,
+    passing,
     warning,
 )
 from sync.models import Run
@@ -46,6 +47,10 @@ class Health:
     @property
     def reasons(self) -> list[str]:
         return [str(finding) for finding in self.findings]
+
+    @property
+    def needs_attention(self) -> bool:
+        return not all(finding.is_passing for finding in self.findings)
 
 
 def judge(facts: Facts) -> Health:
@@ -75,12 +80,12 @@ def of_pause(facts: Facts) -> Findings:
     yield warning(
         f"Paused by {connection.paused_by}. Changes from Apaleo are kept until you resume it."
     )
-    if connection.others_with_its_key and not facts.sync.has_records:
+    if connection.questioned_key_hash:
         # Without the other's name, which a limited user may not see.
         yield warning(
-            "Another connection has the same engineApiKey, so this hotel's guests would go into "
-            f"that tenant for good. `preflight {connection}` names it, and so does Resume before "
-            "it starts. If that is not meant, correct the key and reload first."
+            "Another connection has used the same engineApiKey, so this hotel's guests would go "
+            f"into that tenant for good. `preflight {connection}` names it, and so does Resume "
+            "before it starts. If that is not meant, correct the key and reload first."
         )
 
     causes = (connection.inbox.wait_cause, connection.subscription.cause)
@@ -167,7 +172,7 @@ def of_workers(facts: Facts) -> Findings:
 
 def of_inbox(facts: Facts) -> Findings:
     inbox = facts.connection.inbox
-    if not inbox.failures or is_told_elsewhere(inbox.wait_cause):
+    if not (inbox.failures or inbox.is_failing) or is_told_elsewhere(inbox.wait_cause):
         return
 
     # A reload or Retry has ended the wait.
@@ -193,7 +198,11 @@ def of_subscription(facts: Facts) -> Findings:
             "run `subscription restore` to say so."
         )
 
-    if subscription.state == Subscription.State.REMOVED:
+    if subscription.state == Subscription.State.REMOVED and subscription.reason:
+        yield warning(
+            f"The removed subscription could not be restored{reason}. {step_for(subscription)}"
+        )
+    elif subscription.state == Subscription.State.REMOVED:
         yield warning("An operator removed the subscription. Restore it to get changes at once.")
     elif not subscription.active:
         yield unconfirmed(subscription, reason)
@@ -209,20 +218,27 @@ def of_subscription(facts: Facts) -> Findings:
 
 def unconfirmed(subscription: Subscription, reason: str) -> Finding:
     if subscription.is_about_to_be_checked:
-        return warning("The subscription is being set up or checked. That needs no step of yours.")
+        return passing("The subscription is being set up or checked. That needs no step of yours.")
 
     if subscription.cause == Cause.CREDENTIALS:
         return failing(explain(subscription.cause, subscription.reason))
 
-    step = "Restore it to try again now."
-    if subscription.cause in (Cause.APALEO_DOWN, Cause.THROTTLED):
-        step = next_step(subscription.cause)
-    elif subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE):
-        step = f"{next_step(subscription.cause)} Then restore the subscription."
+    step = step_for(subscription)
+    if subscription.state != Subscription.State.MISSING:
+        return warning(f"The subscription is not confirmed{reason}. {step}")
+    if subscription.hook_ids:
+        return failing(
+            f"Apaleo still has the old subscription, and has not changed it{reason}. {step}"
+        )
+    return failing(f"There is no subscription{reason}. {step}")
 
-    if subscription.state == Subscription.State.MISSING:
-        return failing(f"There is no subscription{reason}. {step}")
-    return warning(f"The subscription is not confirmed{reason}. {step}")
+
+def step_for(subscription: Subscription) -> str:
+    if subscription.cause in (Cause.APALEO_DOWN, Cause.THROTTLED):
+        return next_step(subscription.cause)
+    if subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE, Cause.CREDENTIALS):
+        return f"{next_step(subscription.cause)} Then restore the subscription."
+    return "Restore it to try again now."
 
 
 def of_runs(facts: Facts) -> Findings:
@@ -232,11 +248,11 @@ def of_runs(facts: Facts) -> Findings:
         name = run.get_kind_display()
         longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
         is_resting = older(run.progressed_at or run.started_at, longest)
-        if run.is_failing:
+        if run.failures or run.is_failing:
             text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
             if run.wait_cause == facts.connection.inbox.wait_cause:
                 text = f"The {name} waits too."
-            yield warning(text, failing_if=run.wait_kind != Run.Wait.THROTTLED)
+            yield warning(text, failing_if=run.is_failing and run.wait_kind != Run.Wait.THROTTLED)
         elif is_resting and not facts.connection.is_catching_up:
             yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
 
@@ -265,7 +281,7 @@ def of_schedule(facts: Facts) -> Findings:
     elif listing:
         return
     elif not state.last_full_sync_at and state.starts_by_itself:
-        yield warning("No full sync has completed yet. One starts by itself.")
+        yield passing("No full sync has completed yet. One starts by itself.")
     elif not state.last_full_sync_at:
         yield warning("No full sync has completed yet. Start one.")
     elif is_overdue and not facts.connection.is_catching_up:

@@ -40,6 +40,11 @@ class LeftAdmin(ReadOnlyAdmin):
     about = column("stay and role", slot_link)
     noticed = column("noticed", lambda row: ago(row.at))
 
+    def get_list_display(self, request: HttpRequest) -> Any:
+        if self.has_operate_permission(request):
+            return self.list_display
+        return [name for name in self.list_display if name != "erasure"]
+
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:

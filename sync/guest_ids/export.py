@@ -65,7 +65,7 @@ class Export:
     def as_response(self) -> FileResponse:
         """Raises `NoRoom` while too many are being downloaded, or the data folder is full."""
         return FileResponse(
-            spool(self),
+            spool(self, self.name),
             as_attachment=True,
             filename=self.file_name,
             content_type=FORMATS[self.format],

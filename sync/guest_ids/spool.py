@@ -11,7 +11,7 @@ from io import BytesIO
 from tempfile import TemporaryFile
 from threading import Lock
 from typing import IO
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from django.conf import settings
 
@@ -23,7 +23,8 @@ MOST_OPEN = 2
 # In bytes. Up to this size it is sent from memory like any other answer, and frees its place.
 SMALL = 256 * 1024
 
-files: WeakSet[IO[bytes]] = WeakSet()
+# One for each connection, so that one hotel's slow readers do not take every place.
+files: WeakValueDictionary[str, IO[bytes]] = WeakValueDictionary()
 files_lock = Lock()
 
 
@@ -31,11 +32,11 @@ class NoRoom(Exception):
     """The message is for whoever asked for the download."""
 
 
-def spool(pieces: Iterable[str]) -> IO[bytes]:
+def spool(pieces: Iterable[str], connection_name: str) -> IO[bytes]:
     """The text in a file without a name, which is gone when the caller closes it."""
     try:
         with ExitStack() as cleanup:
-            file = cleanup.enter_context(open_file())
+            file = cleanup.enter_context(open_file(connection_name))
             for piece in pieces:
                 file.write(piece.encode())
 
@@ -54,13 +55,13 @@ def spool(pieces: Iterable[str]) -> IO[bytes]:
         ) from None
 
 
-def open_file() -> IO[bytes]:
+def open_file(connection_name: str) -> IO[bytes]:
     with files_lock:
-        open_files = [file for file in files if not file.closed]
-        if len(open_files) >= MOST_OPEN:
+        busy = [name for name, file in files.items() if not file.closed]
+        if len(busy) >= MOST_OPEN or connection_name in busy:
             raise NoRoom("Other exports are being downloaded. Try again in a moment.")
 
         settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
         file = TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
-        files.add(file)
+        files[connection_name] = file
         return file

@@ -30,7 +30,7 @@ class RunCommand(ConnectionsCommand):
         activity.record(connection.name, BY_COMMAND, f"asked for a {self.kind.label}", run=run)
         self.see_through(run)
         self.stdout.write(summary(run))
-        return run.outcome == Run.Outcome.SUCCEEDED
+        return run.outcome == Run.Outcome.SUCCEEDED or run.has_left_retries
 
     def open_run(self, connection: Connection) -> Run:
         while True:
@@ -80,7 +80,8 @@ def work_until_finished(run: Run, show: Show) -> None:
 def summary(run: Run) -> str:
     assert run.finished_at is not None
     took = (run.finished_at - run.started_at).total_seconds()
-    head = f"{run.connection_id}: {run.get_kind_display()} {run.outcome.lower()} after {took:.1f} s"
+    outcome = "done, with some to retry," if run.has_left_retries else run.outcome.lower()
+    head = f"{run.connection_id}: {run.get_kind_display()} {outcome} after {took:.1f} s"
     lines = [f"{head}. {run.last_error}".strip()]
 
     figures = refresh_figures(run) if run.kind == Run.Kind.REFRESH else sync_figures(run)

@@ -15,7 +15,8 @@ KEPT_FOR = timedelta(minutes=10)
 
 
 def tenant_of(config: Config) -> str:
-    return digest(f"{config.engine_base_url}\n{config.engine_api_key}")
+    """Without the address, since one engine may have several names."""
+    return digest(config.engine_api_key)
 
 
 def mark_of(text: str, config: Config) -> str:
@@ -44,7 +45,7 @@ class Marks(models.Model):
     """Those of one submission. See `sync.submit.marks`."""
 
     claim = models.UUIDField(primary_key=True)
-    tenant = models.CharField(max_length=64, help_text="A digest of the engine's address and key.")
+    tenant = models.CharField(max_length=64, help_text="A digest of the engine's key.")
     pairs = models.JSONField(default=list)
     open_until = models.DateTimeField()
 

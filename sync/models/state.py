@@ -11,11 +11,10 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from connections import signals
-from connections.clients.errors import Failure
+from connections.clients.errors import Cause, Failure
 from connections.clients.retry import backoff
 from connections.config import configs
 from connections.models import Connection, SharedRow, Subscription
-from connections.pause import pause_for_shared_key
 from sync.models.held import HeldGuestId
 from sync.models.runs import Run
 
@@ -154,6 +153,8 @@ class SyncState(SharedRow):
         else:
             self.note_fully_synced(run)
 
+        if self.last_refresh_cause == Cause.CREDENTIALS:
+            self.store(last_refresh_cause=Cause.MENDED)
         now = timezone.now()
         self.store(last_activity_at=now, last_ended_at=now, last_failure="", failures=0)
         self.store(next_run_at=self.regular_turn())
@@ -212,8 +213,6 @@ def follow_the_file(connection: Connection, **signal: Any) -> None:
         state.request_full_sync(NEVER_SYNCED)
     if connection.name in configs():
         state.note_properties()
-    if connection.others_with_its_key and not state.has_records:
-        pause_for_shared_key(connection)
 
 
 @receiver(signals.events_missed)

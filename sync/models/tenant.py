@@ -6,10 +6,11 @@ from django.conf import settings
 from django.db import models
 from django.dispatch import receiver
 
-from connections import signals
+from connections import keys, signals
 from connections.clients.errors import Outdated, Refilling, TenantChanged
-from connections.config import Config, digest
+from connections.config import Config, configs, digest
 from connections.models import Connection, SharedRow
+from sync.models.held import HeldGuestId
 
 # A guest with this share of the records that the review threshold allows is about to pass it.
 NEAR_THRESHOLD = 0.8
@@ -102,3 +103,14 @@ def add_tenant_state(connection: Connection, **signal: Any) -> None:
     # The entry may have been corrected. The next check tells.
     if state.stop_reason:
         state.store(stop_reason="")
+    if connection.name not in configs():
+        return
+
+    # The check comes before the first write. Making it here too tells the operator at once.
+    is_questioned = False
+    if state.is_bound_to(connection.config):
+        keys.note_use(connection)
+    elif not HeldGuestId.objects.filter(connection=connection).exists():
+        is_questioned = keys.pause_unless_confirmed(connection)
+    if not is_questioned:
+        connection.store(questioned_key_hash="")

@@ -17,7 +17,7 @@ from connections.clients.engine import INGEST_TIMEOUT
 from connections.config import Config
 from sync.mapping.versions import Key
 from sync.models import Marks
-from sync.models.marks import mark_of, tenant_of
+from sync.models.marks import KEPT_FOR, mark_of, tenant_of
 from sync.models.tenant import NEAR_THRESHOLD
 from sync.people.directory import Directory
 from sync.people.plan import Plan
@@ -56,6 +56,10 @@ def place(
     waiting: set[Key] = set()
     for theirs in unseen_by_lookups.exclude(claim__in=[token, *own_tokens]):
         waiting.update(in_conflict(pairs, theirs))
+
+    # As in a process that was suspended: marks that its lookups missed may be deleted by now.
+    if timezone.now() - looked_up_at >= KEPT_FOR:
+        waiting = set(plans)
 
     if waiting == plans.keys():
         ours.delete()

@@ -44,7 +44,9 @@ def withdraw(
                 for name in SET_BY_A_CLAIM:
                     setattr(row, name, getattr(before, name))
 
-            if row.needs_read_after(by_key[key].fetched.asked.ours):
+            # The engine may have half of the new version, and a run may not come back to it.
+            is_half_replaced = key not in unsent and row.submitted_at
+            if is_half_replaced or row.needs_read_after(by_key[key].fetched.asked.ours):
                 row.due_at = timezone.now()
             else:
                 row.read_after = before.read_after

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import transaction
 
+from connections import keys
 from connections.access import Clients
 from connections.clients.errors import Paused, RemoteError, WrongTenant
 from connections.models import Connection
@@ -152,13 +153,13 @@ def stop(connection: Connection, cause: str) -> WrongTenant:
 def note_missing(clients: Clients, missing: Sequence[HeldGuestId]) -> None:
     """Only what a repair could send again counts: not what was erased, or has left Apaleo."""
     erasures = Erasure.objects.filter(connection=clients.connection)
-    keys = []
+    object_keys = []
     for slot in missing:
         if not erasures.filter(object_id=slot.object.object_id).exists():
-            keys.append(slot.object.key)
+            object_keys.append(slot.object.key)
 
     # A later sample that misses nothing proves nothing, so only a repair takes this back.
-    for fetched in fetch.fetch(clients.apaleo, keys):
+    for fetched in fetch.fetch(clients.apaleo, object_keys):
         if fetched.version and fetched.version.people:
             clients.connection.tenant.store(lacks_objects=True)
             return
@@ -171,6 +172,7 @@ def add_binding(clients: Clients, bindings_when_checked: list[str]) -> None:
     # A refill may have come in between. The claim then refuses, and the check is repeated.
     if state.bindings != bindings_when_checked:
         return
+    keys.note_use(clients.connection)
     bindings = [*state.bindings, binding_of(clients.config)]
     state.store(bindings=bindings[-BINDINGS_KEPT:], source_system=settings.ENGINE_SOURCE_SYSTEM)
 
@@ -178,6 +180,9 @@ def add_binding(clients: Clients, bindings_when_checked: list[str]) -> None:
 def begin_with_tenant(clients: Clients) -> None:
     """While no guest id is held, a first or a corrected entry may name any tenant."""
     connection = clients.connection
+    if keys.pause_unless_confirmed(connection):
+        raise Paused
+    keys.note_use(connection)
     is_new_to_tenant = clients.engine.register_source_system()
 
     with transaction.atomic():

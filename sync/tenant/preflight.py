@@ -7,6 +7,7 @@ from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE
 from connections.clients.errors import Cause, Denied, RemoteError, Side, cause_of
 from connections.clients.webhooks import list_hooks
+from connections.keys import other_users
 from connections.models import Connection
 from sync import fetch
 from sync.mapping.versions import RESERVATION, Key
@@ -47,14 +48,25 @@ def checks(clients: Clients) -> Iterator[Check]:
         },
         {"engine": key, "tenant": objects, "threshold": threshold},
     ]
-    for steps in sides:
+    told = set()
+    for side, steps in zip((Side.APALEO, Side.ENGINE), sides, strict=True):
         for place, (subject, step) in enumerate(steps.items()):
             try:
                 yield from step(clients)
             except RemoteError as error:
-                yield Check(FAILED, subject, f"{error}. {next_step(error)}")
+                # The engine's steps read from Apaleo too.
+                if error.side == side or error.side not in told:
+                    yield Check(FAILED, subject, with_next_step(error))
+                told.add(error.side)
                 if place == 0:
                     break
+
+
+def with_next_step(error: RemoteError) -> str:
+    """The error's own hint after the semicolon would say the same."""
+    if cause_of(error) == Cause.PERMISSION:
+        return f"{str(error).partition('; check')[0]}. {next_step(error)}"
+    return f"{error}. {next_step(error)}"
 
 
 def next_step(error: RemoteError) -> str:
@@ -126,8 +138,8 @@ def subscriptions(clients: Clients) -> Iterator[Check]:
         yield Check(
             FAILED,
             "webhook",
-            f"the Apaleo client may not list subscriptions, so no change would be reported: {error}"
-            ". Give it that permission in Apaleo",
+            "the Apaleo client may not list subscriptions, so no change would be reported: "
+            + with_next_step(error),
         )
     else:
         yield Check(OK, "webhook", "the Apaleo client may list subscriptions")
@@ -137,7 +149,7 @@ def key(clients: Clients) -> Iterator[Check]:
     clients.engine.ping()
     yield Check(OK, "engine", "it accepts the key")
 
-    if others := clients.connection.others_with_its_key:
+    if others := other_users(clients.connection):
         detail = (
             f"it is also used by {', '.join(others)}, so their guests go into one tenant. "
             "If that is not meant, correct engineApiKey before the first sync"

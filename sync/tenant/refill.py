@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from connections import activity
+from connections import activity, keys
 from connections.access import Clients
 from connections.batches import in_batches
 from connections.clients.errors import Outdated, Paused
@@ -42,7 +42,9 @@ def refill(connection: Connection, by: str) -> Run:
     for batch in in_batches(objects.exclude(state=ApaleoObject.State.UNREAD)):
         drop_objects(connection, batch)
     objects.take_back()
-    return start_afresh(connection, by)
+    full_sync = start_afresh(connection, by)
+    keys.pause_unless_confirmed(connection)
+    return full_sync
 
 
 @transaction.atomic

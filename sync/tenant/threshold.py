@@ -8,12 +8,12 @@ too, so the connector raises it by itself only while it knows of none.
 from collections.abc import Collection
 from math import ceil
 
-from connections import activity
+from connections import activity, keys
 from connections.access import Clients
+from connections.activity import BY_CONNECTOR
 from connections.clients.errors import Paused, RemoteError, Unavailable, WrongTenant
 from connections.config import configs
 from connections.models import Connection
-from connections.pause import BY_CONNECTOR
 from sync.models import TenantState
 from sync.people.directory import HIGHEST_THRESHOLD, Directory
 from sync.people.guests import Guest
@@ -60,6 +60,11 @@ def raise_when_asked(clients: Clients, records: int, by: str) -> int:
         state = TenantState.objects.get(connection=clients.connection)
         if cause := cause_to_stop(clients, state, look_for(clients, slots)):
             raise WrongTenant(f"The threshold was not raised: {cause}")
+    elif keys.needs_confirming(clients.connection):
+        raise WrongTenant(
+            "The threshold was not raised: another connection has used this engineApiKey. If the "
+            "two are meant to share a tenant, confirm that with `resume` first"
+        )
     return raise_to(clients, threshold_for(records), by)
 
 

@@ -53,10 +53,10 @@ def test_an_outage_that_lasts(world):
     world.deliver(world.account.add_reservation())
     world.engine.down()
 
-    for state in ["WARNING"] * 5 + ["FAILING"]:
+    for state in ["WARNING", "WARNING", "FAILING"]:
         world.drain()
         assert_health(world, state, "1 change is waiting")
-        world.later(30)
+        world.later(20)
         world.beat()
 
 

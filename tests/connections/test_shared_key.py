@@ -5,6 +5,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from connections.models import Connection
+from sync.tenant.refill import refill
 from tests.harness.health import health_of
 
 
@@ -50,3 +52,58 @@ def test_a_first_sync_that_found_nobody_does_not_confirm_a_key(world):
     world.change("alpine", engineApiKey=world.tenant.key)
 
     assert world.connection("alpine").paused_at
+
+
+def assert_waits_for_a_resume(world, name):
+    received = world.tenant.received
+    with pytest.raises(CommandError):
+        call_command("full_sync", name)
+    assert world.tenant.received == received
+    assert "the same engineApiKey" in health_of(world, name)[1]
+
+
+def test_a_key_that_is_pasted_during_a_refill_is_questioned(world):
+    world.account.add_reservation()
+    world.full_sync()
+    world.connect("alpine").account.add_reservation()
+    world.full_sync("alpine")
+    world.change("alpine", engineApiKey=world.engine.add_tenant().key)
+    refill(world.connection("alpine"), "ada")
+
+    world.change("alpine", engineApiKey=world.tenant.key)
+
+    assert_waits_for_a_resume(world, "alpine")
+
+
+def test_the_key_of_a_connection_that_has_left_the_file_is_questioned(world):
+    world.account.add_reservation()
+    world.full_sync()
+    world.connect("spare")
+    world.disconnect("lakeview")
+
+    world.connect("alpine", tenant=world.tenant).account.add_reservation()
+
+    assert_waits_for_a_resume(world, "alpine")
+
+
+def test_the_check_at_the_first_write_needs_no_pause_from_the_reload(world, copied):
+    Connection.objects.update(paused_at=None, questioned_key_hash="")
+
+    assert_waits_for_a_resume(world, "alpine")
+
+
+def test_a_resume_confirms_only_the_key_that_it_was_paused_for(world, copied):
+    third = world.connect("third")
+    world.full_sync("third")
+    call_command("resume", "alpine")
+
+    world.change("alpine", engineApiKey=third.tenant.key)
+
+    assert_waits_for_a_resume(world, "alpine")
+
+
+def test_the_other_hotels_threshold_is_not_raised(world, copied):
+    with pytest.raises(CommandError):
+        call_command("preview", "alpine", "--set-threshold")
+
+    assert world.tenant.graph.review_threshold == 10

@@ -165,6 +165,7 @@ def test_they_act_on_their_own_and_not_on_the_fleet(porter):
 
 @pytest.fixture
 def one_tenant(world, porter):
+    world.full_sync()
     world.connect("alpine", world.hotels["alpine"].account, world.tenant)
     world.api("POST", "/connections/alpine/resume")
 

@@ -54,9 +54,13 @@ def test_while_too_many_exports_are_open_another_is_told_to_wait(world, monkeypa
     operator = logged_in(account("ada", "Operator"))
     monkeypatch.setattr(spool, "SMALL", 0)
     path = "/connections/lakeview/export"
-    downloads = [world.api("GET", path) for _ in range(spool.MOST_OPEN)]
+    world.connect("alpine")
+    world.connect("third")
+    downloads = [world.api("GET", path)]
+    assert world.api("GET", path).status_code == 503
+    downloads.append(world.api("GET", "/connections/alpine/export"))
 
-    refusal = world.api("GET", path)
+    refusal = world.api("GET", "/connections/third/export")
     page = operator.post(
         "/admin/connections/connection/lakeview/change/",
         {"action": "export", "confirmed": "yes", "format": "csv"},

@@ -103,9 +103,9 @@ def test_a_restore_brings_back_the_backup_and_sends_nobody_who_was_erased(site, 
     succeed(site, "pause", "lakeview")
     said = succeed(site, "erase", "lakeview", "--yes", "--put-back", kept)
     assert "taken off 1 place" in said
-    site.serve()
     succeed(site, "resume", "lakeview")
     assert "; 0 differ" in succeed(site, "verify", "lakeview", "--repair")
+    site.serve().settled()
     assert not has(site, anna)
 
 
@@ -116,7 +116,7 @@ def test_a_bad_backup_changes_nothing_and_a_good_one_needs_no_old_database(site,
 
     manual.backup.unlink()
     assert "Restored" not in manual.follow("Restore")
-    for content in (b"", whole[: len(whole) // 2]):
+    for content in (b"", whole[: len(whole) // 2], whole[:-500]):
         manual.backup.write_bytes(content)
         assert "Restored" not in manual.follow("Restore")
     assert is_paused(site)

@@ -214,3 +214,31 @@ def test_each_half_of_a_request_that_fails_slowly_goes_out_under_open_marks(worl
 
     assert len(had_open_marks) > 3
     assert all(had_open_marks)
+
+
+def test_a_changed_booking_whose_run_is_cancelled_in_an_outage_is_still_sent(world):
+    booking_id = world.account.add_reservation().partition("-")[0]
+    world.full_sync()
+    world.account.edit_booking(booking_id, booker=world.account.person())
+    world.later()
+    world.engine.fail("/records$", 503, times=None)
+
+    lifecycle.cancel(world.see_through(world.start_run("FULL"), most_waits=2), "ada")
+    world.engine.heal()
+    world.later(600)
+    world.drain()
+
+    world.assert_converged()
+
+
+def test_lookups_that_were_held_up_for_ten_minutes_are_made_again(world):
+    stay = world.account.add_reservation(primaryGuest=world.account.person(), booker=None)
+    world.engine.on("/guests$", lambda _: world.later(601), times=1)
+
+    world.deliver(stay)
+    world.drain()
+
+    assert world.tenant.records == {}
+    world.settle()
+    world.settle()
+    assert world.hotel.in_step(stay)

@@ -5,7 +5,6 @@ from django.core.management.base import BaseCommand, CommandError
 from connections import startup
 from connections.activity import BY_COMMAND
 from connections.models import Connection
-from connections.pause import BY_CONNECTOR
 from guestgraph_apaleo.reload import reload
 
 
@@ -18,7 +17,7 @@ class Command(BaseCommand):
         instances = reload(BY_COMMAND)
         for instance in instances:
             self.stdout.write(f"{instance}: {instance.outcome}")
-        for connection in Connection.objects.filter(paused_by=BY_CONNECTOR):
+        for connection in Connection.objects.exclude(questioned_key_hash=""):
             self.stdout.write(
                 f"{connection}: it is paused, because it came with another connection's "
                 f"engineApiKey. Check the key with `preflight {connection}` before you resume it."

@@ -7,6 +7,7 @@ from django.template.defaultfilters import pluralize
 from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
+from connections.keys import other_users
 from connections.models import Connection
 from sync.models import HeldGuestId
 from sync.tenant.refill import refill
@@ -33,6 +34,12 @@ class Command(BaseCommand):
             raise CommandError(
                 f"{name}: {error}. Nothing was changed. Mend that, and run `refill {name}` again."
             ) from None
+        if connection.questioned_key_hash:
+            self.stdout.write(
+                f"{name}: it is paused, because another connection has used its engineApiKey. "
+                f"If that is meant, `resume {name}` starts the refill's sync."
+            )
+            return
         self.stdout.write(
             f"{name}: the connection starts afresh, and will send what the tenant lacks. "
             f"A running `serve` starts on that now; without one, run `full_sync {name}`."
@@ -47,7 +54,7 @@ def effect(connection: Connection) -> str:
         f"decisions on splits. Everyone in the Apaleo account {config.apaleo_account} is then sent "
         f"to the tenant of its engineApiKey at {config.engine_base_url}. That cannot be undone."
     )
-    if others := connection.others_with_its_key:
+    if others := other_users(connection):
         text += (
             f" The same engineApiKey is used by {', '.join(others)}, so their guests and those of "
             f"{connection} go into one tenant. If that is not meant, correct the key first."

@@ -21,15 +21,15 @@ class Command(BaseCommand):
             self.stdout.write(f"{name}: it was not paused.")
             return
 
+        has_shared_key = bool(connection.questioned_key_hash)
         resume(connection, BY_COMMAND)
         self.stdout.write(f"{name}: resumed.")
-        if connection.sync_state.has_records:
-            return
-
-        self.stdout.write(
-            "It has never synced. What its first full sync sends to the engine cannot be undone; "
-            f"`pause {name}` stops it."
-        )
-        others = ", ".join(connection.others_with_its_key)
-        if others:
-            self.stdout.write(f"It has the same engineApiKey as {others}, and fills that tenant.")
+        if has_shared_key:
+            self.stdout.write(
+                "It has the same engineApiKey as another connection, and fills that tenant."
+            )
+        if has_shared_key or not connection.sync_state.has_records:
+            self.stdout.write(
+                "What its first full sync sends to the engine cannot be undone; "
+                f"`pause {name}` stops it."
+            )

@@ -1,0 +1,15 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("deliveries", "0005_causes"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="inbox",
+            name="failing_since",
+            field=models.DateTimeField(null=True),
+        ),
+    ]
