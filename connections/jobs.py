@@ -138,14 +138,19 @@ class WaitingJob(Job):
 
     @property
     def is_failing(self) -> bool:
+        if not self.failures or self.failing_since is None:
+            return False
+        # While it was paused or stopped, nobody knows whether the fault lasted.
+        since = max(self.failing_since, self.connection.woken_at or self.failing_since)
         limit = THROTTLED_AT_MOST if self.wait_kind == self.Wait.THROTTLED else FAILING_AFTER
-        return self.failing_since is not None and timezone.now() - self.failing_since > limit
+        return timezone.now() - since > limit
 
     def wait_after(self, error: Exception, lease: Lease) -> bool:
         """Returns whether the error is worth reporting. A 429 or a first missed deadline is not."""
         failure = Failure.of(error)
+        is_same_trouble = isinstance(error, Throttled) == (self.wait_kind == self.Wait.THROTTLED)
         why = {
-            "failing_since": self.failing_since or timezone.now(),
+            "failing_since": (is_same_trouble and self.failing_since) or timezone.now(),
             "wait_reason": failure.reason,
             "wait_cause": failure.cause,
         }

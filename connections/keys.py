@@ -17,18 +17,28 @@ def hash_of_key(connection: Connection) -> str:
 
 def other_users(connection: Connection) -> list[str]:
     """The connections that have this one's key in the file, or have ever used it."""
-    uses = KeyUse.objects.filter(key_hash=hash_of_key(connection))
-    names = {*connection.others_with_its_key, *uses.values_list("connection", flat=True)}
-    return sorted(names - {connection.name})
+    names = set(connection.others_with_its_key)
+    for use in KeyUse.objects.filter(key_hash=hash_of_key(connection)):
+        if use.connection_id != connection.name:
+            names.add(use.connection_id)
+        elif use.account != connection.account.upper():
+            names.add(f"{connection} when it had the account {use.account}")
+    return sorted(names)
 
 
 def needs_confirming(connection: Connection) -> bool:
-    own_uses = KeyUse.objects.filter(connection=connection.name, key_hash=hash_of_key(connection))
-    return not own_uses.exists() and bool(other_users(connection))
+    uses = KeyUse.objects.filter(connection=connection.name, account=connection.account.upper())
+    is_allowed = uses.filter(key_hash=hash_of_key(connection)).exists()
+    return not is_allowed and bool(other_users(connection))
 
 
-def note_use(connection: Connection) -> None:
-    KeyUse.objects.get_or_create(connection=connection, key_hash=hash_of_key(connection))
+def note_use(connection: Connection, key_hash: str = "") -> None:
+    """Of the key that it has now, unless another is given."""
+    KeyUse.objects.get_or_create(
+        connection=connection,
+        account=connection.account.upper(),
+        key_hash=key_hash or hash_of_key(connection),
+    )
 
 
 def pause_unless_confirmed(connection: Connection) -> bool:

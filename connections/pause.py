@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.utils import timezone
 
-from connections import activity, signals
-from connections.models import Connection, KeyUse, Subscription
+from connections import activity, keys, signals
+from connections.models import Connection, Subscription
 
 
 @transaction.atomic
@@ -25,7 +25,7 @@ def pause(name: str, by: str) -> Connection:
 def resume(connection: Connection, by: str) -> None:
     """It also confirms the key that the connector has paused it for, and no other."""
     if key_hash := connection.questioned_key_hash:
-        KeyUse.objects.get_or_create(connection=connection, key_hash=key_hash)
+        keys.note_use(connection, key_hash)
     if connection.paused_at:
         connection.store(
             paused_at=None, paused_by="", questioned_key_hash="", woken_at=timezone.now()

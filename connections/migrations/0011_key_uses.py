@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("account", models.TextField()),
                 ("key_hash", models.CharField(max_length=64)),
                 (
                     "connection",
@@ -34,7 +35,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("key_hash", "connection"), name="key_once")
+                    models.UniqueConstraint(
+                        fields=("key_hash", "connection", "account"), name="key_once"
+                    )
                 ],
             },
         ),

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from connections.activity import BY_CONNECTOR
 from connections.clients.errors import Cause, Outdated, Refilling
 from connections.jobs import Cluster
 from connections.models import Connection, Subscription
@@ -87,6 +88,8 @@ def of_pause(facts: Facts) -> Findings:
             f"into that tenant for good. `preflight {connection}` names it, and so does Resume "
             "before it starts. If that is not meant, correct the key and reload first."
         )
+    elif connection.paused_by == BY_CONNECTOR:
+        yield warning("It was paused for its engine key, which is no longer in doubt.")
 
     causes = (connection.inbox.wait_cause, connection.subscription.cause)
     if Cause.CREDENTIALS in causes:
@@ -172,7 +175,7 @@ def of_workers(facts: Facts) -> Findings:
 
 def of_inbox(facts: Facts) -> Findings:
     inbox = facts.connection.inbox
-    if not (inbox.failures or inbox.is_failing) or is_told_elsewhere(inbox.wait_cause):
+    if not inbox.failures or is_told_elsewhere(inbox.wait_cause):
         return
 
     # A reload or Retry has ended the wait.
@@ -248,7 +251,7 @@ def of_runs(facts: Facts) -> Findings:
         name = run.get_kind_display()
         longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
         is_resting = older(run.progressed_at or run.started_at, longest)
-        if run.failures or run.is_failing:
+        if run.failures:
             text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
             if run.wait_cause == facts.connection.inbox.wait_cause:
                 text = f"The {name} waits too."

@@ -111,6 +111,16 @@ def add_tenant_state(connection: Connection, **signal: Any) -> None:
     if state.is_bound_to(connection.config):
         keys.note_use(connection)
     elif not HeldGuestId.objects.filter(connection=connection).exists():
+        note_departed_users(connection)
         is_questioned = keys.pause_unless_confirmed(connection)
     if not is_questioned:
         connection.store(questioned_key_hash="")
+
+
+def note_departed_users(connection: Connection) -> None:
+    """For a connection that left the file before keys were noted, only a binding shows its key."""
+    departed = TenantState.objects.exclude(connection__in=list(configs()))
+    for state in departed.select_related("connection"):
+        as_theirs = connection.config.model_copy(update={"apaleo_account": state.account})
+        if state.is_bound_to(as_theirs):
+            keys.note_use(state.connection, keys.hash_of_key(connection))

@@ -5,7 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from connections.models import Connection
+from connections.models import Connection, KeyUse
 from sync.tenant.refill import refill
 from tests.harness.health import health_of
 
@@ -75,11 +75,14 @@ def test_a_key_that_is_pasted_during_a_refill_is_questioned(world):
     assert_waits_for_a_resume(world, "alpine")
 
 
-def test_the_key_of_a_connection_that_has_left_the_file_is_questioned(world):
+@pytest.mark.parametrize("left_before_the_upgrade", [False, True])
+def test_the_key_of_a_connection_that_has_left_is_questioned(world, left_before_the_upgrade):
     world.account.add_reservation()
     world.full_sync()
     world.connect("spare")
     world.disconnect("lakeview")
+    if left_before_the_upgrade:
+        KeyUse.objects.all().delete()
 
     world.connect("alpine", tenant=world.tenant).account.add_reservation()
 
@@ -107,3 +110,15 @@ def test_the_other_hotels_threshold_is_not_raised(world, copied):
         call_command("preview", "alpine", "--set-threshold")
 
     assert world.tenant.graph.review_threshold == 10
+
+
+def test_an_entry_that_is_turned_into_another_hotels_is_questioned_at_its_refill(world):
+    world.account.add_reservation()
+    world.full_sync()
+    other = world.apaleo.add_account("OTHER", properties=["ZRH"])
+    other.add_reservation()
+    world.connect("lakeview", other, world.tenant)
+
+    refill(world.connection(), "ada")
+
+    assert_waits_for_a_resume(world, "lakeview")

@@ -10,7 +10,7 @@ from connections import subscriptions
 from connections.clients.errors import OutOfTime, Side
 from connections.leases import lease
 from connections.models import Subscription
-from connections.pause import pause
+from connections.pause import pause, resume
 from deliveries.models import Inbox
 from tests.api.endpoint import endpoint  # noqa: F401
 from tests.console.conftest import (
@@ -33,14 +33,18 @@ def test_an_engine_that_hangs_is_failing_after_half_a_minute(world):
     subscriptions.confirm(world.connection())
     world.full_sync()
     world.beat()
-    with lease(Inbox.objects.all()) as held:
-        Inbox.objects.get().wait_after(OutOfTime(Side.ENGINE, "was slow to answer"), held)
-    assert health_of(world)[0] == "OK"
+    for seconds in (0, 15):
+        world.later(seconds)
+        with lease(Inbox.objects.all()) as held:
+            Inbox.objects.get().wait_after(OutOfTime(Side.ENGINE, "was slow to answer"), held)
+    assert health_of(world)[0] == "WARNING"
 
-    world.later(31)
+    world.later(16)
     world.beat()
-
     assert health_of(world)[0] == "FAILING"
+
+    resume(pause("lakeview", "ada"), "ada")
+    assert health_of(world)[0] == "WARNING"
 
 
 def test_a_run_that_waits_is_told_at_once(world):
