@@ -32,7 +32,7 @@ FAILING_AFTER = timedelta(seconds=30)
 THROTTLED_AT_MOST = timedelta(minutes=5)
 NOT_WAITING = {
     "failures": 0,
-    "failing_since": None,
+    "failing_from": None,
     "waits_until": None,
     "wait_kind": "",
     "wait_reason": "",
@@ -119,7 +119,7 @@ class WaitingJob(Job):
         SLOW = "SLOW"
 
     failures = models.IntegerField(default=0, help_text="Since it last got ahead.")
-    failing_since = models.DateTimeField(null=True)
+    failing_from = models.DateTimeField(null=True, help_text="Unless it gets ahead by then.")
     waits_until = models.DateTimeField(null=True)
     wait_kind = models.CharField(max_length=16, choices=Wait, default="")
     wait_reason = models.TextField(default="")
@@ -138,19 +138,16 @@ class WaitingJob(Job):
 
     @property
     def is_failing(self) -> bool:
-        if not self.failures or self.failing_since is None:
-            return False
-        # While it was paused or stopped, nobody knows whether the fault lasted.
-        since = max(self.failing_since, self.connection.woken_at or self.failing_since)
-        limit = THROTTLED_AT_MOST if self.wait_kind == self.Wait.THROTTLED else FAILING_AFTER
-        return timezone.now() - since > limit
+        return bool(self.failures and self.failing_from and self.failing_from < timezone.now())
 
     def wait_after(self, error: Exception, lease: Lease) -> bool:
         """Returns whether the error is worth reporting. A 429 or a first missed deadline is not."""
         failure = Failure.of(error)
-        is_same_trouble = isinstance(error, Throttled) == (self.wait_kind == self.Wait.THROTTLED)
+        limit = THROTTLED_AT_MOST if isinstance(error, Throttled) else FAILING_AFTER
+        failing_from = timezone.now() + limit
         why = {
-            "failing_since": (is_same_trouble and self.failing_since) or timezone.now(),
+            # It never moves back, so that one 429 in an outage does not look like its end.
+            "failing_from": min(failing_from, self.failing_from or failing_from),
             "wait_reason": failure.reason,
             "wait_cause": failure.cause,
         }

@@ -1,9 +1,12 @@
 """A paused connection stores its deliveries, and calls neither Apaleo nor the engine."""
 
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 
 from connections import activity, keys, signals
+from connections.jobs import WaitingJob
 from connections.models import Connection, Subscription
 
 
@@ -30,4 +33,8 @@ def resume(connection: Connection, by: str) -> None:
         connection.store(
             paused_at=None, paused_by="", questioned_key_hash="", woken_at=timezone.now()
         )
+        # Nobody knows whether a fault has lasted through the pause.
+        for model in WaitingJob.__subclasses__():
+            jobs: Any = model._default_manager
+            jobs.filter(connection=connection).update(failing_from=None)
         activity.record(connection.name, by, "resumed the connection")

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from connections import keys, signals
 from connections.clients.errors import Outdated, Refilling, TenantChanged
 from connections.config import Config, configs, digest
-from connections.models import Connection, SharedRow
+from connections.models import Connection, KeyUse, SharedRow
 from sync.models.held import HeldGuestId
 
 # A guest with this share of the records that the review threshold allows is about to pass it.
@@ -110,17 +110,18 @@ def add_tenant_state(connection: Connection, **signal: Any) -> None:
     is_questioned = False
     if state.is_bound_to(connection.config):
         keys.note_use(connection)
-    elif not HeldGuestId.objects.filter(connection=connection).exists():
-        note_departed_users(connection)
-        is_questioned = keys.pause_unless_confirmed(connection)
+    else:
+        note_earlier_users(connection)
+        has_ids = HeldGuestId.objects.filter(connection=connection).exists()
+        is_questioned = not has_ids and keys.pause_unless_confirmed(connection)
     if not is_questioned:
         connection.store(questioned_key_hash="")
 
 
-def note_departed_users(connection: Connection) -> None:
+def note_earlier_users(connection: Connection) -> None:
     """For a connection that left the file before keys were noted, only a binding shows its key."""
-    departed = TenantState.objects.exclude(connection__in=list(configs()))
-    for state in departed.select_related("connection"):
+    unnoted = TenantState.objects.exclude(connection__in=KeyUse.objects.values("connection"))
+    for state in unnoted.exclude(account="").select_related("connection"):
         as_theirs = connection.config.model_copy(update={"apaleo_account": state.account})
         if state.is_bound_to(as_theirs):
             keys.note_use(state.connection, keys.hash_of_key(connection))

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from connections import subscriptions
-from connections.clients.errors import OutOfTime, Side
+from connections.clients.errors import OutOfTime, Side, Throttled, Unavailable
 from connections.leases import lease
 from connections.models import Subscription
 from connections.pause import pause, resume
@@ -146,3 +146,15 @@ def test_a_connection_that_is_only_starting_needs_no_attention(world, viewer):
     page = viewer.get("/admin/").text
 
     assert ("1 is starting" in page, "needs attention" in page) == (True, False)
+
+
+def test_a_429_in_an_outage_does_not_end_the_failing(world):
+    world.deliver(add_stay(world))
+    failing = []
+    for kind in (Unavailable, Unavailable, Throttled):
+        with lease(Inbox.objects.all()) as held:
+            Inbox.objects.get().wait_after(kind(Side.ENGINE, "did not answer"), held)
+        failing.append(Inbox.objects.get().is_failing)
+        world.later(31)
+
+    assert failing == [False, True, True]

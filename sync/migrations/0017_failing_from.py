@@ -9,8 +9,8 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="run",
-            name="failing_since",
-            field=models.DateTimeField(null=True),
+            name="failing_from",
+            field=models.DateTimeField(help_text="Unless it gets ahead by then.", null=True),
         ),
         migrations.AlterField(
             model_name="marks",

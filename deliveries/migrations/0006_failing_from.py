@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="inbox",
-            name="failing_since",
-            field=models.DateTimeField(null=True),
+            name="failing_from",
+            field=models.DateTimeField(help_text="Unless it gets ahead by then.", null=True),
         ),
     ]
