@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from connections.models import Connection, KeyUse
+from sync.models.marks import tenant_of
 from sync.tenant.refill import refill
 from tests.harness.health import health_of
 
@@ -122,3 +123,12 @@ def test_an_entry_that_is_turned_into_another_hotels_is_questioned_at_its_refill
     refill(world.connection(), "ada")
 
     assert_waits_for_a_resume(world, "lakeview")
+
+
+def test_two_spellings_of_an_address_are_one_tenant(world):
+    address = world.connection().config.engine_base_url
+    world.connect("alpine", tenant=world.tenant, engineBaseUrl=f"{address}/api/v1/")
+
+    ours, theirs = (world.connection(name).config for name in ("lakeview", "alpine"))
+
+    assert (ours.engine_base_url, tenant_of(ours)) == (theirs.engine_base_url, tenant_of(theirs))

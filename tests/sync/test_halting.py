@@ -2,6 +2,7 @@
 
 import pytest
 from django import db
+from django.core.management import CommandError, call_command
 
 from connections.access import Clients
 from connections.clients.errors import Stopped
@@ -242,3 +243,17 @@ def test_lookups_that_were_held_up_for_ten_minutes_are_made_again(world):
     world.settle()
     world.settle()
     assert world.hotel.in_step(stay)
+
+
+def test_a_repair_that_is_told_to_wait_makes_no_request_after_a_pause(world):
+    stay = world.account.add_reservation()
+    world.full_sync()
+    world.edit(stay, primaryGuest=world.account.person())
+    world.engine.requests.clear()
+    during_first_request(world, lambda: pause("lakeview", "ada"))
+    world.engine.fail("/records$", 429, method="POST", times=2)
+
+    with pytest.raises(CommandError):
+        call_command("verify", "--repair")
+
+    assert requests_made(world) == 1
