@@ -83,7 +83,7 @@ def test_the_database_is_kept_whole_and_its_work_and_its_feed_go_on(site, old):
     assert new.objects_sent() == open_stays
     # The inbox and the open full sync may both post a version. The engine stores a key once.
     assert len({record["externalKey"] for record in new.sent()}) == 2
-    changes = new.get("changes", cursor=said["cursor"])["items"]
+    changes = new.get("changes", cursor=said["cursor"], limit=500)["items"]
     changes = [change for change in changes if change["cause"] != "STAY_CHANGED"]
     assert {(change["objectId"], change["guestId"]) for change in changes} == {
         (stay, old.primary_guest_of(stay).guest_id) for stay in open_stays
