@@ -100,7 +100,7 @@ def submit_due_objects(clients: Clients) -> None:
 
 def log_outcome(submission: Submission, key: Key, delivery_count: int) -> None:
     """A failure is logged where it arises, and a wait not at all."""
-    is_settled = key not in submission.failed and key not in submission.claim.deferred
+    is_settled = key not in submission.failed and key not in submission.decisions.deferred
     if key in submission.stored:
         outcome = "submitted"
     elif is_settled and delivery_count:

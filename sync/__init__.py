@@ -1,1 +1,1 @@
-"""Brings Apaleo's people into the engine: mapping, submitting, walks, runs and held guest ids."""
+"""Brings Apaleo's people into the engine: mapping, submitting, runs and held guest ids."""

@@ -38,7 +38,7 @@ class Results(Shape):
     results: list[Result]
 
 
-class Entry(Shape):
+class RosterRecord(Shape):
     """A record on an object, with the guest that owns it now."""
 
     role: str
@@ -56,10 +56,10 @@ class Roster(Shape):
     current_version: str | None = None
     business_start: str | None = None
     business_end: str | None = None
-    roster: list[Entry]
-    observations: list[Entry]
+    roster: list[RosterRecord]
+    observations: list[RosterRecord]
 
-    def entry(self, source_record_id: str) -> Entry | None:
+    def entry(self, source_record_id: str) -> RosterRecord | None:
         # Only an observation has the payload.
         for entry in self.observations + self.roster:
             if entry.source_record_id == source_record_id:

@@ -27,8 +27,8 @@ from guestgraph_apaleo import logs
 from guestgraph_apaleo.models import Heartbeat
 from guestgraph_apaleo.monitoring import channels
 from guestgraph_apaleo.serving import cluster, tick, watcher, web_server
+from guestgraph_apaleo.serving.instance import ThisInstance
 from guestgraph_apaleo.serving.processes import Child
-from guestgraph_apaleo.serving.upkeep import Upkeep
 from guestgraph_apaleo.web.wsgi import Application
 
 log = logging.getLogger(__name__)
@@ -45,9 +45,9 @@ def serve(web: bool, workers: bool) -> None:
     listener = listen() if web else None
     log.info("using %s", settings.DATABASE_LABEL)
 
-    upkeep = Upkeep()
-    signal.signal(signal.SIGHUP, lambda *_: setattr(upkeep, "got_sighup", True))
-    upkeep.start(has_web_server=web)
+    instance = ThisInstance()
+    signal.signal(signal.SIGHUP, lambda *_: setattr(instance, "got_sighup", True))
+    instance.start(has_web_server=web)
 
     lifeline = os.pipe()
     children: list[Child] = []
@@ -55,14 +55,14 @@ def serve(web: bool, workers: bool) -> None:
         log.info("listening on %s:%d", settings.SERVER_ADDRESS, settings.SERVER_PORT)
         children += web_servers(listener, lifeline)
     if workers:
-        children += tick_and_clusters(upkeep.instance.pk, lifeline)
+        children += tick_and_clusters(instance.row.pk, lifeline)
     if settings.ALERT_URLS:
         children.append(Child("the watcher", watcher.run, lifeline, stalled_after=120))
 
     start(children)
-    supervise(children, upkeep)
+    supervise(children, instance)
     stop(children)
-    if upkeep.has_lost_its_database():
+    if instance.has_lost_its_database():
         backend: Any = db.connection
         backend.set_log_aside()
         raise ImproperlyConfigured(
@@ -71,7 +71,7 @@ def serve(web: bool, workers: bool) -> None:
         )
 
     # From a thread, so that a database that hangs cannot hold up the exit.
-    leaving = Thread(target=upkeep.leave, daemon=True)
+    leaving = Thread(target=instance.leave, daemon=True)
     leaving.start()
     leaving.join(STOP_WITHIN)
 
@@ -103,11 +103,11 @@ def start(children: list[Child]) -> None:
         child.start()
 
 
-def supervise(children: list[Child], upkeep: Upkeep) -> None:
-    while not stopping.value and not upkeep.has_lost_its_database():
+def supervise(children: list[Child], instance: ThisInstance) -> None:
+    while not stopping.value and not instance.has_lost_its_database():
         for child in children:
             child.keep_alive()
-        upkeep.attempt()
+        instance.attempt()
         time.sleep(0.5)
 
 

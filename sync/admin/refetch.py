@@ -47,7 +47,7 @@ def fetch_again(clients: Clients, key: Key) -> Iterator[Outcome]:
 def outcome_of(submission: Submission, key: Key) -> Outcome:
     if key in submission.failed:
         return Outcome(key, messages.ERROR, f"{submission.failed[key]}. It will be retried.")
-    if key in submission.claim.deferred:
+    if key in submission.decisions.deferred:
         text = (
             "It was edited just now, or another stay with the same email, phone or document is "
             "being sent. The connector reads it again in a moment."
@@ -56,7 +56,7 @@ def outcome_of(submission: Submission, key: Key) -> Outcome:
 
     sent = submission.stored.get(key)
     if sent:
-        if sent.claimed.clashes:
+        if sent.outgoing.clashes:
             text = (
                 "The engine already has other people for this version, and keeps them. "
                 "Edit it in Apaleo to make a new version."

@@ -13,9 +13,9 @@ from connections import activity
 from connections.access import Clients
 from connections.clients.errors import Refilling, Stopped
 from connections.models import Connection
-from sync.erasure.bar import erasures_for
 from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find, unsent_of
 from sync.erasure.leave_out import erasures_of
+from sync.erasure.remember import erasures_for
 from sync.erasure.waiting import waiting_entries
 from sync.guest_ids import hold
 from sync.models import (
@@ -98,13 +98,13 @@ def find_erasable(clients: Clients, guest_id: str) -> GuestRecords:
     refuse_during_full_sync(connection)
 
     left = LeftGuestId.objects.filter(connection=connection)
-    if not guest.gathering.records and left.filter(guest_id=guest.guest_id, leads__isnull=False):
+    if not guest.search.records and left.filter(guest_id=guest.guest_id, leads__isnull=False):
         raise NoOneGuest(
             "That id is from before a refill, and the person has another one now. "
             "Search for their email or phone, or open one of their other stays"
         )
 
-    is_placeholder = guest.gathering.records and not guest.gathering.person.descriptions
+    is_placeholder = guest.search.records and not guest.search.person.descriptions
     if is_placeholder:
         objects = ApaleoObject.objects.named(connection, {record.key for record in guest.records})
         left = left.filter(object__in=objects)
@@ -130,7 +130,7 @@ def refuse_during_full_sync(connection: Connection) -> None:
 
 def objects_around(connection: Connection, guest: GuestRecords) -> ObjectQuerySet:
     """The person's objects, and the others of those bookings."""
-    ids = set(guest.gathering.on_bookings)
+    ids = set(guest.search.on_bookings)
     ids.update(record.key.id for record in guest.records)
     return ApaleoObject.objects.of_bookings(connection, ids)
 
@@ -153,7 +153,7 @@ def is_list_final(clients: Clients, guest: GuestRecords, listed_at: datetime) ->
 def owners_of_split_slots(clients: Clients, guest: GuestRecords) -> dict[int, str]:
     """A slot whose record was split off, and that still holds this id, is someone else's."""
     held = HeldGuestId.objects.filter(
-        connection=clients.connection, guest_id__in=guest.gathering.guest_ids
+        connection=clients.connection, guest_id__in=guest.search.guest_ids
     )
     own_records = [record.source_record_id for record in guest.records]
     slots = held.awaiting_person().exclude(source_record_id__in=own_records)

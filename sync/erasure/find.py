@@ -9,7 +9,7 @@ from django.db.models import Q
 from connections.access import Clients
 from connections.clients.errors import Stopped
 from connections.models import Connection
-from sync.erasure.gather import Gathering
+from sync.erasure.record_search import RecordSearch
 from sync.mapping.versions import Key, Slot
 from sync.models import Erasure, HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.people.entries import Entry
@@ -48,7 +48,7 @@ class GuestRecords:
     """Other people's records that hold one of this person's contacts as withheld."""
     guest_ids: set[str]
     """All of the person's guests, and those that were merged into them."""
-    gathering: Gathering = field(repr=False, compare=False)
+    search: RecordSearch = field(repr=False, compare=False)
     unsent: list[Found] = field(default_factory=list)
     """Where an erasure found the person before they were sent. These have no record id."""
 
@@ -62,32 +62,32 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
 
     merges = Merge.objects.filter(connection=connection)
     survivor = current_id(clients, merges.survivor_of(guest_id))
-    gathering = Gathering(clients)
-    gathering.gather(survivor)
+    search = RecordSearch(clients)
+    search.gather(survivor)
 
     # The connector's rows keep an id that a steward has merged away until the next refresh.
-    all_ids = {guest_id, *gathering.guest_ids, *clients.engine.absorbed_by(survivor)}
+    all_ids = {guest_id, *search.guest_ids, *clients.engine.absorbed_by(survivor)}
     all_ids = with_absorbed(connection, all_ids)
 
-    records = in_own_tables(connection, all_ids, is_deleted=not gathering.records)
-    for entry, owner in [*gathering.records.values(), *stand_ins(gathering, all_ids)]:
+    records = in_own_tables(connection, all_ids, is_deleted=not search.records)
+    for entry, owner in [*search.records.values(), *stand_ins(search, all_ids)]:
         records[entry.source_record_id] = Found.of(entry, owner)
 
-    withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(gathering)
+    withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(search)
     others = [record for record_id, record in withholding.items() if record_id not in records]
     if not records and not others:
         raise NoOneGuest(NO_RECORD)
     own = in_order(list(records.values()))
     unsent = unsent_of(connection, all_ids)
-    return GuestRecords(survivor, own, in_order(others), all_ids, gathering, unsent)
+    return GuestRecords(survivor, own, in_order(others), all_ids, search, unsent)
 
 
-def stand_ins(gathering: Gathering, guest_ids: set[str]) -> list[tuple[Entry, str]]:
+def stand_ins(search: RecordSearch, guest_ids: set[str]) -> list[tuple[Entry, str]]:
     """Placeholders in the person's place that have more than a name, as after anonymising."""
-    clients = gathering.clients
-    own_entries = [entry for entry in gathering.person.entries() if entry.details.is_named]
+    clients = search.clients
+    own_entries = [entry for entry in search.person.entries() if entry.details.is_named]
     places = {(entry.key, entry.slot) for entry in own_entries}
-    stored = [pair for pairs in gathering.on_bookings.values() for pair in pairs]
+    stored = [pair for pairs in search.on_bookings.values() for pair in pairs]
 
     # A refilled tenant has only the placeholder, so these rows must lead to it.
     of_guest = Q(connection=clients.connection, guest_id__in=guest_ids)
@@ -96,7 +96,7 @@ def stand_ins(gathering: Gathering, guest_ids: set[str]) -> list[tuple[Entry, st
     erasures = list(Erasure.objects.filter(of_guest))
     erased_ids = {record_id for one in erasures for record_id in one.source_record_ids}
     keys = {key for key, _ in places} | {erasure.key for erasure in erasures}
-    for pairs in gathering.entries_by_booking(keys - {entry.key for entry, _ in stored}).values():
+    for pairs in search.entries_by_booking(keys - {entry.key for entry, _ in stored}).values():
         stored += pairs
 
     found = []
@@ -104,7 +104,7 @@ def stand_ins(gathering: Gathering, guest_ids: set[str]) -> list[tuple[Entry, st
         details = entry.details
         if details.is_named or not (details.contacts or details.born or details.home):
             continue
-        has_moved_up = any(map(entry.is_beside, gathering.person.entries_of(entry.key)))
+        has_moved_up = any(map(entry.is_beside, search.person.entries_of(entry.key)))
         is_in_place = (entry.key, entry.slot) in places and not has_moved_up
         if is_in_place or entry.source_record_id in erased_ids:
             found.append((entry, owner))
@@ -169,12 +169,12 @@ def erased_record_ids(connection: Connection, object_ids: Iterable[object]) -> s
     return {record_id for erasure in erasures for record_id in erasure.source_record_ids}
 
 
-def others_on_bookings(gathering: Gathering) -> dict[str, Found]:
+def others_on_bookings(search: RecordSearch) -> dict[str, Found]:
     """These may have been sent before the contact had an owner."""
     records = {}
-    for entries in gathering.on_bookings.values():
+    for entries in search.on_bookings.values():
         for entry, owner in entries:
-            if entry.withheld & gathering.contacts:
+            if entry.withheld & search.contacts:
                 record_id = entry.source_record_id
                 records[record_id] = Found(entry.key, entry.slot, record_id, owner)
     return records

@@ -14,12 +14,12 @@ from django.db import transaction
 from connections import activity
 from connections.access import Clients
 from connections.models import Connection
-from sync.erasure.bar import erasures_for, in_apaleo, in_held_slots
 from sync.erasure.erase import release, save_erasures
 from sync.erasure.find import Found, GuestRecords
-from sync.erasure.gather import Gathering
 from sync.erasure.leave_out import erasures_of
 from sync.erasure.list_file import Row, Whose
+from sync.erasure.record_search import RecordSearch
+from sync.erasure.remember import erasures_for, in_apaleo, in_held_slots
 from sync.mapping import documents
 from sync.mapping.versions import BOOKING, RESERVATION, Key, Version, instant
 from sync.models import Erasure, TenantState
@@ -51,15 +51,15 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
     booking_ids = {version.booking_group for version in versions.values()}
     keys = {*listed_keys, *objects_of_bookings(clients, booking_ids)}
 
-    gathering = Gathering(clients)
-    gathering.on_bookings.update(gathering.entries_by_booking(keys))
-    in_engine = add_from_engine(gathering, listed)
-    add_from_apaleo(gathering, listed, versions)
+    search = RecordSearch(clients)
+    search.on_bookings.update(search.entries_by_booking(keys))
+    in_engine = add_from_engine(search, listed)
+    add_from_apaleo(search, listed, versions)
 
     records = {record.source_record_id: record for record in [*listed, *in_engine]}
     # A stay that was still waiting at the erasure is listed without a record.
     records.pop("", None)
-    guest = GuestRecords(listed[0].guest_id, list(records.values()), [], set(), gathering)
+    guest = GuestRecords(listed[0].guest_id, list(records.values()), [], set(), search)
     erasures = erasures_for(clients, guest, keys)
     erasures += for_unsent(connection, listed, erasures)
     drop_incomplete_hashes(erasures, guest.records)
@@ -117,7 +117,7 @@ def objects_of_bookings(clients: Clients, booking_ids: Collection[str]) -> set[K
     return keys
 
 
-def add_from_engine(gathering: Gathering, listed: Sequence[Found]) -> list[Found]:
+def add_from_engine(search: RecordSearch, listed: Sequence[Found]) -> list[Found]:
     """The listed records that the engine has, and the same person's others on those objects.
 
     A record that was deleted and then sent again has a new id, but the same place.
@@ -125,7 +125,7 @@ def add_from_engine(gathering: Gathering, listed: Sequence[Found]) -> list[Found
     record_ids = {record.source_record_id for record in listed}
     places = {(record.key, record.slot, instant(record.version)) for record in listed}
     stored: list[tuple[Entry, str]] = []
-    for entries in gathering.on_bookings.values():
+    for entries in search.on_bookings.values():
         stored += entries
 
     identities = set()
@@ -140,26 +140,26 @@ def add_from_engine(gathering: Gathering, listed: Sequence[Found]) -> list[Found
     for entry, guest_id in stored:
         is_same_person = (entry.key, entry.external_id, guest_id) in identities
         if is_same_person or entry.source_record_id in record_ids:
-            gathering.person.add_entry(entry)
+            search.person.add_entry(entry)
             records.append(Found.of(entry, guest_id))
     return records
 
 
 def add_from_apaleo(
-    gathering: Gathering, listed: Sequence[Found], versions: Mapping[Key, Version]
+    search: RecordSearch, listed: Sequence[Found], versions: Mapping[Key, Version]
 ) -> None:
     """Slots shift, so a listed one counts only while the object's people are as they were."""
     for key, version in versions.items():
         records = [record for record in listed if record.key == key]
         record_ids = [record.source_record_id for record in records]
-        slots = {person.slot for person in in_held_slots(gathering.clients, version, record_ids)}
+        slots = {person.slot for person in in_held_slots(search.clients, version, record_ids)}
         for record in records:
             if record.version and version.is_dated(record.version):
                 slots.add(record.slot)
 
         for entry in entries_of(version):
             if entry.slot in slots:
-                gathering.person.add_entry(entry)
+                search.person.add_entry(entry)
 
 
 def drop_incomplete_hashes(erasures: Sequence[Erasure], records: Sequence[Found]) -> None:

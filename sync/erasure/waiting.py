@@ -29,7 +29,7 @@ class StayWaits(Stopped):
 def waiting_entries(clients: Clients, guest: GuestRecords) -> dict[Key, list[Person]]:
     """The entries that would join the person's guest, if they were sent now."""
     connection = clients.connection
-    person = guest.gathering.person
+    person = guest.search.person
     reads = read_unsent(clients)
     reads = [one for one in reads if one.failure or (one.version and may_have(one.version, person))]
 

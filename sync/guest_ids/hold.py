@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from connections.clients.engine_answers import Entry, Result
+from connections.clients.engine_answers import Result, RosterRecord
 from connections.models import Connection
 from sync.mapping.versions import Slot, Version
 from sync.models import ApaleoObject, Change, HeldGuestId, Merge, WithheldContact
@@ -23,7 +23,7 @@ class Stored(NamedTuple):
 
     row: ApaleoObject
     version: Version
-    answers: Mapping[Slot, Result | Entry]
+    answers: Mapping[Slot, Result | RosterRecord]
 
 
 class Held(NamedTuple):

@@ -12,8 +12,8 @@ from connections.jobs import Cluster, JobQuerySet, WaitingJob, done_waiting
 from connections.models import Connection, Counters
 
 OPEN = Q(finished_at__isnull=True)
-# Full syncs and reconciliations, which both walk Apaleo's lists.
-WALK = ~Q(kind="REFRESH")
+# Full syncs and reconciliations, which both go through Apaleo's lists.
+SYNC = ~Q(kind="REFRESH")
 RANKS = {"RECONCILE": 0, "FULL": 1, "REFRESH": 2}
 STALLED_AFTER = timedelta(seconds=30)
 
@@ -26,14 +26,14 @@ class RunQuerySet(JobQuerySet):
     def open(self) -> Self:
         return self.filter(OPEN)
 
-    def walks(self) -> Self:
-        return self.filter(WALK)
+    def syncs(self) -> Self:
+        return self.filter(SYNC)
 
     def rivals_of(self, kind: str) -> Self:
         """Open runs that cannot run beside one of this kind."""
         if kind == Run.Kind.REFRESH:
-            return self.open().filter(~WALK)
-        return self.open().filter(WALK)
+            return self.open().filter(~SYNC)
+        return self.open().filter(SYNC)
 
 
 class Run(WaitingJob, Counters):
@@ -79,9 +79,9 @@ class Run(WaitingJob, Counters):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["connection"], condition=OPEN & WALK, name="one_walk"),
+            models.UniqueConstraint(fields=["connection"], condition=OPEN & SYNC, name="one_walk"),
             models.UniqueConstraint(
-                fields=["connection"], condition=OPEN & ~WALK, name="one_refresh"
+                fields=["connection"], condition=OPEN & ~SYNC, name="one_refresh"
             ),
         ]
         indexes = [

@@ -35,12 +35,12 @@ class SyncStateQuerySet(models.QuerySet["SyncState"]):
     def due(self) -> Self:
         """Those whose next full sync or reconciliation can start."""
         name = OuterRef("connection")
-        open_walks = Run.objects.filter(connection=name).open().walks()
+        open_syncs = Run.objects.filter(connection=name).open().syncs()
         # A subscription that is about to be made would request the full sync a second time.
         subscribing = Subscription.objects.filter(connection=name, due_at__isnull=False, attempts=0)
 
         due = self.filter(next_run_at__lte=timezone.now())
-        due = due.filter(~Exists(open_walks), ~Exists(subscribing))
+        due = due.filter(~Exists(open_syncs), ~Exists(subscribing))
         if not settings.SYNC_ON_BOOT:
             due = due.exclude(last_ended_at=None)
         return due

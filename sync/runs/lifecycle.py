@@ -16,12 +16,12 @@ from connections.config import configs
 from connections.jobs import NOT_WAITING
 from connections.leases import Lease, lease, unleased
 from connections.models import Connection
-from sync.erasure import left
+from sync.erasure import left_in_engine
 from sync.models import Run, SyncState
 from sync.runs import points
 from sync.runs.refresh import refresh
 from sync.runs.slices import RunSlice
-from sync.runs.walk import walk
+from sync.runs.sync_account import sync_account
 from sync.tenant.check import require_may_work
 
 log = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ def work_one_slice(
     try:
         clients = clients_for(connection, run, RetryPolicy.within(within))
         run_slice = RunSlice(run, clients, held_lease, should_end, show_progress)
-        work = refresh if run.kind == Run.Kind.REFRESH else walk
+        work = refresh if run.kind == Run.Kind.REFRESH else sync_account
         if work(run_slice):
             complete(connection, run, held_lease)
     except (Stopped, db.OperationalError, db.InterfaceError):
@@ -160,7 +160,7 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     run.refresh_from_db()
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
-        left.follow_leads(connection)
+        left_in_engine.follow_leads(connection)
     shortfall = shortfall_of(connection, run)
     held_lease.update(
         **values_at_end(shortfall.reason), total=run.done, has_left_retries=shortfall.is_retried

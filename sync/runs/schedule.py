@@ -21,7 +21,7 @@ STARTED_AT_ONCE = 100
 def start_due_runs() -> None:
     refresh_slot = last_refresh_slot()
 
-    def start_walk(state: SyncState) -> None:
+    def start_sync(state: SyncState) -> None:
         kind, why = state.next_run()
         with suppress(lifecycle.RunInProgress):
             lifecycle.start(state.connection, kind, BY, why)
@@ -30,7 +30,7 @@ def start_due_runs() -> None:
         state.store(refresh_scheduled_at=refresh_slot)
         lifecycle.start(state.connection, Run.Kind.REFRESH, BY, "REFRESH_CRON")
 
-    start_each(SyncState.objects.due(), start_walk)
+    start_each(SyncState.objects.due(), start_sync)
     start_each(SyncState.objects.filter(refresh_scheduled_at__lt=refresh_slot), start_refresh)
 
 

@@ -10,7 +10,7 @@ from django import db
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from connections.clients.errors import Stopped
-from sync.submit.claim import Claimed
+from sync.submit.claim import Outgoing
 from sync.submit.path import Submission
 from sync.submit.send import Sent, send
 
@@ -35,10 +35,10 @@ class Sender:
         with self.beginning:
             self.failure = self.failure or Stopped()
 
-    def enqueue(self, submission: Submission, batch: Sequence[Claimed]) -> AsyncResult[list[Sent]]:
+    def enqueue(self, submission: Submission, batch: Sequence[Outgoing]) -> AsyncResult[list[Sent]]:
         return self.thread.apply_async(self.send, [submission, batch])
 
-    def send(self, submission: Submission, batch: Sequence[Claimed]) -> list[Sent]:
+    def send(self, submission: Submission, batch: Sequence[Outgoing]) -> list[Sent]:
         self.submission = submission
         try:
             return send(submission.clients.engine, batch, gate=self)
@@ -50,7 +50,7 @@ class Sender:
         with self.unless_halted():
             self.submission.require_go_ahead()
 
-    def begin(self, batch: Sequence[Claimed]) -> None:
+    def begin(self, batch: Sequence[Outgoing]) -> None:
         with self.unless_halted():
             self.submission.begin(batch)
 

@@ -17,7 +17,7 @@ from django.utils import timezone
 from connections.access import Clients
 from connections.clients.errors import Side
 from connections.models import Connection
-from sync.erasure import leave_out, left
+from sync.erasure import leave_out, left_in_engine
 from sync.fetch import Fetched
 from sync.guest_ids import hold
 from sync.mapping.versions import BOOKING, Key, Version
@@ -42,7 +42,7 @@ WENT_BACK = "Apaleo gave an older version than it had given before"
 
 
 @dataclass(frozen=True)
-class Claimed:
+class Outgoing:
     """A version that is to be sent."""
 
     row: ApaleoObject
@@ -57,12 +57,12 @@ class Claimed:
 
 
 @transaction.atomic
-def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
+def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Decisions":
     connection = clients.connection
     TenantState.lock(connection).require_checked(clients.config)
 
     reads = prepared.reads
-    this_claim = Claim(prepared, erased_since=leave_out.erased_meanwhile(connection, reads))
+    decisions = Decisions(prepared, erased_since=leave_out.erased_meanwhile(connection, reads))
     full_sync_began = run.began_at if run and run.kind == Run.Kind.FULL else None
     booking_keys = bookings_to_check(connection, reads, full_sync_began)
     keys = {fetched.key for fetched in reads} | set(booking_keys.values())
@@ -71,23 +71,23 @@ def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Claim":
         rows_with_deliveries = [row for row in rows.values() if row.announced_at]
         bookings_to_read = set()
         for fetched in reads:
-            is_news = this_claim.add(rows[fetched.key], fetched)
+            is_news = decisions.add(rows[fetched.key], fetched)
             if fetched.key in booking_keys and (is_news or full_sync_began):
                 bookings_to_read.add(booking_keys[fetched.key])
         for key in bookings_to_read:
             rows[key].request_read()
 
-    store_seen_at(connection, this_claim.seen_again, reads)
+    store_seen_at(connection, decisions.seen_again, reads)
     # Settling a row has cleared its `announced_at`. Its deliveries are then processed.
     settled_pks = [row.pk for row in rows_with_deliveries if row.announced_at is None]
     if settled_pks:
         objects_settled.send(ApaleoObject, connection=connection, pks=settled_pks)
-    hold.note_changed_stays(connection, this_claim.changed_stays)
-    check_rooms_of_deleted_bookings(connection, this_claim.changed_stays)
-    left.note_states(connection, this_claim.state_changes)
-    note_adopted(connection, this_claim.agreeing)
-    leave_out.renew_hashes(connection, this_claim.newest_versions)
-    return this_claim
+    hold.note_changed_stays(connection, decisions.changed_stays)
+    check_rooms_of_deleted_bookings(connection, decisions.changed_stays)
+    left_in_engine.note_states(connection, decisions.state_changes)
+    note_adopted(connection, decisions.agreeing)
+    leave_out.renew_hashes(connection, decisions.newest_versions)
+    return decisions
 
 
 def bookings_to_check(
@@ -126,7 +126,7 @@ def store_seen_at(connection: Connection, pks: list[int], reads: Sequence[Fetche
         ApaleoObject.objects.filter(connection=connection, pk__in=pks).update(seen_at=seen_at)
 
 
-class Claim:
+class Decisions:
     """Writes the decision for each read onto its row, and collects what follows from them."""
 
     def __init__(self, prepared: Prepared, erased_since: set[Key]) -> None:
@@ -140,20 +140,20 @@ class Claim:
             if key not in erased_since
         }
 
-        self.claimed: dict[Key, Claimed] = {}
+        self.outgoing: dict[Key, Outgoing] = {}
         self.deferred: set[Key] = set()
         self.failed: list[ApaleoObject] = []
         self.agreeing: list[tuple[ApaleoObject, Comparison]] = []
         """The engine has their people, so their guest ids come from its rosters."""
         self.seen_again: list[int] = []
-        self.state_changes: list[left.StateChange] = []
+        self.state_changes: list[left_in_engine.StateChange] = []
         self.changed_stays: list[ApaleoObject] = []
         self.newest_versions: list[Version] = []
 
     @property
-    def versions(self) -> list[Claimed]:
+    def versions(self) -> list[Outgoing]:
         """In the order in which their identifiers were planned."""
-        return [self.claimed[key] for key in self.plans if key in self.claimed]
+        return [self.outgoing[key] for key in self.plans if key in self.outgoing]
 
     def add(self, row: ApaleoObject, fetched: Fetched) -> bool:
         """Returns whether the object has news: it is to be sent, or was never read before."""
@@ -167,8 +167,10 @@ class Claim:
         if fetched.version and fetched.version.instant == row.newest_modified:
             self.newest_versions.append(fetched.version)
         if row.pk and row.submitted_at and row.state != state_before:
-            self.state_changes.append(left.StateChange(row, state_before, fetched.version))
-        return row.key in self.claimed or (is_first_time and row.key not in self.deferred)
+            self.state_changes.append(
+                left_in_engine.StateChange(row, state_before, fetched.version)
+            )
+        return row.key in self.outgoing or (is_first_time and row.key not in self.deferred)
 
     def note_seen(self, row: ApaleoObject, fetched: Fetched) -> None:
         if row.pk:
@@ -245,7 +247,9 @@ class Claim:
         clashes = comparison is not None and comparison.clashes
         is_suspect = row.claim is not None
         plan = self.plans[row.key]
-        self.claimed[row.key] = Claimed(row, version, fetched, plan, is_suspect, clashes, copy(row))
+        self.outgoing[row.key] = Outgoing(
+            row, version, fetched, plan, is_suspect, clashes, copy(row)
+        )
 
         if clashes or not version.instant:
             # These people will not be the roster, so their hash must not suppress the next version.

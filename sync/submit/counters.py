@@ -31,7 +31,7 @@ def count_answers(connection: Connection, run: Run | None, answered: Sequence[Se
 
 
 def counts_of(sent: Sent) -> Counter[str]:
-    claimed = sent.claimed
+    outgoing = sent.outgoing
     counts: Counter[str] = Counter()
     for slot, result in sent.answers.items():
         if result.refusal:
@@ -42,12 +42,12 @@ def counts_of(sent: Sent) -> Counter[str]:
             counts["flagged_for_review"] += 1
         if result.status != "DUPLICATE_IGNORED":
             counts["reviews_queued"] += len(result.pending_review_ids or [])
-            counts["contacts_withheld"] += len(claimed.plan[slot].carried.withheld)
-    counts["errors"] = len(claimed.version.people) - counts["records_submitted"]
+            counts["contacts_withheld"] += len(outgoing.plan[slot].carried.withheld)
+    counts["errors"] = len(outgoing.version.people) - counts["records_submitted"]
 
     if not sent.refusal:
         counts["versions_submitted"] = 1
-        if claimed.fetched.age > DELIVERED_WITHIN and not claimed.row.attempts:
+        if outgoing.fetched.age > DELIVERED_WITHIN and not outgoing.row.attempts:
             counts["unannounced"] = 1
     return counts
 

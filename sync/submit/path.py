@@ -21,7 +21,7 @@ from sync.fetch import Fetched
 from sync.mapping.versions import Key
 from sync.models import Run
 from sync.submit import counters, marks
-from sync.submit.claim import Claimed, claim
+from sync.submit.claim import Outgoing, claim
 from sync.submit.prepare import Prepared, prepare
 from sync.submit.record import record
 from sync.submit.send import Sent, in_requests, send
@@ -48,18 +48,18 @@ class Submission:
         self.prepared = prepare(clients, reads, comparisons, previous)
         self.marked_at = self.prepared.marked_at
         try:
-            self.claim = claim(clients, self.prepared, run)
+            self.decisions = claim(clients, self.prepared, run)
         except Stopped:
             marks.close(self.prepared.token)
             raise
 
-        self.batches = in_requests(self.claim.versions)
-        self.unanswered = {claimed.version.key for claimed in self.claim.versions}
+        self.batches = in_requests(self.decisions.versions)
+        self.unanswered = {outgoing.version.key for outgoing in self.decisions.versions}
         self.unsent = set(self.unanswered)
         self.stored: dict[Key, Sent] = {}
-        self.failed = {row.key: row.reason for row in self.claim.failed}
+        self.failed = {row.key: row.reason for row in self.decisions.failed}
         if self.prepared.plans and not self.unanswered:
-            marks.close(self.claim.token)
+            marks.close(self.decisions.token)
         self.report_problems()
 
     def complete(self) -> Self:
@@ -72,17 +72,17 @@ class Submission:
             raise
         return self
 
-    def begin(self, batch: Sequence[Claimed]) -> None:
+    def begin(self, batch: Sequence[Outgoing]) -> None:
         """Comes right before the batch's request. It raises if that must no longer be made."""
         self.require_go_ahead()
 
         # If the marks have lapsed, as in a process that was frozen, the lookups are out of date.
         now = timezone.now()
         if now - self.marked_at > marks.RENEW_AFTER:
-            if not marks.renew(self.claim.token):
+            if not marks.renew(self.decisions.token):
                 raise MarksLapsed
             self.marked_at = now
-        self.unsent -= {claimed.version.key for claimed in batch}
+        self.unsent -= {outgoing.version.key for outgoing in batch}
 
     def require_go_ahead(self) -> None:
         if self.clients.connection.is_paused_now():
@@ -93,9 +93,11 @@ class Submission:
     def withdraw(self) -> None:
         """Leaves what is not done to whoever asked for it: a delivery, a retry or the run."""
         undone = [
-            claimed for claimed in self.claim.versions if claimed.version.key not in self.failed
+            outgoing
+            for outgoing in self.decisions.versions
+            if outgoing.version.key not in self.failed
         ]
-        withdraw(self.clients.connection, self.claim.token, undone, self.unsent)
+        withdraw(self.clients.connection, self.decisions.token, undone, self.unsent)
         self.unanswered -= self.unsent
         self.close_or_renew_marks()
 
@@ -106,11 +108,11 @@ class Submission:
         # A withheld contact may belong to a guest who has only now got an id.
         for sent in answered:
             for slot, result in sent.answers.items():
-                sent.claimed.plan[slot].guest.note_id(result.guest_id)
-        record(self.clients.connection, self.claim, answered, self.run)
+                sent.outgoing.plan[slot].guest.note_id(result.guest_id)
+        record(self.clients.connection, self.decisions, answered, self.run)
 
         for sent in answered:
-            key = sent.claimed.version.key
+            key = sent.outgoing.version.key
             if sent.refusal:
                 self.failed[key] = sent.reason
             else:
@@ -122,20 +124,20 @@ class Submission:
     def close_or_renew_marks(self) -> None:
         now = timezone.now()
         if not self.unanswered:
-            marks.close(self.claim.token)
-        elif marks.renew(self.claim.token):
+            marks.close(self.decisions.token)
+        elif marks.renew(self.decisions.token):
             self.marked_at = now
 
     def report_problems(self) -> None:
         connection = self.clients.connection
-        to_be_retried = [row for row in self.claim.failed if not row.dismissed_by]
+        to_be_retried = [row for row in self.decisions.failed if not row.dismissed_by]
         counters.report_failed(connection, to_be_retried)
         counters.add(connection, self.run, {"errors": len(to_be_retried)})
 
-        for claimed in self.claim.versions:
-            if claimed.fetched.from_the_future:
+        for outgoing in self.decisions.versions:
+            if outgoing.fetched.from_the_future:
                 reason = (
-                    f"{claimed.version.key} is dated in the future; "
+                    f"{outgoing.version.key} is dated in the future; "
                     "the engine ignores its later edits until that date"
                 )
                 log.warning("%s: %s", connection, reason)

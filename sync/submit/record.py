@@ -7,14 +7,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from connections.models import Connection
-from sync.erasure import left
+from sync.erasure import left_in_engine
 from sync.guest_ids.hold import Stored
 from sync.mapping.versions import Key
 from sync.models import ApaleoObject, Change, Run, TenantState
 from sync.models.objects import SETTLED
 from sync.signals import objects_settled
 from sync.submit import counters
-from sync.submit.claim import Claim
+from sync.submit.claim import Decisions
 from sync.submit.edit import editing
 from sync.submit.send import Sent
 from sync.submit.stored import note_stored
@@ -23,14 +23,16 @@ State = ApaleoObject.State
 
 
 @transaction.atomic
-def record(connection: Connection, claim: Claim, answered: Sequence[Sent], run: Run | None) -> None:
+def record(
+    connection: Connection, decisions: Decisions, answered: Sequence[Sent], run: Run | None
+) -> None:
     tenant = TenantState.lock(connection)
 
     # An object that a later claim has taken is left to that one.
-    pks = [sent.claimed.row.pk for sent in answered]
-    still_claimed = ApaleoObject.objects.filter(pk__in=pks, claim=claim.token)
+    pks = [sent.outgoing.row.pk for sent in answered]
+    still_claimed = ApaleoObject.objects.filter(pk__in=pks, claim=decisions.token)
     rows = still_claimed.locked().by_key()
-    ours = [sent for sent in answered if sent.claimed.version.key in rows]
+    ours = [sent for sent in answered if sent.outgoing.version.key in rows]
     stored = [sent for sent in ours if not sent.refusal]
     refused = [sent for sent in ours if sent.refusal]
 
@@ -39,7 +41,7 @@ def record(connection: Connection, claim: Claim, answered: Sequence[Sent], run: 
         merges.update(sent.merges)
 
     mark_submitted(connection, stored, rows)
-    note_people(connection, stored, rows, claim, merges)
+    note_people(connection, stored, rows, decisions, merges)
     note_largest_guest(tenant, stored)
     counters.count_answers(connection, run, ours)
     mark_refused(connection, refused)
@@ -53,10 +55,10 @@ def mark_submitted(
     due_again_pks = []
     clashed_pks = []
     for sent in stored:
-        row = rows[sent.claimed.version.key]
-        if sent.claimed.clashes:
+        row = rows[sent.outgoing.version.key]
+        if sent.outgoing.clashes:
             clashed_pks.append(row.pk)
-        if row.needs_read_after(sent.claimed.fetched.asked.ours):
+        if row.needs_read_after(sent.outgoing.fetched.asked.ours):
             due_again_pks.append(row.pk)
             continue
         settled_pks.append(row.pk)
@@ -86,28 +88,28 @@ def note_people(
     connection: Connection,
     stored: Sequence[Sent],
     rows: dict[Key, ApaleoObject],
-    claim: Claim,
+    decisions: Decisions,
     merges: dict[str, str],
 ) -> None:
     objects = []
     withheld = {}
     earlier_record_ids = []
     for sent in stored:
-        version = sent.claimed.version
+        version = sent.outgoing.version
         objects.append(Stored(rows[version.key], version, sent.answers))
-        for slot, planned in sent.claimed.plan.items():
+        for slot, planned in sent.outgoing.plan.items():
             withheld[version.key, slot] = planned.withheld
             earlier_record_ids += planned.earlier_record_ids
 
-    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, claim.at, merges)
-    left.note_returned(connection, earlier_record_ids)
+    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, decisions.at, merges)
+    left_in_engine.note_returned(connection, earlier_record_ids)
 
 
 def note_largest_guest(tenant: TenantState, stored: Sequence[Sent]) -> None:
     """Health warns before a regular guest passes the review threshold."""
     most_records = 0
     for sent in stored:
-        for planned in sent.claimed.plan.values():
+        for planned in sent.outgoing.plan.values():
             most_records = max(most_records, planned.guest.current.record_count)
     if most_records > tenant.most_records:
         tenant.store(most_records=most_records)
@@ -116,9 +118,9 @@ def note_largest_guest(tenant: TenantState, stored: Sequence[Sent]) -> None:
 def mark_refused(connection: Connection, refused: Sequence[Sent]) -> None:
     if not refused:
         return
-    keys = [sent.claimed.version.key for sent in refused]
+    keys = [sent.outgoing.version.key for sent in refused]
     with editing(connection, keys) as rows:
         for sent in refused:
-            row = rows[sent.claimed.version.key]
-            row.fail(State.REFUSED, sent.reason, sent.claimed.fetched.asked.ours)
+            row = rows[sent.outgoing.version.key]
+            row.fail(State.REFUSED, sent.reason, sent.outgoing.fetched.asked.ours)
     counters.report_failed(connection, list(rows.values()))

@@ -11,7 +11,7 @@ from connections.clients.engine_answers import Result
 from connections.clients.errors import OutOfTime, RemoteError, TenantChanged, Throttled, TimedOut
 from sync.mapping.records import as_json, records
 from sync.mapping.versions import Slot
-from sync.submit.claim import Claimed
+from sync.submit.claim import Outgoing
 
 RECORDS_PER_REQUEST = 100
 # The engine takes 5 MiB.
@@ -24,7 +24,7 @@ class Gate(Protocol):
     def require_go_ahead(self) -> None:
         """Comes before a request that carries no version."""
 
-    def begin(self, batch: Sequence[Claimed]) -> None:
+    def begin(self, batch: Sequence[Outgoing]) -> None:
         """Comes before the request that carries these versions."""
 
 
@@ -32,7 +32,7 @@ class Gate(Protocol):
 class Sent:
     """What came of posting one version."""
 
-    claimed: Claimed
+    outgoing: Outgoing
     results: list[Result]
     refusal: str
     """Empty if the engine stored every record."""
@@ -47,33 +47,33 @@ class Sent:
 
     @property
     def answers(self) -> dict[Slot, Result]:
-        slots = [person.slot for person in self.claimed.version.people]
+        slots = [person.slot for person in self.outgoing.version.people]
         return dict(zip(slots, self.results, strict=False))
 
 
-def in_requests(versions: Sequence[Claimed]) -> list[list[Claimed]]:
+def in_requests(versions: Sequence[Outgoing]) -> list[list[Outgoing]]:
     """A version's records travel in one request. A suspect goes alone, after the others."""
-    batches: list[list[Claimed]] = []
+    batches: list[list[Outgoing]] = []
     suspects = []
     room = 0
-    for claimed in versions:
-        if claimed.is_suspect:
-            suspects.append(claimed)
+    for outgoing in versions:
+        if outgoing.is_suspect:
+            suspects.append(outgoing)
             continue
-        record_count = len(claimed.version.people)
+        record_count = len(outgoing.version.people)
         if record_count > room:
             batches.append([])
             room = RECORDS_PER_REQUEST
-        batches[-1].append(claimed)
+        batches[-1].append(outgoing)
         room -= record_count
 
     # One that has failed often may use up the task's time, so it goes last of all.
-    for claimed in sorted(suspects, key=lambda suspect: suspect.row.attempts):
-        batches.append([claimed])
+    for outgoing in sorted(suspects, key=lambda suspect: suspect.row.attempts):
+        batches.append([outgoing])
     return batches
 
 
-def send(engine: Engine, batch: Sequence[Claimed], gate: Gate) -> list[Sent]:
+def send(engine: Engine, batch: Sequence[Outgoing], gate: Gate) -> list[Sent]:
     """Raises if the engine is at fault. A version that is at fault comes back with a refusal."""
     answered = Poster(engine, gate).post(batch)
 
@@ -94,7 +94,7 @@ class Poster:
     engine: Engine
     gate: Gate
 
-    def post(self, batch: Sequence[Claimed], may_repeat: bool = True) -> list[Sent]:
+    def post(self, batch: Sequence[Outgoing], may_repeat: bool = True) -> list[Sent]:
         try:
             body = body_of(self.engine, batch)
         except RecursionError:
@@ -105,7 +105,7 @@ class Poster:
         if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
             return self.post_halves(batch)
 
-        record_count = sum(len(claimed.version.people) for claimed in batch)
+        record_count = sum(len(outgoing.version.people) for outgoing in batch)
         engine_without_retries = replace(self.engine, retry=self.engine.retry.without_retries())
         try:
             results = engine_without_retries.ingest(
@@ -117,12 +117,12 @@ class Poster:
             return self.find_the_culprit(batch, error, may_repeat)
         return results_by_version(batch, results)
 
-    def post_halves(self, batch: Sequence[Claimed]) -> list[Sent]:
+    def post_halves(self, batch: Sequence[Outgoing]) -> list[Sent]:
         half = len(batch) // 2
         return self.post(batch[:half]) + self.post(batch[half:])
 
     def find_the_culprit(
-        self, batch: Sequence[Claimed], error: RemoteError, may_repeat: bool
+        self, batch: Sequence[Outgoing], error: RemoteError, may_repeat: bool
     ) -> list[Sent]:
         """A whole request has failed. Unless the engine is down, one version has spoilt it."""
         has_timed_out = isinstance(error, TimedOut)
@@ -141,24 +141,26 @@ class Poster:
         return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
 
 
-def body_of(engine: Engine, batch: Sequence[Claimed]) -> bytes:
+def body_of(engine: Engine, batch: Sequence[Outgoing]) -> bytes:
     source_system = settings.ENGINE_SOURCE_SYSTEM
     all_records = []
-    for claimed in batch:
-        carried = {slot: planned.carried for slot, planned in claimed.plan.items()}
-        all_records += records(claimed.version, source_system, carried, engine.config.send_comments)
+    for outgoing in batch:
+        carried = {slot: planned.carried for slot, planned in outgoing.plan.items()}
+        all_records += records(
+            outgoing.version, source_system, carried, engine.config.send_comments
+        )
     return as_json(all_records)
 
 
-def results_by_version(batch: Sequence[Claimed], results: list[Result]) -> list[Sent]:
+def results_by_version(batch: Sequence[Outgoing], results: list[Result]) -> list[Sent]:
     """The engine answers in the order of the records."""
     answered = []
     start = 0
-    for claimed in batch:
-        end = start + len(claimed.version.people)
+    for outgoing in batch:
+        end = start + len(outgoing.version.people)
         own_results = results[start:end]
         refusals = [result.refusal for result in own_results if result.refusal]
-        answered.append(Sent(claimed, own_results, refusals[0] if refusals else ""))
+        answered.append(Sent(outgoing, own_results, refusals[0] if refusals else ""))
         start = end
     return answered
 

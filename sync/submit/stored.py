@@ -6,9 +6,9 @@ The caller has locked the tenant's state.
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from connections.clients.engine_answers import Entry
+from connections.clients.engine_answers import RosterRecord
 from connections.models import Connection
-from sync.erasure import left
+from sync.erasure import left_in_engine
 from sync.guest_ids import hold
 from sync.guest_ids.hold import Stored
 from sync.mapping.versions import Key, Slot
@@ -36,7 +36,7 @@ def note_stored(
             replaced.append((version, held_before[row.pk]))
         for answer in answers.values():
             held_now.add((row.pk, answer.guest_id or ""))
-    left.note_anonymised(connection, replaced, held_now)
+    left_in_engine.note_anonymised(connection, replaced, held_now)
 
     note_withheld(connection, objects, withheld)
     hold.follow_merges(connection, merges, {guest_id for _, guest_id in held_now}, asked_at)
@@ -93,5 +93,5 @@ def note_adopted(
     note_stored(connection, objects, withheld, Change.Cause.ADOPTED, asked_at, merges={})
 
 
-def record_ids_of(slots: Mapping[Slot, HeldGuestId | Entry]) -> dict[Slot, str]:
+def record_ids_of(slots: Mapping[Slot, HeldGuestId | RosterRecord]) -> dict[Slot, str]:
     return {slot: held.source_record_id for slot, held in slots.items()}

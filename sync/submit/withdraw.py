@@ -14,7 +14,7 @@ from connections.models import Connection
 from sync.mapping.versions import BOOKING, Key
 from sync.models import ApaleoObject, TenantState
 from sync.models.objects import NOT_DISMISSED
-from sync.submit.claim import Claimed
+from sync.submit.claim import Outgoing
 from sync.submit.edit import editing
 
 SET_BY_A_CLAIM = [
@@ -30,11 +30,11 @@ SET_BY_A_CLAIM = [
 
 @transaction.atomic
 def withdraw(
-    connection: Connection, token: UUID, versions: Sequence[Claimed], unsent: Container[Key]
+    connection: Connection, token: UUID, versions: Sequence[Outgoing], unsent: Container[Key]
 ) -> None:
     """A version whose request has begun keeps its claim, since the engine may have a part of it."""
     TenantState.lock(connection)
-    by_key = {claimed.version.key: claimed for claimed in versions}
+    by_key = {outgoing.version.key: outgoing for outgoing in versions}
     still_ours = ApaleoObject.objects.named(connection, by_key).filter(claim=token)
 
     with editing(connection, still_ours.as_keys()) as rows:

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from connections.clients.engine import Engine
-from connections.clients.engine_answers import Entry, Roster
+from connections.clients.engine_answers import Roster, RosterRecord
 from connections.clients.errors import RemoteError
 from sync.mapping.records import stored_identity
 from sync.mapping.versions import Identity, Key, Slot, Version, instant
@@ -30,7 +30,7 @@ class Comparison:
     """Names the fields that differ, never their values."""
 
     @property
-    def entries(self) -> dict[Slot, Entry]:
+    def entries(self) -> dict[Slot, RosterRecord]:
         return entries(self.roster)
 
     @property
@@ -161,7 +161,7 @@ def read_payloads(
     return payloads, failures
 
 
-def entries(roster: Roster | None) -> dict[Slot, Entry]:
+def entries(roster: Roster | None) -> dict[Slot, RosterRecord]:
     if roster is None:
         return {}
     return {Slot(entry.role, entry.position): entry for entry in roster.roster}

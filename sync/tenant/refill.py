@@ -9,7 +9,7 @@ from connections.batches import in_batches
 from connections.clients.errors import Outdated, Paused
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
-from sync.erasure import left
+from sync.erasure import left_in_engine
 from sync.guest_ids import hold
 from sync.models import (
     ApaleoObject,
@@ -37,7 +37,7 @@ def refill(connection: Connection, by: str) -> Run:
 
     # From here on no claim succeeds, so nothing new is sent or noted.
     connection.tenant.store(is_refilling=True)
-    left.follow_merges(connection)
+    left_in_engine.take_survivors_ids(connection)
     objects = ApaleoObject.objects.filter(connection=connection)
     for batch in in_batches(objects.exclude(state=ApaleoObject.State.UNREAD)):
         drop_objects(connection, batch)
@@ -51,7 +51,7 @@ def refill(connection: Connection, by: str) -> Run:
 def drop_objects(connection: Connection, objects: QuerySet[ApaleoObject]) -> None:
     TenantState.lock(connection)
     slots = HeldGuestId.objects.filter(connection=connection, object__in=objects)
-    left.note_leads(connection, slots)
+    left_in_engine.note_leads(connection, slots)
     hold.release(connection, slots, Change.Cause.REFILLED)
     WithheldContact.objects.filter(connection=connection, object__in=objects).delete()
     objects.filter(announced_at=None, left=None).delete()

@@ -10,7 +10,7 @@ from django.db import transaction
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine
-from connections.clients.engine_answers import Entry
+from connections.clients.engine_answers import RosterRecord
 from connections.clients.errors import Side, Unavailable
 from connections.clients.threads import OneAhead
 from sync import fetch
@@ -147,7 +147,7 @@ def held_differences(
     return differences
 
 
-def held_difference(engine: Engine, slot: HeldGuestId | None, entry: Entry) -> str:
+def held_difference(engine: Engine, slot: HeldGuestId | None, entry: RosterRecord) -> str:
     if slot is None or slot.source_record_id != entry.source_record_id:
         return NOT_HELD
     if slot.guest_id == entry.guest_id:

@@ -3,7 +3,7 @@ import pytest
 from connections import subscriptions
 from connections.models import Connection
 from connections.pause import pause, resume
-from guestgraph_apaleo.serving.upkeep import begin_afresh
+from guestgraph_apaleo.serving.instance import begin_afresh
 from sync.runs import lifecycle
 from tests.api.answers import status_of
 from tests.harness.clock import MINUTE

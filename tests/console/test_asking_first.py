@@ -6,7 +6,7 @@ from connections.models import Connection
 from connections.pause import pause
 from guestgraph_apaleo.models import ConnectionLimit
 from guestgraph_apaleo.reload import reload
-from guestgraph_apaleo.serving.upkeep import Upkeep
+from guestgraph_apaleo.serving.instance import ThisInstance
 from tests.console.conftest import ACTIVITY, LAKEVIEW, account, logged_in, press
 from tests.harness import leaks
 from tests.harness.site import Site
@@ -68,9 +68,9 @@ def test_activity_says_why_a_reload_failed_but_not_to_a_limited_user(world, oper
 
     assert reason in press(operator, "/admin/", action="reload")
     reload("on-call")
-    upkeep = Upkeep()
-    upkeep.note_file()
-    upkeep.reload_by_signal()
+    instance = ThisInstance()
+    instance.note_file()
+    instance.reload_by_signal()
 
     history = LAKEVIEW.replace("/change/", "/history/")
     page = operator.get(history, follow=True).text

@@ -10,7 +10,7 @@ PEOPLE = {RESERVATION: ("primaryGuest", "additionalGuests"), BOOKING: ("booker",
 
 class Desk:
     """Each edit raises its object's revision. The connector answers for an object once it has
-    been told of the newest one: by a delivery, a claimed reading or a completed walk.
+    been told of the newest one: by a delivery, a claimed reading or a completed sync.
     """
 
     def __init__(self, world):

@@ -64,7 +64,7 @@ class History(RuleBasedStateMachine):
             self.submissions.append(submission)
 
     def advance_walk(self, kind, pauses=False):
-        """Goes on with the open walk if there is one."""
+        """Goes on with the open sync if there is one."""
         if not self.open_walk:
             revisions = self.desk.revisions.items()
             self.walk_will_tell = {

@@ -179,7 +179,7 @@ class Hotel(History):
         at=anywhere,
         rival=edits(),
     )
-    def walk(self, kind, unannounced, meanwhile, fault, fate, at, rival):
+    def sync(self, kind, unannounced, meanwhile, fault, fate, at, rival):
         """`meanwhile` edits one reservation of each page just read, which shifts the next."""
         for index in range(0 if unannounced == "none" else len(self.desk.stays)):
             self.apply(Edit(index, "replace", "lost", then_wait=int(unannounced == "in turn")))
@@ -208,7 +208,7 @@ class Hotel(History):
         if not records:
             return
         record, kin = records[one % len(records)], records[other % len(records)]
-        # A walk that was killed may still have a request on its way.
+        # A sync that was killed may still have a request on its way.
         with tenant.lock:
             self.steward.takes_for_one(record, kin)
             tenant.merge(kin.guest_id, record.guest_id)

@@ -279,7 +279,7 @@ def test_a_booker_who_is_stored_but_not_yet_answered_has_one_circle(world):
     bookings = Submission(
         clients, fetch.fetch(clients.apaleo, [Key("booking", stay[:-2]) for stay in stays])
     )
-    for claimed in bookings.claim.versions[:1]:
+    for claimed in bookings.decisions.versions[:1]:
         send(clients.engine, [claimed], bookings)
 
     rooms = fetch.fetch(clients.apaleo, [Key("reservation", stay) for stay in stays])

@@ -32,7 +32,7 @@ def test_changes_reach_the_engine_beside_engines_that_hang_until_sigterm(world):
     # Six hanging engines would hold all of a few workers, so these are the defaults.
     workers = dict.fromkeys(FEW_WORKERS)
     served = world.serve(CONNECTOR_PUBLIC_URL=public_url, **workers).settled()
-    assert Run.objects.filter(connection="lakeview").walks().get().kind == "FULL"
+    assert Run.objects.filter(connection="lakeview").syncs().get().kind == "FULL"
     endpoints = {hook["endpointUrl"] for hook in world.account.subscriptions.values()}
     assert endpoints == {public_url + world.hotel.webhook_path}
     assert 'href="/hooks/static/' in requests.get(f"{public_url}/docs", timeout=60).text

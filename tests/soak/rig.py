@@ -56,7 +56,7 @@ class Rig:
         for serial in range(number):
             self.site.connect(f"hotel{serial:02}").account.generate(RESERVATIONS, seed=serial)
         self.hotels = list(self.site.hotels.values())
-        # A walk mends what deliveries lose, so the other half gets none after its first.
+        # A sync mends what deliveries lose, so the other half gets none after its first.
         self.walked = self.hotels[::2]
 
     def change_key(self):

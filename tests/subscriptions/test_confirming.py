@@ -163,7 +163,7 @@ def test_a_listing_that_trips_the_connector_does_not_hold_up_the_first_sync(worl
     confirm(world)
     schedule.start_due_runs()
 
-    assert (Run.objects.walks().count(), writes(world)) == (1, 0)
+    assert (Run.objects.syncs().count(), writes(world)) == (1, 0)
 
 
 def test_an_endpoint_that_apaleo_cannot_reach_leaves_it_missing(world, settings):

@@ -94,7 +94,7 @@ def test_a_request_that_the_engine_stores_long_after_its_timeout_keeps_its_conta
 def test_a_worker_that_wakes_after_its_marks_have_lapsed_joins_no_strangers(world):
     world.clock.stop()
     frozen = claim(world, book(world))
-    world.edit(frozen.claim.versions[0].version.key.id, primaryGuest=world.account.person())
+    world.edit(frozen.decisions.versions[0].version.key.id, primaryGuest=world.account.person())
     world.later(300)
     arrive(world)
 

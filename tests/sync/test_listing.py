@@ -1,4 +1,4 @@
-"""A walk skips nothing, whatever happens to the lists between two pages."""
+"""A sync skips nothing, whatever happens to the lists between two pages."""
 
 import pytest
 

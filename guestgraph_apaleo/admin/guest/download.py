@@ -28,15 +28,15 @@ def as_script(listing: Listing) -> str:
 
 def as_content(listing: Listing, guest: GuestRecords, with_other_sources: bool) -> str:
     """Each record as the engine holds it."""
-    engine = guest.gathering.clients.engine
+    engine = guest.search.clients.engine
     listed_ids = {line.record.source_record_id for line in listing.own}
-    guest_ids = guest.gathering.guest_ids | {line.record.guest_id for line in listing.own}
+    guest_ids = guest.search.guest_ids | {line.record.guest_id for line in listing.own}
 
     records = []
     for guest_id, stored in engine.each(engine.records, sorted(guest_ids - {""})).items():
         for record in stored.values():
-            is_of_person = record.id in guest.gathering.person.record_ids
-            is_from_other_source = is_of_person and record.id not in guest.gathering.records
+            is_of_person = record.id in guest.search.person.record_ids
+            is_from_other_source = is_of_person and record.id not in guest.search.records
             if record.id in listed_ids or (with_other_sources and is_from_other_source):
                 records.append({"guestId": guest_id, **record.model_dump(by_alias=True)})
     return json.dumps({"records": records}, ensure_ascii=False, indent=2)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from connections.admin.scope import connection_names, limit_of
 from connections.models import Connection
-from guestgraph_apaleo.admin.guest.standing import Standing
+from guestgraph_apaleo.admin.guest.status import GuestStatus
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.admin.advice import explain
 from sync.erasure.find import Found, erased_record_ids
@@ -45,11 +45,11 @@ class Listing:
     """Stays that were waiting when the guest was erased."""
 
 
-def listing_for(request: HttpRequest, connection: Connection, standing: Standing) -> Listing:
-    withheld = withheld_from_others(connection, standing)
-    others = standing.others
+def listing_for(request: HttpRequest, connection: Connection, guest_status: GuestStatus) -> Listing:
+    withheld = withheld_from_others(connection, guest_status)
+    others = guest_status.others
 
-    keys = {record.key for record in [*standing.records, *others]}
+    keys = {record.key for record in [*guest_status.records, *others]}
     stays = sent_by([connection.name], keys)
     stays |= sent_by(connection_names(request), keys - stays.keys())
 
@@ -62,23 +62,25 @@ def listing_for(request: HttpRequest, connection: Connection, standing: Standing
         return lines
 
     unsent = []
-    for record in standing.guest.unsent if standing.guest else []:
+    for record in guest_status.guest.unsent if guest_status.guest else []:
         row = ApaleoObject.objects.named(connection, [record.key]).first()
         blank = ApaleoObject(
             connection=connection, object_type=record.key.type, object_id=record.key.id
         )
         unsent.append(Line(record, row or blank, []))
 
-    own = as_lines(standing.records)
-    return Listing(own, as_lines(others), len(own) < len(standing.records), unsent)
+    own = as_lines(guest_status.records)
+    return Listing(own, as_lines(others), len(own) < len(guest_status.records), unsent)
 
 
 def withheld_from_others(
-    connection: Connection, standing: Standing
+    connection: Connection, guest_status: GuestStatus
 ) -> dict[str, list[WithheldContact]]:
     """By source record id. Superseded records count, since the engine keeps them."""
-    own_ids = {record.source_record_id for record in standing.records}
-    rows = WithheldContact.objects.filter(connection=connection, guest_id__in=standing.guest_ids)
+    own_ids = {record.source_record_id for record in guest_status.records}
+    rows = WithheldContact.objects.filter(
+        connection=connection, guest_id__in=guest_status.guest_ids
+    )
 
     by_record = defaultdict(list)
     for row in rows.select_related("object").order_by("-object_id", "kind"):
@@ -88,25 +90,25 @@ def withheld_from_others(
 
 
 def stays_of(
-    connection: Connection, listing: Listing, standing: Standing
+    connection: Connection, listing: Listing, guest_status: GuestStatus
 ) -> tuple[list[Line], list[Line]]:
     """The objects that the person is on, and those that have gone on without them.
 
     Each has the line of the person's newest record there. The latest arrival comes first.
     """
     last_sent: dict[Key, datetime] = {}
-    for entries in standing.guest.gathering.on_bookings.values() if standing.guest else ():
+    for entries in guest_status.guest.search.on_bookings.values() if guest_status.guest else ():
         for entry, _ in entries:
             if entry.version:
                 last_sent[entry.key] = max(entry.version, last_sent.get(entry.key, entry.version))
 
-    left = LeftGuestId.objects.filter(connection=connection, guest_id__in=standing.guest_ids)
+    left = LeftGuestId.objects.filter(connection=connection, guest_id__in=guest_status.guest_ids)
     dropped = left.exclude(cause=LeftGuestId.Cause.DELETED).select_related("object")
     dropped_from = {row.object.key for row in dropped}
 
     lines = listing.own + listing.unsent
     newest: dict[Key, Line] = {}
-    named_ids = standing.guest.gathering.records if standing.guest else {}
+    named_ids = guest_status.guest.search.records if guest_status.guest else {}
     # A placeholder that has replaced the person is on their list, but is not them.
     for line in sorted(lines, key=lambda line: line.record.source_record_id not in named_ids):
         newest.setdefault(line.record.key, line)
@@ -130,9 +132,11 @@ def count_erased(connection: Connection, listing: Listing) -> int:
     return sum(record.source_record_id in erased_ids for record in ours)
 
 
-def may_be_deleted(connection: Connection, listing: Listing, standing: Standing) -> bool:
+def may_be_deleted(connection: Connection, listing: Listing, guest_status: GuestStatus) -> bool:
     """Whoever is deleted in the engine before they are erased here would be sent again."""
     ours = sum(line.connection_name == connection.name for line in listing.own)
     if ours:
         return count_erased(connection, listing) == ours
-    return Erasure.objects.filter(connection=connection, guest_id__in=standing.guest_ids).exists()
+    return Erasure.objects.filter(
+        connection=connection, guest_id__in=guest_status.guest_ids
+    ).exists()

@@ -9,10 +9,10 @@ from connections.access import Clients
 from connections.admin.base import telling_faults
 from connections.admin.scope import connection_names
 from guestgraph_apaleo.admin.guest.names import may_see_names, name_in
-from guestgraph_apaleo.admin.guest.standing import Standing
+from guestgraph_apaleo.admin.guest.status import GuestStatus
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from sync.erasure.find import GuestRecords
-from sync.erasure.gather import guest_of
+from sync.erasure.record_search import guest_of
 from sync.models import WithheldContact
 from sync.people.details import Details
 from sync.people.entries import Entry, entries_of_roster
@@ -35,8 +35,8 @@ class Namesakes:
 
 def find_namesakes(clients: Clients, guest: GuestRecords) -> Namesakes:
     """Looks in every circle that the person is in, or has."""
-    person = guest.gathering.person
-    around = [pair for pairs in guest.gathering.on_bookings.values() for pair in pairs]
+    person = guest.search.person
+    around = [pair for pairs in guest.search.on_bookings.values() for pair in pairs]
     notes = WithheldContact.objects.filter(
         connection=clients.connection,
         object__object_id__in={key.id for key in person.entries_by_object},
@@ -83,13 +83,13 @@ def has_like_name(details: Details, known: dict[Details, Relation]) -> bool:
     return bool(first < Likeness.OTHER_INITIAL and surname < Likeness.DIFFERENT)
 
 
-def context(request: HttpRequest, standing: Standing) -> dict[str, Any]:
+def context(request: HttpRequest, guest_status: GuestStatus) -> dict[str, Any]:
     namesakes = Namesakes()
-    if not standing.guest:
+    if not guest_status.guest:
         return {}
-    clients = standing.guest.gathering.clients
+    clients = guest_status.guest.search.clients
     with telling_faults(request, "Guests who may be the same person could not be looked for."):
-        namesakes = find_namesakes(clients, standing.guest)
+        namesakes = find_namesakes(clients, guest_status.guest)
 
     keys = {entry.key for entry in namesakes.entries.values()}
     stays = sent_by(connection_names(request), keys)

@@ -16,7 +16,7 @@ from connections.models import Connection
 from guestgraph_apaleo.admin.guest import download, page
 from guestgraph_apaleo.admin.guest.listing import listing_for, may_be_deleted
 from guestgraph_apaleo.admin.guest.names import may_see_names
-from guestgraph_apaleo.admin.guest.standing import Standing, ask_engine, remembered
+from guestgraph_apaleo.admin.guest.status import GuestStatus, ask_engine, remembered
 from sync.erasure.erase import erase
 from sync.erasure.find import is_uuid
 from sync.templatetags.objects import guest_url
@@ -34,13 +34,13 @@ def read_guest_id(typed: str) -> str:
 def show(
     request: HttpRequest, connection: Connection, guest_id: str, may_erase: bool
 ) -> HttpResponse:
-    standing = ask_or_tell(request, connection, guest_id, "The engine could not be asked.")
-    if standing is None:
-        standing = remembered(connection, guest_id)
+    guest_status = ask_or_tell(request, connection, guest_id, "The engine could not be asked.")
+    if guest_status is None:
+        guest_status = remembered(connection, guest_id)
 
     context = {
         **admin.site.each_context(request),
-        **page.context(request, connection, guest_id, standing),
+        **page.context(request, connection, guest_id, guest_status),
         "title": "Guest",
         "owner": connection,
         "still": True,
@@ -61,12 +61,12 @@ def hand_out(
 
     lead = "Nothing was downloaded."
     back = redirect(guest_url(connection.name, guest_id))
-    standing = ask_or_tell(request, connection, guest_id, lead)
-    if standing is None or standing.guest is None:
+    guest_status = ask_or_tell(request, connection, guest_id, lead)
+    if guest_status is None or guest_status.guest is None:
         return back
 
-    listing = listing_for(request, connection, standing)
-    if file_format == "sql" and not may_be_deleted(connection, listing, standing):
+    listing = listing_for(request, connection, guest_status)
+    if file_format == "sql" and not may_be_deleted(connection, listing, guest_status):
         messages.error(request, f"{lead} Erase the guest first.")
         return back
 
@@ -76,7 +76,7 @@ def hand_out(
         elif file_format == "sql":
             text = download.as_script(listing)
         else:
-            text = download.as_content(listing, standing.guest, limit_of(request) is None)
+            text = download.as_content(listing, guest_status.guest, limit_of(request) is None)
         what = f"downloaded the {DOWNLOADS[file_format]} of the guest {guest_id}"
         activity.record(connection.name, request.user.get_username(), what)
         return download.as_response(text, f"{connection.name}-guest-{guest_id}.{file_format}")
@@ -85,7 +85,7 @@ def hand_out(
 
 def ask_or_tell(
     request: HttpRequest, connection: Connection, guest_id: str, lead: str
-) -> Standing | None:
+) -> GuestStatus | None:
     if is_served(connection):
         with telling_faults(request, lead):
             return ask_engine(connection, guest_id)
@@ -105,7 +105,7 @@ def press_erase(request: HttpRequest, connection: Connection, guest_id: str) -> 
         message = f"You erased the guest, and unlinked {released:,} record{pluralize(released)}."
         if guest.unsent:
             message += " That covers the stays that were still waiting to be sent."
-        if guest.gathering.records:
+        if guest.search.records:
             message += (
                 " Now download the list to keep, and the SQL script for the engine's administrator."
             )

@@ -11,7 +11,7 @@ from connections.admin.scope import limit_of
 from guestgraph_apaleo.admin.guest.names import may_see_names, names_of
 from guestgraph_apaleo.admin.guest.stays import sent_by
 from guestgraph_apaleo.admin.search import lookup
-from sync.erasure.gather import guest_of
+from sync.erasure.record_search import guest_of
 from sync.mapping.versions import Key
 from sync.models import HeldGuestId, LeftGuestId, Merge, WithheldContact
 from sync.people.contacts import Contact

@@ -31,21 +31,21 @@ class Truth:
     dirt: frozenset[str] = frozenset()
 
 
-class Entry(NamedTuple):
+class TypedPerson(NamedTuple):
     document: Document
     truth: Truth
 
-    def overwritten(self, dirt: str, fields: Document) -> "Entry":
+    def overwritten(self, dirt: str, fields: Document) -> "TypedPerson":
         """With values that are not this person's. None removes a field."""
         own = self.truth.own - {CONTACTS.get(field) for field in fields}
         varied = self.truth.varied and "lastName" not in fields
         truth = replace(self.truth, own=own, varied=varied, dirt=self.truth.dirt | {dirt})
-        return Entry(patched(self.document, fields), truth)
+        return TypedPerson(patched(self.document, fields), truth)
 
-    def as_booker(self) -> "Entry":
+    def as_booker(self) -> "TypedPerson":
         truth = replace(self.truth, dirt=self.truth.dirt - {*GUESTS_ONLY.values()})
         removed = dict.fromkeys([*GUESTS_ONLY, "secondLastName"])
-        return Entry(patched(self.document, removed), truth)
+        return TypedPerson(patched(self.document, removed), truth)
 
 
 class Clerk:
@@ -55,7 +55,7 @@ class Clerk:
         # Separate dice, so that how often a title is filled does not change a seed's people.
         self.dice_for_traits = Random(0)
 
-    def enter(self, someone: Someone, contact: float = 1.0, registered: float = 0.4) -> Entry:
+    def enter(self, someone: Someone, contact: float = 1.0, registered: float = 0.4) -> TypedPerson:
         """`contact` is the chance of an email or phone, and `registered` of a check-in form."""
         name = someone.name
         dirt = set()
@@ -76,21 +76,21 @@ class Clerk:
         if self._chance(contact):
             self._add_contact(someone, document, own_contacts, dirt)
 
-        entry = Entry(
+        entry = TypedPerson(
             document, Truth(someone.number, frozenset(own_contacts), varied, frozenset(dirt))
         )
         return self._fill_gaps(entry)
 
-    def placeholder(self) -> Entry:
+    def placeholder(self) -> TypedPerson:
         first, last = self.dice.choice(stopgaps.PLACEHOLDER_NAMES)
         name = {"firstName": first or None, "lastName": last}
-        nobody = Entry({"preferredLanguage": "en"}, Truth(self.population.serial()))
+        nobody = TypedPerson({"preferredLanguage": "en"}, Truth(self.population.serial()))
         return self._fill_gaps(nobody.overwritten("placeholder", name))
 
-    def anonymised(self) -> Entry:
+    def anonymised(self) -> TypedPerson:
         word = self.dice.choice(stopgaps.ANONYMISED_NAMES)
         document = {"firstName": word, "lastName": word, "email": stopgaps.ANONYMISED_EMAIL}
-        return Entry({}, Truth(self.population.serial())).overwritten("placeholder", document)
+        return TypedPerson({}, Truth(self.population.serial())).overwritten("placeholder", document)
 
     def _add_traits(self, someone: Someone, document: Document, dirt: set[str]) -> None:
         traits = someone.traits
@@ -144,7 +144,7 @@ class Clerk:
         else:
             dirt.add("national phone of no known country")
 
-    def _fill_gaps(self, entry: Entry) -> Entry:
+    def _fill_gaps(self, entry: TypedPerson) -> TypedPerson:
         """Some forms will not save with an empty field."""
         fillers: Document = {}
         if "email" not in entry.document and self._chance(0.15):

@@ -6,7 +6,7 @@ from random import Random
 from typing import Generic, TypeVar
 
 from ..messages import Document
-from .entries import Clerk, Entry
+from .entries import Clerk, TypedPerson
 from .people import People, Someone
 from .population import Population
 
@@ -16,9 +16,9 @@ RELAY_DOMAINS = ("guest.booking.com",) * 4 + ("guest.agoda.com", "guest.trip.com
 
 @dataclass(frozen=True, slots=True)
 class Party:
-    booker: Entry
+    booker: TypedPerson
     # For each reservation its primary guest, then the companions.
-    rooms: list[list[Entry]]
+    rooms: list[list[TypedPerson]]
     terms: Document = field(default_factory=dict)
 
 
@@ -109,7 +109,7 @@ class Parties:
         stays = [guests[room::rooms] for room in range(rooms)]
         return Party(booker, stays, {"travelPurpose": "Leisure"})
 
-    def _relative(self, relative: Someone, head: Someone, heads_entry: Entry) -> Entry:
+    def _relative(self, relative: Someone, head: Someone, heads_entry: TypedPerson) -> TypedPerson:
         entry = self.clerk.enter(relative, contact=0.2, registered=0.25)
         email = {"email": head.email}
         phone = {"phone": head.phone}
@@ -198,22 +198,22 @@ class Parties:
             return self.regulars.next()
         return self.people.stranger()
 
-    def _booker(self, someone: Someone) -> Entry:
+    def _booker(self, someone: Someone) -> TypedPerson:
         return self.clerk.enter(someone, registered=0.15)
 
-    def _friend(self, booker: Entry) -> Entry:
+    def _friend(self, booker: TypedPerson) -> TypedPerson:
         entry = self.clerk.enter(self.people.stranger(), contact=0.5)
         if self._chance(0.45):
             return self._with_contact_of(booker, entry)
         return entry
 
-    def _unnamed(self, booker: Entry) -> Entry:
+    def _unnamed(self, booker: TypedPerson) -> TypedPerson:
         entry = self.clerk.placeholder()
         if self._chance(0.6):
             return self._with_contact_of(booker, entry)
         return entry
 
-    def _with_contact_of(self, booker: Entry, entry: Entry) -> Entry:
+    def _with_contact_of(self, booker: TypedPerson, entry: TypedPerson) -> TypedPerson:
         copied = {name: booker.document.get(name) for name in ("email", "phone")}
         return entry.overwritten("booker's contact", copied)
 
@@ -227,7 +227,9 @@ class Parties:
         return self.dice.random() < probability
 
 
-def _overwritten(rooms: list[list[Entry]], dirt: str, fields: Document) -> list[list[Entry]]:
+def _overwritten(
+    rooms: list[list[TypedPerson]], dirt: str, fields: Document
+) -> list[list[TypedPerson]]:
     stays = []
     for room in rooms:
         stays.append([entry.overwritten(dirt, fields) for entry in room])

@@ -15,7 +15,7 @@ Key = tuple[float, int, str]
 MOST_INDEXES = 16
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
     id: str
     modified: float
     # Stands in for the order that Apaleo does not document.
@@ -32,14 +32,14 @@ class Selection:
     start: float = -inf
     end: float = inf
 
-    def admits(self, entry: Entry) -> bool:
+    def admits(self, entry: Listed) -> bool:
         return (
             self.start <= entry.modified < self.end
             and (self.properties is None or entry.property_id in self.properties)
             and (self.statuses is None or entry.status in self.statuses)
         )
 
-    def key(self, entry: Entry) -> Key:
+    def key(self, entry: Listed) -> Key:
         if self.order == "updated":
             return entry.modified, entry.tiebreak, entry.id
         if self.order == "id":
@@ -52,7 +52,7 @@ class Shelf:
 
     def __init__(self) -> None:
         self.documents: dict[str, Document] = {}
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, Listed] = {}
         self._indexes: dict[Selection, list[Key]] = {}
 
     def put(self, document: Document, written: float) -> None:
@@ -63,7 +63,7 @@ class Shelf:
         if modified is None:
             modified = written
 
-        entry = Entry(
+        entry = Listed(
             id,
             modified,
             zlib.crc32(id.encode()),

@@ -24,7 +24,7 @@ from sync.people.same import Aspect, compare
 WHOLE_NAME = {Aspect.FIRST_NAME, Aspect.SURNAME}
 
 
-class Gathering:
+class RecordSearch:
     def __init__(self, clients: Clients) -> None:
         self.clients = clients
         self.person = Guest()

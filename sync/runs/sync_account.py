@@ -30,7 +30,7 @@ MOST_WAITS = 25
 MOST_AWAITED = 1000
 
 
-def walk(run_slice: RunSlice) -> bool:
+def sync_account(run_slice: RunSlice) -> bool:
     """Returns True once the run is complete, and False if the slice ended first."""
     run = run_slice.run
     make_ready(run_slice.clients, thorough=run.cursor is None)

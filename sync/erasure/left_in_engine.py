@@ -91,7 +91,7 @@ def note_left(connection: Connection, slots: Iterable[HeldGuestId], cause: str) 
     LeftGuestId.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def follow_merges(connection: Connection) -> None:
+def take_survivors_ids(connection: Connection) -> None:
     rows = LeftGuestId.objects.filter(connection=connection)
     merges = Merge.objects.filter(connection=connection)
     for merge in merges.filter(absorbed__in=rows.values("guest_id")):

@@ -40,7 +40,7 @@ def erasures_for(
     for record in guest.records:
         record_ids[record.key].append(record.source_record_id)
 
-    booking_ids = guest.gathering.on_bookings.keys()
+    booking_ids = guest.search.on_bookings.keys()
     keys = {*record_ids, *more_keys, *waiting}
     keys.update(Key(BOOKING, booking_id) for booking_id in booking_ids)
     keys.update(ApaleoObject.objects.of_bookings(clients.connection, booking_ids).as_keys())
@@ -83,7 +83,7 @@ def erasures_for(
         note_companions(erasure, remaining)
         # An earlier erasure's person, whose name is not known any more, may have had any name.
         for person in [] if of_others else remaining.people:
-            if has_other_name(person, guest.gathering.person.descriptions):
+            if has_other_name(person, guest.search.person.descriptions):
                 erasure.name_hashes.append(hash_name(person, erasure.salt))
     return erasures
 
@@ -113,10 +113,10 @@ def find_entries(
     if people := in_held_slots(clients, version, record_ids):
         return people
 
-    gathering = guest.gathering
+    search = guest.search
     own: list[Entry] = []
     others: list[Entry] = []
-    for entry, _ in gathering.on_bookings.get(version.booking_group, []):
+    for entry, _ in search.on_bookings.get(version.booking_group, []):
         if entry.key == version.key:
             (own if entry.source_record_id in record_ids else others).append(entry)
 
@@ -126,8 +126,8 @@ def find_entries(
     for person, entry in zip(version.people, entries_of(version), strict=True):
         if person.slot in companions:
             continue
-        is_comparable = entry.details.is_named and gathering.person.descriptions
-        is_same = is_comparable and gathering.person.compare(entry).is_same
+        is_comparable = entry.details.is_named and search.person.descriptions
+        is_same = is_comparable and search.person.compare(entry).is_same
         if is_same or as_on_a_roster(person) in as_sent:
             people.append(person)
     # Of two who fit, one is a relative. With no hash, neither is sent.

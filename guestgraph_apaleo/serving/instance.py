@@ -29,9 +29,9 @@ SHOW_ITSELF_EVERY = 5
 LOG_A_FAULT_EVERY = 30
 
 
-class Upkeep:
+class ThisInstance:
     def __init__(self) -> None:
-        self.instance = Instance(id=secrets.token_hex(4), host=socket.gethostname())
+        self.row = Instance(id=secrets.token_hex(4), host=socket.gethostname())
         self.got_sighup = False
         self.changed_names: set[str] = set()
         """Connections that a reload has changed. They stay here if it breaks off midway."""
@@ -66,11 +66,11 @@ class Upkeep:
 
     def do_what_is_due(self) -> None:
         db.close_old_connections()
-        since_seen = abs(timezone.now() - self.instance.seen_at)
+        since_seen = abs(timezone.now() - self.row.seen_at)
         if since_seen.total_seconds() > SHOW_ITSELF_EVERY:
             self.save_instance()
 
-        row = Instance.objects.filter(pk=self.instance.pk)
+        row = Instance.objects.filter(pk=self.row.pk)
         if row.filter(reload_requested=True).exists():
             self.reload()
             row.update(reload_requested=False)
@@ -86,9 +86,9 @@ class Upkeep:
             self.got_sighup = True
             raise
 
-        refusal = self.instance.refusal
+        refusal = self.row.refusal
         outcome = "could not reload the file" if refusal else "reloaded the file"
-        what = f"{outcome} on {self.instance}"
+        what = f"{outcome} on {self.row}"
         by = activity.BY_SIGNAL
         activity.record(activity.EVERY_CONNECTION, by, what, refusal, failed=bool(refusal))
 
@@ -97,7 +97,7 @@ class Upkeep:
         try:
             reading = config.Loaded.from_file(before)
         except ImproperlyConfigured as fault:
-            self.instance.refusal = str(fault)
+            self.row.refusal = str(fault)
             log.error("the reload changed nothing: %s", " ".join(str(fault).split()))
             self.save_instance()
             return
@@ -123,25 +123,25 @@ class Upkeep:
         self.note_file()
 
     def note_file(self) -> None:
-        self.instance.fingerprint = config.loaded().fingerprint
-        self.instance.connection_names = list(config.configs())
-        self.instance.refusal = ""
-        self.instance.read_at = timezone.now()
+        self.row.fingerprint = config.loaded().fingerprint
+        self.row.connection_names = list(config.configs())
+        self.row.refusal = ""
+        self.row.read_at = timezone.now()
         self.save_instance()
         for connection in Connection.objects.left_subscribed():
             log.warning("%s: %s", connection, LEFT_SUBSCRIBED)
 
     def save_instance(self) -> None:
         """Leaves `reload_requested` alone, which other processes set."""
-        self.instance.seen_at = timezone.now()
+        self.row.seen_at = timezone.now()
         fields = ("host", "seen_at", "fingerprint", "connection_names", "read_at", "refusal")
-        values = {name: getattr(self.instance, name) for name in fields}
-        Instance.objects.update_or_create(pk=self.instance.pk, defaults=values)
+        values = {name: getattr(self.row, name) for name in fields}
+        Instance.objects.update_or_create(pk=self.row.pk, defaults=values)
 
     def leave(self) -> None:
         with suppress(db.Error):
-            Heartbeat.objects.filter(queue__endswith=self.instance.pk).delete()
-            Instance.objects.filter(pk=self.instance.pk).delete()
+            Heartbeat.objects.filter(queue__endswith=self.row.pk).delete()
+            Instance.objects.filter(pk=self.row.pk).delete()
 
 
 def sqlite_inode() -> int | None:

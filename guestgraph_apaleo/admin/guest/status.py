@@ -20,7 +20,7 @@ from sync.tenant.check import require_own_tenant
 
 
 @dataclass(frozen=True)
-class Standing:
+class GuestStatus:
     guest_ids: set[str]
     """The id, those that were merged into it, and the same person's other guests."""
     records: list[Found] = field(default_factory=list)
@@ -34,38 +34,40 @@ class Standing:
     """Set if the engine has answered for this very id."""
 
 
-def ask_engine(connection: Connection, guest_id: str) -> Standing:
+def ask_engine(connection: Connection, guest_id: str) -> GuestStatus:
     clients = Clients.unchecked(connection, BRIEFLY)
     require_own_tenant(clients)
     successors = successors_of(clients, guest_id)
     if successors:
-        return Standing({guest_id}, successors=successors)
+        return GuestStatus({guest_id}, successors=successors)
 
     try:
         guest = find(clients, guest_id)
     except NoOneGuest:
-        return Standing({guest_id})
+        return GuestStatus({guest_id})
     if guest.guest_id != guest_id:
-        return Standing({guest_id}, successors=[guest.guest_id])
+        return GuestStatus({guest_id}, successors=[guest.guest_id])
 
-    gathering = guest.gathering
-    return Standing(
+    search = guest.search
+    return GuestStatus(
         guest.guest_ids,
         guest.records,
         guest.others,
-        is_deleted=bool(guest.records) and not gathering.records,
-        is_placeholder=bool(gathering.records) and not gathering.person.descriptions,
+        is_deleted=bool(guest.records) and not search.records,
+        is_placeholder=bool(search.records) and not search.person.descriptions,
         guest=guest,
     )
 
 
-def remembered(connection: Connection, guest_id: str) -> Standing:
+def remembered(connection: Connection, guest_id: str) -> GuestStatus:
     """From the connector's own rows, for when the engine cannot be asked."""
     survivor = Merge.objects.filter(connection=connection).survivor_of(guest_id)
     if survivor != guest_id:
-        return Standing({guest_id}, successors=[survivor], is_from_engine=False)
+        return GuestStatus({guest_id}, successors=[survivor], is_from_engine=False)
 
     guest_ids = with_absorbed(connection, {guest_id})
     records = in_own_tables(connection, guest_ids, is_deleted=True)
     others = others_in_own_tables(connection, guest_ids)
-    return Standing(guest_ids, list(records.values()), list(others.values()), is_from_engine=False)
+    return GuestStatus(
+        guest_ids, list(records.values()), list(others.values()), is_from_engine=False
+    )
