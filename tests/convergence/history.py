@@ -35,7 +35,7 @@ class History(RuleBasedStateMachine):
         self.desk, self.clock = Desk(world), world.clock
         self.clients = Clients.open(world.connection(), RetryPolicy())
         self.submissions, self.unmerged = [], False
-        self.open_walk, self.walk_will_tell = None, {}
+        self.open_sync, self.sync_will_tell = None, {}
         self.full_sync_ended = NEVER
         self.followers = [Follower(self.clients.connection, page_size=1000)]
         self.broken = False
@@ -63,15 +63,15 @@ class History(RuleBasedStateMachine):
         elif fate == "stalls":
             self.submissions.append(submission)
 
-    def advance_walk(self, kind, pauses=False):
+    def advance_sync(self, kind, pauses=False):
         """Goes on with the open sync if there is one."""
-        if not self.open_walk:
+        if not self.open_sync:
             revisions = self.desk.revisions.items()
-            self.walk_will_tell = {
+            self.sync_will_tell = {
                 key: at for key, at in revisions if kind == FULL or key.type == RESERVATION
             }
-            self.open_walk = lifecycle.start(self.world.connection(), kind, by="a test")
-        run = self.open_walk
+            self.open_sync = lifecycle.start(self.world.connection(), kind, by="a test")
+        run = self.open_sync
         if pauses:
             lifecycle.advance(run, should_end=lambda: True)
             run.refresh_from_db()
@@ -79,8 +79,8 @@ class History(RuleBasedStateMachine):
             self.world.see_through(run)
         if run.finished_at:
             assert run.outcome == "SUCCEEDED" or run.has_left_retries
-            self.desk.tell(self.walk_will_tell)
-            self.open_walk = None
+            self.desk.tell(self.sync_will_tell)
+            self.open_sync = None
             if run.kind == FULL:
                 self.full_sync_ended = self.clock.now()
 
@@ -90,7 +90,7 @@ class History(RuleBasedStateMachine):
         self.broken = True
         self.late_engine.catch_up()
         # A full sync trusts its own listing of a booking, whatever it submits afterwards.
-        listing = self.open_walk and self.open_walk.kind == FULL
+        listing = self.open_sync and self.open_sync.kind == FULL
         since = NEVER if listing else self.full_sync_ended
         self.desk.tell(promises.bookings_brought_along(self.desk, self.hotel.tenant, since))
         promises.assert_in_step(self.hotel, exempt=self.desk.untold() | promises.due())
@@ -114,13 +114,13 @@ class History(RuleBasedStateMachine):
         self.clock.advance(60)
         self.desk.post_late()
         self.quiet_down()
-        if self.open_walk:
-            self.advance_walk(self.open_walk.kind)
-        self.advance_walk(RECONCILE)
+        if self.open_sync:
+            self.advance_sync(self.open_sync.kind)
+        self.advance_sync(RECONCILE)
         self.quiet_down()
         assert not [key for key in self.desk.untold() if key.type == RESERVATION]
         if self.desk.untold():
-            self.advance_walk(FULL)
+            self.advance_sync(FULL)
         for submission in self.submissions:
             list(submission)
         self.quiet_down()

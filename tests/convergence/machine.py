@@ -32,7 +32,7 @@ class Hotel(History):
     @initialize(synced=pick(True, True, True, False))
     def start(self, synced):
         if synced:
-            self.advance_walk(FULL)
+            self.advance_sync(FULL)
             self.clock.advance(3)
 
     @rule(edit=edits())
@@ -123,7 +123,7 @@ class Hotel(History):
         kind=contact_kinds,
         stay=indexes,
         stop=pick("read", "claimed", "claimed", "sent", "half stored"),
-        rival=pick("drains", "submits", "walks"),
+        rival=pick("drains", "submits", "syncs"),
         fate=fates,
     )
     def two_workers_have_one_new_contact_for_two_people(self, kind, stay, stop, rival, fate):
@@ -150,7 +150,7 @@ class Hotel(History):
         self.clock.advance(wait)
         self.share_on(stay + 1, rival)
 
-    @rule(kind=contact_kinds, stay=indexes, rival=pick("drains", "submits", "walks", "not yet"))
+    @rule(kind=contact_kinds, stay=indexes, rival=pick("drains", "submits", "syncs", "not yet"))
     def another_source_system_has_a_contact_first(self, kind, stay, rival):
         self.desk.new_shared_contact(kind)
         crm.add_customer(self.hotel.tenant, self.desk.account.person(**self.desk.shared))
@@ -161,9 +161,9 @@ class Hotel(History):
             self.edit_and_drain(Edit(stay, "share", "prompt", 3), None)
         elif worker == "submits":
             self.submit_until("recorded", Edit(stay, "share", "lost", 3))
-        elif worker == "walks":
+        elif worker == "syncs":
             self.apply(Edit(stay, "share", "lost", 3))
-            self.advance_walk(RECONCILE, pauses=True)
+            self.advance_sync(RECONCILE, pauses=True)
 
     @rule(which=indexes, steps=pick(1, 3))
     def stalled_submission_goes_on(self, which, steps):
@@ -194,7 +194,7 @@ class Hotel(History):
                 stack.enter_context(
                     mishaps.overtaken_after(at, lambda: (self.apply(rival), self.world.drain()))
                 )
-            self.advance_walk(kind, pauses=fate == "pauses")
+            self.advance_sync(kind, pauses=fate == "pauses")
 
     @rule(
         one=indexes,
