@@ -62,11 +62,6 @@ class Clients:
         connection.store(account_check=outcome, account_checked_for=client_hash)
         return clients
 
-    def sharing_engine(self, other_runs: int) -> "Clients":
-        """Runs on one engine divide its capacity for reads among them."""
-        share = max(self.engine.parallel_reads // (other_runs + 1), 1)
-        return replace(self, engine=replace(self.engine, parallel_reads=share))
-
     def check_account(self) -> AccountCheck:
         expected = self.config.apaleo_account
         actual = self.apaleo.account()

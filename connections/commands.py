@@ -81,22 +81,19 @@ class ConnectionsCommand(BaseCommand):
 
         failed = []
         for name in names:
-            if not self.attempt(name, options):
-                failed.append(name)
+            try:
+                connection = Connection(name=name) if self.only_looks else enrolled(name)
+                if self.handle_connection(connection, **options):
+                    continue
+            except (CommandError, ImproperlyConfigured, db.Error, BrokenPipeError):
+                raise
+            except (RemoteError, Stopped) as error:
+                log.error("%s: %s", name, error)
+            except Exception as error:
+                log.exception("%s: %s", name, Failure.of(error).reason)
+            failed.append(name)
         if failed:
             raise CommandError(f"Not everything succeeded for: {', '.join(failed)}.")
-
-    def attempt(self, name: str, options: dict[str, Any]) -> bool:
-        try:
-            connection = Connection(name=name) if self.only_looks else enrolled(name)
-            return self.handle_connection(connection, **options)
-        except (CommandError, ImproperlyConfigured, db.Error, BrokenPipeError):
-            raise
-        except (RemoteError, Stopped) as error:
-            log.error("%s: %s", name, error)
-        except Exception as error:
-            log.exception("%s: %s", name, Failure.of(error).reason)
-        return False
 
     def handle_connection(self, connection: Connection, **options: Any) -> bool:
         """Returns whether it succeeded."""

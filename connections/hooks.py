@@ -44,7 +44,9 @@ def existing(apaleo: Apaleo, remembered_ids: list[str]) -> dict[str, Hook]:
     ours = {}
     for hook_id, hook in listed.items():
         has_our_secret = hook.endpoint.endswith(webhook_path(apaleo.config))
-        was_ours = hook_id in remembered_ids and not has_secret_in_use(hook)
+        # Another connection may have been given the secret that this one had.
+        secret = unquote(hook.endpoint.rpartition("/")[2])
+        was_ours = hook_id in remembered_ids and digest(secret) not in loaded().names_by_secret_hash
         if has_our_secret or was_ours:
             ours[hook_id] = hook
     return ours
@@ -95,16 +97,6 @@ def replace_or_create(apaleo: Apaleo, hook: Hook, spare_ids: list[str]) -> str:
 
 def without_booking_events(events: frozenset[str]) -> frozenset[str]:
     return frozenset(event for event in events if not event.startswith("booking/"))
-
-
-def has_secret_in_use(hook: Hook) -> bool:
-    secret = unquote(hook.endpoint.rpartition("/")[2])
-    return digest(secret) in loaded().names_by_secret_hash
-
-
-def masked_endpoint(hook: Hook) -> str:
-    without_secret = hook.endpoint.rpartition("/")[0]
-    return f"{without_secret}/***"
 
 
 def webhook_path(config: Config) -> str:

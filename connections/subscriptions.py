@@ -65,7 +65,8 @@ def remove(connection: Connection) -> tuple[Subscription, str | None]:
 
     for hook in removed:
         if hook.endpoint:
-            return editor.subscription, hooks.masked_endpoint(hook)
+            without_secret = hook.endpoint.rpartition("/")[0]
+            return editor.subscription, f"{without_secret}/***"
     return editor.subscription, None
 
 
@@ -122,7 +123,8 @@ class Editor:
 
         # Apaleo never sends what happened before a subscription.
         if self.subscription.state == State.MISSING or ids_before != set(placed):
-            self.note_missed_events("the subscription had to be created or replaced")
+            reason = "the subscription had to be created or replaced"
+            events_missed.send(Connection, connection=self.connection, reason=reason)
 
         received: set[str] = set()
         for hook in placed.values():
@@ -245,11 +247,9 @@ class Editor:
         """Half a subscription would look alive and miss events, so a half removal is undone."""
         self.store(state=State.MISSING)
         new_ids = [webhooks.create_hook(apaleo, hook) for hook in deleted if hook.endpoint]
-        self.note_missed_events("the subscription was interrupted")
-        self.store(state=State.ACTIVE, hook_ids=new_ids + remaining_ids)
-
-    def note_missed_events(self, reason: str) -> None:
+        reason = "the subscription was interrupted"
         events_missed.send(Connection, connection=self.connection, reason=reason)
+        self.store(state=State.ACTIVE, hook_ids=new_ids + remaining_ids)
 
     def open_apaleo(self, retry: RetryPolicy) -> Apaleo:
         """After a change of account, it notes that the old one still has the remembered hooks."""

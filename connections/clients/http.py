@@ -31,6 +31,7 @@ from connections.clients.transport import Adapter, adapter, encoded_url, network
 
 CONNECT_TIMEOUT = 5
 LARGEST_ANSWER = 64 * 2**20
+LONGEST_RETRY_AFTER = 3600
 ACCEPT = {"Accept": "application/json", "Accept-Encoding": "gzip"}
 ERRORS = {
     401: Denied,
@@ -170,42 +171,25 @@ class Host:
         message = f"answered {answer} when {doing}"
         if tracking_id:
             message += f" (tracking id {tracking_id})"
-        kind = error_kind(status, code)
-        if kind is Denied:
-            message += f"; check {self.what_to_check(status)}"
-        if kind is NotFound and self.is_from_a_proxy(response):
+
+        kind = Unavailable if status >= 500 else ERRORS.get(status, RemoteError)
+        if code in ("invalid_client", "unauthorized_client"):
+            kind = Denied
+        # The engine gives each refusal of its own as problem details.
+        is_from_a_proxy = "problem+json" not in response.headers.get("Content-Type", "")
+
+        if kind is Denied and self.side == Side.ENGINE:
+            message += "; check engineApiKey"
+        elif kind is Denied and status == 403:
+            message += "; check the client's permissions"
+        elif kind is Denied:
+            message += "; check the client's id and secret"
+        elif kind is NotFound and self.side == Side.ENGINE and is_from_a_proxy:
             kind = Unavailable
             message += "; either its proxy cannot reach it, or engineBaseUrl is wrong"
 
         error = kind(self.side, message, status=status, code=code, tracking_id=tracking_id)
-        if isinstance(error, Throttled):
-            error.retry_after = retry_after(response)
+        seconds = response.headers.get("Retry-After", "")
+        if isinstance(error, Throttled) and re.fullmatch(r"[0-9]{1,6}", seconds):
+            error.retry_after = min(int(seconds), LONGEST_RETRY_AFTER)
         return error
-
-    def is_from_a_proxy(self, response: requests.Response) -> bool:
-        """The engine gives each refusal of its own as problem details."""
-        content_type = response.headers.get("Content-Type", "")
-        return self.side == Side.ENGINE and "problem+json" not in content_type
-
-    def what_to_check(self, status: int) -> str:
-        if self.side == Side.ENGINE:
-            return "engineApiKey"
-        if status == 403:
-            return "the client's permissions"
-        return "the client's id and secret"
-
-
-def error_kind(status: int, code: str) -> type[RemoteError]:
-    if code in ("invalid_client", "unauthorized_client"):
-        return Denied
-    if status >= 500:
-        return Unavailable
-    return ERRORS.get(status, RemoteError)
-
-
-def retry_after(response: requests.Response) -> int | None:
-    """In seconds, and an hour at most."""
-    seconds = response.headers.get("Retry-After", "")
-    if not re.fullmatch(r"[0-9]{1,6}", seconds):
-        return None
-    return min(int(seconds), 3600)

@@ -6,6 +6,7 @@ from functools import cache
 from threading import Lock
 from urllib.parse import quote_plus
 
+from connections.clients.errors import Denied, Side, Unavailable
 from connections.clients.http import Host
 
 
@@ -32,18 +33,24 @@ class Token:
     def renew(self, identity: Host) -> None:
         doing = "asked for a token"
         form = b"grant_type=client_credentials"
-        answer = identity.ask("POST", "/connect/token", doing, headers=self.headers, body=form)
+        try:
+            answer = identity.ask("POST", "/connect/token", doing, headers=self.headers, body=form)
+        except Denied as error:
+            # A token takes no permission, and Apaleo names a wrong client by a code.
+            if error.status == 403 and not error.code:
+                what = f"answered 403 when {doing}; a proxy or firewall may be in the way"
+                raise Unavailable(Side.APALEO, what) from None
+            raise
+
         match answer.body:
-            case {"access_token": str(value), "expires_in": int(seconds)} if is_token(value):
+            # It has to be fit for a header.
+            case {"access_token": str(value), "expires_in": int(seconds)} if (
+                value.isascii() and value.isprintable()
+            ):
                 self.value = value
                 self.good_until = time.monotonic() + seconds * 0.9
             case _:
                 raise identity.garbled(doing)
-
-
-def is_token(text: str) -> bool:
-    """Whether it can stand in a header."""
-    return text.isascii() and text.isprintable()
 
 
 shared_token = cache(Token)

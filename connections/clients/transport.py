@@ -50,7 +50,7 @@ def timed(connection_class: type) -> type:
 
 
 class Adapter(HTTPAdapter):
-    """Serves one host. A sync makes three lookups for each record, so it skips what it can."""
+    """Serves one host. A sync makes more lookups than it sends records, so it skips what it can."""
 
     pool: Any = None
 

@@ -123,7 +123,7 @@ class Reader:
         return config
 
     def value(self, key: str, field: yaml.Node, where: str) -> str | list[str | None] | None:
-        if is_tagged(field):
+        if isinstance(field, yaml.ScalarNode) and field.tag != yaml.BaseLoader.DEFAULT_SCALAR_TAG:
             raise Unusable("starts with !, which YAML would drop; put it in quotes")
         value = plain(field)
         if key == PROPERTIES and value in ("", *NULLS):
@@ -176,18 +176,14 @@ class Reader:
                 for source in sources:
                     inherited = self.members(source, where) | inherited
                 continue
-            if name in written:
-                self.note_repeated(name, key, where)
+            if name in written and where == "connections" and is_segment(name):
+                self.faults.append(f"{where}: {name} (line {line(key)}) appears twice")
+            elif name in written:
+                self.faults.append(f"{where}: {shown(name, key)} appears twice")
             written[name] = value
 
         self.members_by_node[node] = inherited | written
         return self.members_by_node[node]
-
-    def note_repeated(self, name: str, key: yaml.Node, where: str) -> None:
-        if where == "connections" and is_segment(name):
-            self.faults.append(f"{where}: {name} (line {line(key)}) appears twice")
-        else:
-            self.faults.append(f"{where}: {shown(name, key)} appears twice")
 
 
 def syntax_fault(fault: yaml.MarkedYAMLError) -> str:
@@ -220,10 +216,6 @@ def text(node: yaml.Node) -> str | None:
     if is_quoted and node.value.strip():
         return str(node.value)
     return str(node.value.strip())
-
-
-def is_tagged(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and node.tag != yaml.BaseLoader.DEFAULT_SCALAR_TAG
 
 
 def shown(key: str, node: yaml.Node) -> str:

@@ -1,7 +1,6 @@
-"""Releases a person's held guest ids, and bars them from their objects."""
+"""Releases a person's held guest ids, and keeps them off their objects from then on."""
 
 import time
-from dataclasses import replace
 from datetime import datetime
 from uuid import uuid4
 
@@ -13,7 +12,7 @@ from connections import activity
 from connections.access import Clients
 from connections.clients.errors import Refilling, Stopped
 from connections.models import Connection
-from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find, unsent_of
+from sync.erasure.find import NO_RECORD, GuestRecords, NoOneGuest, find
 from sync.erasure.leave_out import erasures_of
 from sync.erasure.remember import erasures_for
 from sync.erasure.waiting import waiting_entries
@@ -74,12 +73,14 @@ def erase(clients: Clients, guest_id: str, by: str) -> tuple[GuestRecords, int]:
         with transaction.atomic():
             TenantState.lock(connection)
             refuse_during_full_sync(connection)
-            if is_list_final(clients, guest, listed_at):
+            # The list is final unless something of the person's was sent since it was begun.
+            objects = objects_around(connection, guest)
+            sent_since = objects.filter(submitted_at__range=(listed_at, timezone.now()))
+            if not is_on_its_way(clients, guest, listed_at) and not sent_since.exists():
                 save_erasures(connection, erasures)
                 released = release(connection, guest, new_owners)
                 activity.record(connection.name, by, f"erased the guest {guest.guest_id}")
-                unsent = unsent_of(connection, guest.guest_ids)
-                return replace(guest, unsent=unsent), released
+                return guest, released
 
         while is_on_its_way(clients, guest, timezone.now()) and time.monotonic() < give_up_at:
             time.sleep(0.1)
@@ -142,12 +143,6 @@ def is_on_its_way(clients: Clients, guest: GuestRecords, at: datetime) -> bool:
         return True
     sending = objects_around(clients.connection, guest).filter(state=ApaleoObject.State.SENDING)
     return sending.filter(claim__in=marks.values("claim")).exists()
-
-
-def is_list_final(clients: Clients, guest: GuestRecords, listed_at: datetime) -> bool:
-    objects = objects_around(clients.connection, guest)
-    sent_since = objects.filter(submitted_at__range=(listed_at, timezone.now()))
-    return not is_on_its_way(clients, guest, listed_at) and not sent_since.exists()
 
 
 def owners_of_split_slots(clients: Clients, guest: GuestRecords) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db.models import Q
 
@@ -49,8 +50,16 @@ class GuestRecords:
     guest_ids: set[str]
     """All of the person's guests, and those that were merged into them."""
     search: RecordSearch = field(repr=False, compare=False)
-    unsent: list[Found] = field(default_factory=list)
-    """Where an erasure found the person before they were sent. These have no record id."""
+
+    @cached_property
+    def unsent(self) -> list[Found]:
+        """Where an erasure found the person before they were sent. These have no record id."""
+        connection = self.search.clients.connection
+        unsent = []
+        for one in Erasure.objects.filter(connection=connection, guest_id__in=self.guest_ids):
+            for role, position, version in one.unsent_places:
+                unsent.append(Found(one.key, Slot(role, position), "", one.guest_id, version))
+        return in_order(unsent)
 
 
 def find(clients: Clients, guest_id: str) -> GuestRecords:
@@ -60,8 +69,12 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
         raise NoOneGuest("That is not a guest id")
     require_own_tenant(clients)
 
-    merges = Merge.objects.filter(connection=connection)
-    survivor = current_id(clients, merges.survivor_of(guest_id))
+    survivor = Merge.objects.filter(connection=connection).survivor_of(guest_id)
+    successors = successors_of(clients, survivor)
+    if len(successors) > 1:
+        guest_ids = ", ".join(successors)
+        raise NoOneGuest(f"That guest was split in the engine. Use one of these ids: {guest_ids}")
+    survivor = successors[0] if successors else survivor
     search = RecordSearch(clients)
     search.gather(survivor)
 
@@ -73,13 +86,18 @@ def find(clients: Clients, guest_id: str) -> GuestRecords:
     for entry, owner in [*search.records.values(), *stand_ins(search, all_ids)]:
         records[entry.source_record_id] = Found.of(entry, owner)
 
-    withholding = others_in_own_tables(connection, all_ids) | others_on_bookings(search)
+    # Someone on these bookings may have gone without a contact before it had an owner.
+    withholding = others_in_own_tables(connection, all_ids)
+    for entries in search.on_bookings.values():
+        for entry, owner in entries:
+            if entry.withheld & search.contacts:
+                record_id = entry.source_record_id
+                withholding[record_id] = Found(entry.key, entry.slot, record_id, owner)
     others = [record for record_id, record in withholding.items() if record_id not in records]
     if not records and not others:
         raise NoOneGuest(NO_RECORD)
     own = in_order(list(records.values()))
-    unsent = unsent_of(connection, all_ids)
-    return GuestRecords(survivor, own, in_order(others), all_ids, search, unsent)
+    return GuestRecords(survivor, own, in_order(others), all_ids, search)
 
 
 def stand_ins(search: RecordSearch, guest_ids: set[str]) -> list[tuple[Entry, str]]:
@@ -109,14 +127,6 @@ def stand_ins(search: RecordSearch, guest_ids: set[str]) -> list[tuple[Entry, st
         if is_in_place or entry.source_record_id in erased_ids:
             found.append((entry, owner))
     return found
-
-
-def unsent_of(connection: Connection, guest_ids: set[str]) -> list[Found]:
-    unsent = []
-    for erasure in Erasure.objects.filter(connection=connection, guest_id__in=guest_ids):
-        for role, position, version in erasure.unsent_places:
-            unsent.append(Found(erasure.key, Slot(role, position), "", erasure.guest_id, version))
-    return in_order(unsent)
 
 
 def with_absorbed(connection: Connection, guest_ids: set[str]) -> set[str]:
@@ -169,31 +179,12 @@ def erased_record_ids(connection: Connection, object_ids: Iterable[object]) -> s
     return {record_id for erasure in erasures for record_id in erasure.source_record_ids}
 
 
-def others_on_bookings(search: RecordSearch) -> dict[str, Found]:
-    """These may have been sent before the contact had an owner."""
-    records = {}
-    for entries in search.on_bookings.values():
-        for entry, owner in entries:
-            if entry.withheld & search.contacts:
-                record_id = entry.source_record_id
-                records[record_id] = Found(entry.key, entry.slot, record_id, owner)
-    return records
-
-
 def in_order(records: list[Found]) -> list[Found]:
     return sorted(records, key=lambda record: (record.key, record.version, str(record.slot)))
 
 
 def is_uuid(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
-
-
-def current_id(clients: Clients, guest_id: str) -> str:
-    successors = successors_of(clients, guest_id)
-    if len(successors) > 1:
-        guest_ids = ", ".join(successors)
-        raise NoOneGuest(f"That guest was split in the engine. Use one of these ids: {guest_ids}")
-    return successors[0] if successors else guest_id
 
 
 def successors_of(clients: Clients, guest_id: str) -> list[str]:

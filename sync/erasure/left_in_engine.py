@@ -1,6 +1,6 @@
 """Notes the guests that Apaleo has dropped from an object, so that they can still be erased."""
 
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -62,11 +62,6 @@ def note_anonymised(
             if is_replaced and (held.object_id, held.guest_id) not in still_held:
                 anonymised.append(held)
     note_left(connection, anonymised, Cause.ANONYMISED)
-
-
-def note_returned(connection: Connection, record_ids: Collection[str]) -> None:
-    """These are earlier records of people who are on their object again under their own name."""
-    LeftGuestId.objects.filter(connection=connection, source_record_id__in=record_ids).delete()
 
 
 def has_anyone_named(version: Version) -> bool:

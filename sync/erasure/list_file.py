@@ -66,8 +66,10 @@ def read(path: Path) -> list[Row]:
                 continue
             if header:
                 rows.append(read_row(header, cells))
+            elif missing := [column for column in COLUMNS if column not in cells]:
+                raise BadList(f"must name the list's columns, and lacks {', '.join(missing)}")
             else:
-                header = read_header(cells)
+                header = cells
     except csv.Error:
         raise BadList("it is not a CSV file") from None
     except BadList as fault:
@@ -92,13 +94,6 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise BadList("it is not a CSV file. Save it as CSV")
     return "\n".join(text.replace("\ufeff", "").splitlines())
-
-
-def read_header(cells: list[str]) -> list[str]:
-    missing = [column for column in COLUMNS if column not in cells]
-    if missing:
-        raise BadList(f"must name the list's columns, and lacks {', '.join(missing)}")
-    return cells
 
 
 def read_row(header: list[str], cells: list[str]) -> Row:

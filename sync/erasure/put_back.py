@@ -6,7 +6,7 @@ knows as someone else are sent from that object.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -48,8 +48,14 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
     connection = clients.connection
     listed_keys = sorted({record.key for record in listed})
     versions = in_apaleo(clients, listed_keys)
-    booking_ids = {version.booking_group for version in versions.values()}
-    keys = {*listed_keys, *objects_of_bookings(clients, booking_ids)}
+
+    # Ask Apaleo for the bookings' rooms, since the restored database may know only some.
+    booking_keys = {Key(BOOKING, version.booking_group) for version in versions.values()}
+    keys = {*listed_keys, *booking_keys}
+    for booking in in_apaleo(clients, sorted(booking_keys)).values():
+        for stay in booking.context.get("reservations", []):
+            if "id" in stay:
+                keys.add(documents.key(RESERVATION, stay))
 
     search = RecordSearch(clients)
     search.on_bookings.update(search.entries_by_booking(keys))
@@ -62,7 +68,14 @@ def put_back(clients: Clients, listed: Sequence[Found], by: str) -> Outcome:
     guest = GuestRecords(listed[0].guest_id, list(records.values()), [], set(), search)
     erasures = erasures_for(clients, guest, keys)
     erasures += for_unsent(connection, listed, erasures)
-    drop_incomplete_hashes(erasures, guest.records)
+
+    # If the guest had two slots of an object and only one is found, the other would be sent.
+    places = {(record.key, record.version, record.slot) for record in guest.records}
+    by_key = {erasure.key: erasure for erasure in erasures}
+    for (key, _), slot_count in Counter((key, version) for key, version, _ in places).items():
+        erasure = by_key[key]
+        if len(erasure.entry_hashes) < slot_count:
+            erasure.entry_hashes = erasure.companion_hashes = erasure.name_hashes = []
 
     with transaction.atomic():
         TenantState.lock(connection)
@@ -104,17 +117,6 @@ def for_unsent(
             )
             erasures.append(erasure)
     return erasures
-
-
-def objects_of_bookings(clients: Clients, booking_ids: Collection[str]) -> set[Key]:
-    """Asks Apaleo, since the restored database may know only some of a booking's rooms."""
-    booking_keys = [Key(BOOKING, booking_id) for booking_id in sorted(booking_ids)]
-    keys = set(booking_keys)
-    for booking in in_apaleo(clients, booking_keys).values():
-        for stay in booking.context.get("reservations", []):
-            if "id" in stay:
-                keys.add(documents.key(RESERVATION, stay))
-    return keys
 
 
 def add_from_engine(search: RecordSearch, listed: Sequence[Found]) -> list[Found]:
@@ -160,17 +162,6 @@ def add_from_apaleo(
         for entry in entries_of(version):
             if entry.slot in slots:
                 search.person.add_entry(entry)
-
-
-def drop_incomplete_hashes(erasures: Sequence[Erasure], records: Sequence[Found]) -> None:
-    """If the guest had two slots of an object and one is found, the other would be sent."""
-    places = {(record.key, record.version, record.slot) for record in records}
-    slot_counts = Counter((key, version) for key, version, _ in places)
-    by_key = {erasure.key: erasure for erasure in erasures}
-    for (key, _), count in slot_counts.items():
-        if len(by_key[key].entry_hashes) < count:
-            erasure = by_key[key]
-            erasure.entry_hashes = erasure.companion_hashes = erasure.name_hashes = []
 
 
 def without_remembered(connection: Connection, erasures: Sequence[Erasure]) -> list[Erasure]:

@@ -39,7 +39,12 @@ def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:
 
     A record vouches for one person only: Arno's does not let "A. Keller" in beside him.
     """
-    places = count_places(records)
+    # For each distinct entry, how many slots it has had at one time.
+    per_version = Counter((without_document(record.details), record.version) for record in records)
+    places: Counter[Details] = Counter()
+    for (details, _), count in per_version.items():
+        places[details] = max(places[details], count)
+
     known: dict[Slot, Details] = {}
     changed = []
     for person in people:
@@ -61,15 +66,6 @@ def find_known(people: Sequence[Person], records: Sequence[Entry]) -> set[Slot]:
             known[slot] = details
             spare = unmatched
     return set(known)
-
-
-def count_places(records: Sequence[Entry]) -> Counter[Details]:
-    """For each distinct entry, how many slots it has had at one time."""
-    per_version = Counter((without_document(record.details), record.version) for record in records)
-    places: Counter[Details] = Counter()
-    for (details, _), count in per_version.items():
-        places[details] = max(places[details], count)
-    return places
 
 
 def is_same(ours: Details, theirs: Details) -> bool:

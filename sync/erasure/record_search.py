@@ -8,6 +8,8 @@ versions of a child, could be two guests.
 from collections import defaultdict
 from collections.abc import Collection
 
+from django.db.models import Q
+
 from connections.access import Clients
 from connections.clients.engine_answers import StoredRecord
 from sync.mapping.records import stored_withheld
@@ -59,16 +61,15 @@ class RecordSearch:
         joining = [one for one in identifiers if self.directory.can_join(one)]
 
         guest_ids: set[str] = set()
-        for holders in engine.each(
-            lambda one: engine.lookup(one.kind, one.value), joining
-        ).values():
+        answers = engine.each(lambda one: engine.lookup(one.kind, one.value), joining)
+        for holders in answers.values():
             guest_ids.update(holder.id for holder in holders)
         # At the highest threshold, the contact was withheld and leaves a note.
         notes = WithheldContact.objects.filter(connection=self.clients.connection)
-        for note in notes.filter(difference=Aspect.SPENT).with_own_guest():
-            if note.own_guest_id and not self.guest_ids.isdisjoint(
-                [note.guest_id, note.own_guest_id]
-            ):
+        spent = notes.filter(difference=Aspect.SPENT).with_own_guest()
+        ours = Q(guest_id__in=self.guest_ids) | Q(own_guest_id__in=self.guest_ids)
+        for note in spent.filter(ours):
+            if note.own_guest_id:
                 guest_ids.update([note.guest_id, note.own_guest_id])
 
         for guest_id, records in engine.each(engine.records, guest_ids - self.guest_ids).items():

@@ -52,8 +52,14 @@ def erasures_for(
         version = versions.get(key)
         people = find_entries(clients, guest, version, record_ids[key]) if version else []
         people = people or list(waiting.get(key, []))
-        if not record_ids[key] and are_left_out(people, earlier.get(key, [])):
+
+        # A second erasure of one entry would find nothing, and so keep new companions out.
+        not_yet_left_out = list(people)
+        for old in earlier.get(key, []):
+            take_by_hash(not_yet_left_out, old)
+        if not record_ids[key] and not not_yet_left_out:
             continue
+
         salt = secrets.token_hex(16)
         erasure = Erasure(
             connection=clients.connection,
@@ -71,9 +77,8 @@ def erasures_for(
     # The engine tells who the companions are now. After a refill it could not.
     with_company = []
     for erasure in erasures:
-        if erasure.key in versions and len(versions[erasure.key].people) > len(
-            erasure.entry_hashes
-        ):
+        version = versions.get(erasure.key)
+        if version and len(version.people) > len(erasure.entry_hashes):
             with_company.append(erasure)
     rosters = clients.engine.rosters([erasure.key for erasure in with_company])
     for erasure in with_company:
@@ -86,14 +91,6 @@ def erasures_for(
             if has_other_name(person, guest.search.person.descriptions):
                 erasure.name_hashes.append(hash_name(person, erasure.salt))
     return erasures
-
-
-def are_left_out(people: Sequence[Person], erasures: Sequence[Erasure]) -> bool:
-    """A second erasure of one entry would find nothing, and so keep new companions out."""
-    remaining = list(people)
-    for erasure in erasures:
-        take_by_hash(remaining, erasure)
-    return not remaining
 
 
 def in_apaleo(clients: Clients, keys: Sequence[Key]) -> dict[Key, Version]:

@@ -116,7 +116,9 @@ def payload(person: Person, carried: Carried) -> dict[str, Any]:
         "birthdate": identity.birthdate,
         "externalGuestId": carried.external_guest_id,
     }
-    shown = profile_fields(person.entry)
+    shown = only(PROFILE_FIELDS, person.entry)
+    for name, fields in NESTED_PROFILE_FIELDS.items():
+        shown[name] = only(fields, members(person.entry, name))
 
     withheld = {}
     if Kind.EMAIL in carried.withheld:
@@ -141,13 +143,6 @@ def payload(person: Person, carried: Carried) -> dict[str, Any]:
     matched["idDocument"] = without_blanks(document)
     matched["person"] = without_blanks(shown)
     return without_blanks(matched)
-
-
-def profile_fields(entry: Document) -> dict[str, Any]:
-    shown = only(PROFILE_FIELDS, entry)
-    for name, fields in NESTED_PROFILE_FIELDS.items():
-        shown[name] = only(fields, members(entry, name))
-    return shown
 
 
 def without_blanks(values: dict[str, Any]) -> dict[str, Any]:

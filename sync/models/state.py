@@ -148,30 +148,24 @@ class SyncState(SharedRow):
         without_gap.update(last_activity_at=now)
 
     def note_completed(self, run: Run) -> None:
+        now = timezone.now()
         if run.kind == Run.Kind.RECONCILE:
-            self.note_reconciled(run)
+            streak = self.unannounced_streak + 1 if run.unannounced else 0
+            self.store(last_reconcile_at=now, unannounced_streak=streak)
+            # Without deliveries, bookers' edits are missed too. By default this is every six hours.
+            if streak % 24 == UNANNOUNCED_STREAK:
+                self.request_full_sync("reconciliations keep finding what no delivery announced")
         else:
-            self.note_fully_synced(run)
+            self.store(last_full_sync_at=now)
+            # A request that came during the run may concern a part that it had passed, so it stays.
+            requested_at = self.full_sync_requested_at
+            if requested_at and run.began_at and requested_at <= run.began_at:
+                self.store(full_sync_requested_at=None, full_sync_reason="")
 
         if self.last_refresh_cause == Cause.CREDENTIALS:
             self.store(last_refresh_cause=Cause.MENDED)
-        now = timezone.now()
         self.store(last_activity_at=now, last_ended_at=now, last_failure="", failures=0)
         self.store(next_run_at=self.regular_turn())
-
-    def note_reconciled(self, run: Run) -> None:
-        streak = self.unannounced_streak + 1 if run.unannounced else 0
-        self.store(last_reconcile_at=timezone.now(), unannounced_streak=streak)
-        # Without deliveries, bookers' edits are missed too. By default this is every six hours.
-        if streak % 24 == UNANNOUNCED_STREAK:
-            self.request_full_sync("reconciliations keep finding what no delivery announced")
-
-    def note_fully_synced(self, run: Run) -> None:
-        self.store(last_full_sync_at=timezone.now())
-        # A request that came during the run may concern a part that it had passed, so it stays.
-        requested_at = self.full_sync_requested_at
-        if requested_at and run.began_at and requested_at <= run.began_at:
-            self.store(full_sync_requested_at=None, full_sync_reason="")
 
     def note_failed(self, run: Run, failure: Failure) -> None:
         if run.kind == Run.Kind.FULL and not self.full_sync_requested_at:

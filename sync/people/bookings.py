@@ -78,9 +78,8 @@ class Booking:
     def may_lend_its_name(self, guest: Guest, entry: Entry) -> bool:
         """Whether the room may bear this guest's name without being this guest's."""
         if self.is_crowd and entry.key.type == RESERVATION:
-            return self.is_on_several_rooms(entry) or guest.record_count > len(
-                guest.entries_of(entry.key)
-            )
+            has_other_records = guest.record_count > len(guest.entries_of(entry.key))
+            return self.is_on_several_rooms(entry) or has_other_records
         return self.is_on_several_rooms(entry)
 
     def has_room_named(self, details: Details) -> bool:

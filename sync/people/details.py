@@ -41,7 +41,9 @@ class Details:
         if is_placeholder(first_name, last_name):
             first_name = last_name = ""
         else:
-            first_name = with_middle_initial(first_name, person.entry)
+            initial = trimmed(person.entry.get("middleInitial"))
+            if initial and len(names.read_name(first_name, "surname").given) == 1:
+                first_name = f"{first_name} {initial}"
             last_name = f"{last_name} {trimmed(person.entry.get('secondLastName'))}".strip()
 
         contacts = contacts_of(person)
@@ -110,13 +112,6 @@ def is_in_mailbox(words: Iterable[str], contact: Contact) -> bool:
         return False
     mailbox = names.latin_words(contact.value.partition("@")[0])
     return not {respell(word) for word in words if len(word) > 2}.isdisjoint(map(respell, mailbox))
-
-
-def with_middle_initial(first_name: str, entry: Document) -> str:
-    initial = trimmed(entry.get("middleInitial"))
-    if initial and len(names.read_name(first_name, "surname").given) == 1:
-        return f"{first_name} {initial}"
-    return first_name
 
 
 def sex_of(person: Person, name: Name) -> str:

@@ -158,7 +158,9 @@ class Directory:
                 guest = self.guest_with_id(profile.id, found_by=identifier)
                 guest.add_profile(profile)
                 self.looked_up[identifier].append(guest)
-                if may_have_other_source(profile):
+                # Another source system's record shows in members that ours never or always have.
+                members = profile.profile.keys()
+                if members.isdisjoint((RESERVATION, BOOKING)) or not members <= OUR_MEMBERS:
                     suspects.append(guest)
                 elif len(answers[identifier]) == 1:
                     self.note_listed(profile, guest)
@@ -300,8 +302,3 @@ class Directory:
         if engine is None or not items:
             return {}, {}
         return engine.each_apart(lambda item: read(engine, item), items)
-
-
-def may_have_other_source(profile: Profile) -> bool:
-    members = profile.profile.keys()
-    return members.isdisjoint((RESERVATION, BOOKING)) or not members <= OUR_MEMBERS

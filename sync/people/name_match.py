@@ -72,8 +72,9 @@ def match_names(ours: Details, theirs: Details) -> NameMatch:
 def match_parts(ours: Name, theirs: Name) -> NameMatch:
     first = spelling.compare_first_names(ours.given, theirs.given)
     surname = spelling.compare_surnames(ours.surnames, theirs.surnames)
-    if first == Likeness.CUT_SHORT and min(ours, theirs, key=first_name_length).may_be_cut_short:
-        first = Likeness.INITIAL
+    if first == Likeness.CUT_SHORT:
+        shorter = min(ours, theirs, key=lambda name: len(name.given[0]))
+        first = Likeness.INITIAL if shorter.may_be_cut_short else first
     # What stands in the surname's place may be a first name, where one letter makes a relative.
     if surname in spelling.SLIPS and not (ours.is_order_known or theirs.is_order_known):
         surname = Likeness.DIFFERENT
@@ -89,7 +90,3 @@ def may_be_swapped(ours: Name, theirs: Name) -> bool:
     if ours.given[0] in COMMON_FIRST_NAMES:
         return False
     return not COMMON_FIRST_NAMES.isdisjoint(ours.surnames + theirs.surnames)
-
-
-def first_name_length(name: Name) -> int:
-    return len(name.given[0])

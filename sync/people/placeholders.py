@@ -28,12 +28,8 @@ def is_placeholder(first_name: str, last_name: str) -> bool:
     is_numbered = re.search(r"\b\d+\b", f"{first_name} {last_name}")
     if is_numbered and (not given or not name.is_order_known or all_words & AS_FIRST_NAME):
         return True
-    return all(is_no_name(word) for word in all_words)
-
-
-def is_no_name(word: str) -> bool:
-    """A single letter is none, and nor is "xxx"."""
-    return word in ON_THEIR_OWN or not word[1:].strip("x")
+    # A single letter is no name, and nor is "xxx".
+    return all(word in ON_THEIR_OWN or not word[1:].strip("x") for word in all_words)
 
 
 def placeholder_slots(version: Version) -> set[Slot]:

@@ -124,8 +124,12 @@ def compare(
             against.add(Aspect.FIRST_NAME)
         if best.surname in OPEN_SURNAMES and any(m.surname >= Likeness.LOOSE for m in unfitting):
             against.add(Aspect.SURNAME)
+    elif best.first in OTHER_FIRST_NAMES or best.first == Likeness.OTHER_INITIAL:
+        against.add(Aspect.FIRST_NAME)
+    elif best.surname != Likeness.EQUAL and best.surname not in OPEN_SURNAMES:
+        against.add(Aspect.SURNAME)
     else:
-        against.add(why_not(best))
+        against.add(Aspect.TOO_VAGUE)
 
     # With one first name and one birth date, it is the title or suffix that is wrong or left out.
     is_born_as = {Aspect.FIRST_NAME, Aspect.BIRTH_DATE} <= agreed
@@ -182,14 +186,6 @@ def compare_details(
             is_other = middle_names_differ(match.ours.given, match.theirs.given)
             (differing if is_other else agreed).add(Aspect.MIDDLE_NAME)
     return agreed, differing - agreed
-
-
-def why_not(match: NameMatch) -> Aspect:
-    if match.first in OTHER_FIRST_NAMES or match.first == Likeness.OTHER_INITIAL:
-        return Aspect.FIRST_NAME
-    if match.surname != Likeness.EQUAL and match.surname not in OPEN_SURNAMES:
-        return Aspect.SURNAME
-    return Aspect.TOO_VAGUE
 
 
 def mistyped(ours: Details, theirs: Details, is_retyped: bool) -> set[Aspect]:

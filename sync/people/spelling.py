@@ -129,11 +129,7 @@ def middle_names_differ(ours: Words, theirs: Words) -> bool:
     if respell("".join(ours)) == respell("".join(theirs)):
         return False
     fewer, more = sorted((ours[1:], theirs[1:]), key=len)
-    return not all(is_among(word, more) for word in fewer)
-
-
-def is_among(word: str, others: Words) -> bool:
-    return any(is_word_or_initial(word, other) for other in others)
+    return not all(any(is_word_or_initial(word, other) for other in more) for word in fewer)
 
 
 def is_word_or_initial(ours: str, theirs: str) -> bool:
@@ -151,7 +147,7 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
         return Likeness.MISSING
 
     # Each word of the shorter surname is held against the nearest word of the longer.
-    likenesses = [nearest(word, more) for word in fewer]
+    likenesses = [min(compare_surname_words(word, other) for other in more) for word in fewer]
     differing = [likeness for likeness in likenesses if likeness != Likeness.EQUAL]
     if not differing and len(fewer) != len(more):
         return Likeness.ADDED
@@ -164,10 +160,6 @@ def compare_surnames(ours: Words, theirs: Words) -> Likeness:
     if len(ours) != len(theirs):
         return compare_surname_words("".join(ours), "".join(theirs))
     return Likeness.DIFFERENT
-
-
-def nearest(word: str, others: Words) -> Likeness:
-    return min(compare_surname_words(word, other) for other in others)
 
 
 @lru_cache(maxsize=4096)

@@ -3,14 +3,15 @@
 import logging
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from django import db
 from django.db import transaction
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.errors import Cause, Failure, Paused, Stopped, Unavailable
+from connections.clients.errors import Cause, Paused, Stopped, Unavailable
 from connections.clients.retry import RetryPolicy
 from connections.config import configs
 from connections.jobs import NOT_WAITING
@@ -104,7 +105,13 @@ def work_one_slice(
             connection.report(f"the {run.get_kind_display()} waits", error)
     except Exception as error:
         failure = connection.report(f"the {run.get_kind_display()} failed", error)
-        fail(run, held_lease, failure)
+        with transaction.atomic():
+            held_lease.update(**values_at_end(failure.reason))
+            state = SyncState.lock(run.connection_id)
+            if run.kind == Run.Kind.REFRESH:
+                state.store(last_refresh_error=failure.reason, last_refresh_cause=failure.cause)
+            else:
+                state.note_failed(run, failure)
 
 
 def clients_for(connection: Connection, run: Run, retry: RetryPolicy) -> Clients:
@@ -113,13 +120,15 @@ def clients_for(connection: Connection, run: Run, retry: RetryPolicy) -> Clients
     else:
         clients = Clients.open(connection, retry, recheck=run.began_at is None)
 
+    # Runs on one engine divide its capacity for reads among them.
     others_at_work = Run.objects.open().exclude(unleased()).exclude(pk=run.pk)
     others_on_its_engine = 0
     for name in others_at_work.values_list("connection", flat=True):
         config = configs().get(name)
         if config and config.engine_base_url == clients.config.engine_base_url:
             others_on_its_engine += 1
-    return clients.sharing_engine(others_on_its_engine)
+    share = max(clients.engine.parallel_reads // (others_on_its_engine + 1), 1)
+    return replace(clients, engine=replace(clients.engine, parallel_reads=share))
 
 
 def values_at_end(error: str) -> dict[str, Any]:
@@ -145,32 +154,30 @@ def cancel(run: Run, by: str) -> None:
 
 
 @transaction.atomic
-def fail(run: Run, held_lease: Lease, failure: Failure) -> None:
-    held_lease.update(**values_at_end(failure.reason))
-
-    state = SyncState.lock(run.connection_id)
-    if run.kind == Run.Kind.REFRESH:
-        state.store(last_refresh_error=failure.reason, last_refresh_cause=failure.cause)
-    else:
-        state.note_failed(run, failure)
-
-
-@transaction.atomic
 def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
     run.refresh_from_db()
     if run.kind == Run.Kind.FULL:
         connection.tenant.store(may_adopt=False)
         left_in_engine.follow_leads(connection)
-    shortfall = shortfall_of(connection, run)
-    held_lease.update(
-        **values_at_end(shortfall.reason), total=run.done, has_left_retries=shortfall.is_retried
-    )
+
+    # A run that has reached its end may still not have succeeded.
+    error = ""
+    has_left_retries = False
+    if run.kind == Run.Kind.REFRESH:
+        if run.errors:
+            error = f"Guest ids that the engine does not know or failed to give: {run.errors}"
+    elif connection.unknown_property_ids:
+        error = f"The account has no property {', '.join(connection.unknown_property_ids)}"
+    elif run.errors:
+        error = "Some people could not be sent, and will be tried again"
+        has_left_retries = True
+    held_lease.update(**values_at_end(error), total=run.done, has_left_retries=has_left_retries)
 
     state = SyncState.lock(connection.name)
     if run.kind == Run.Kind.REFRESH:
         state.store(
             last_refresh_at=timezone.now(),
-            last_refresh_error=shortfall.reason,
+            last_refresh_error=error,
             last_refresh_cause=Cause.UNKNOWN_GUESTS,
         )
     else:
@@ -179,22 +186,3 @@ def complete(connection: Connection, run: Run, held_lease: Lease) -> None:
 
     counts = f"{run.done} read, {run.versions_submitted} versions submitted, {run.errors} errors"
     log.info("%s: %s ended: %s", connection, run.get_kind_display(), counts)
-
-
-class Shortfall(NamedTuple):
-    """Why a run that reached its end did not succeed. The reason is empty if it did."""
-
-    reason: str = ""
-    is_retried: bool = False
-
-
-def shortfall_of(connection: Connection, run: Run) -> Shortfall:
-    is_refresh = run.kind == Run.Kind.REFRESH
-    if connection.unknown_property_ids and not is_refresh:
-        property_ids = ", ".join(connection.unknown_property_ids)
-        return Shortfall(f"The account has no property {property_ids}")
-    if not run.errors:
-        return Shortfall()
-    if is_refresh:
-        return Shortfall(f"Guest ids that the engine does not know or failed to give: {run.errors}")
-    return Shortfall("Some people could not be sent, and will be tried again", is_retried=True)

@@ -94,44 +94,33 @@ def bookings(apaleo: Apaleo, number: int, size: int, listed: int) -> Iterator[St
         yield Step(BOOKING, page.items, page.asked, left, cursor)
 
 
-class AlreadyListed:
-    """Pages overlap by a second, and a crowded second is read more than once."""
+def reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> Iterator[Step]:
+    since = instant(cursor.since)
+    # Pages overlap by a second, and a crowded second is read more than once.
+    listed = {(reservation_id, since) for reservation_id in cursor.given}
 
-    def __init__(self, ids: Sequence[str], second: datetime | None) -> None:
-        self.versions = {(reservation_id, second) for reservation_id in ids}
-
-    def take_new(self, page: Page) -> list[Document]:
+    def take_new(page: Page) -> list[Document]:
         new = []
         for item in page.items:
             version = (item["id"], documents.modified(item))
-            if version not in self.versions:
-                self.versions.add(version)
+            if version not in listed:
+                listed.add(version)
                 new.append(item)
         return new
 
-    def forget_before(self, second: datetime) -> None:
-        self.versions = {(id, at) for id, at in self.versions if at and at >= second}
-
-    def ids_at(self, second: datetime) -> list[str]:
-        return [reservation_id for reservation_id, at in self.versions if at == second]
-
-
-def reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> Iterator[Step]:
-    since = instant(cursor.since)
-    listed = AlreadyListed(cursor.given, since)
     while True:
         page = twice_if_empty(partial(apaleo.reservations, since, size=cursor.page_size))
         if not page.items:
             check_end_of_reservations(apaleo, cursor, reservation_count)
             return
         if page.count <= len(page.items):
-            yield Step(RESERVATION, listed.take_new(page), page.asked, 0, Cursor(listed_all=True))
+            yield Step(RESERVATION, take_new(page), page.asked, 0, Cursor(listed_all=True))
             return
 
         last = last_second(page, since)
         read_count = len(page.items)
         if last != since:
-            new = listed.take_new(page)
+            new = take_new(page)
             since = last
         else:
             # One second fills the page, so starting from that second again would get no further.
@@ -139,15 +128,15 @@ def reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> Iter
             for part in crowded_second(apaleo, last, page.size):
                 read_count = part.count
                 left = max(left - len(part.items), 0)
-                yield Step(RESERVATION, listed.take_new(part), part.asked, left, None)
+                yield Step(RESERVATION, take_new(part), part.asked, left, None)
             new = []
             since = last + SECOND
 
-        listed.forget_before(since)
+        listed = {(reservation_id, at) for reservation_id, at in listed if at and at >= since}
         cursor = Cursor(
             page_size=page.size,
             since=since.isoformat(),
-            given=listed.ids_at(since),
+            given=[reservation_id for reservation_id, at in listed if at == since],
             before=(cursor.since, read_count),
         )
         yield Step(RESERVATION, new, page.asked, max(page.count - read_count, 0), cursor)
@@ -169,7 +158,11 @@ def crowded_second(apaleo: Apaleo, second: datetime, size: int) -> Iterator[Page
 
         is_undisturbed = counts == {len(distinct_ids)}
         if is_undisturbed and not distinct_ids:
-            check_emptied(apaleo, second)
+            # A 204 has no count. Only a later reservation at the head of the list confirms it.
+            head = apaleo.reservations(second, size=1)
+            if not head.items or last_second(head, second) == second:
+                message = f"gave none of the reservations of {second.isoformat()}"
+                raise Unavailable(Side.APALEO, message)
         if is_undisturbed:
             return
 
@@ -208,13 +201,6 @@ def last_second(page: Page, since: datetime | None) -> datetime:
         message = "does not list reservations in order of modification, or repeats a page"
         raise RemoteError(Side.APALEO, message)
     return seconds[-1]
-
-
-def check_emptied(apaleo: Apaleo, second: datetime) -> None:
-    """A 204 has no count. Only a later reservation at the head of the list confirms it."""
-    head = apaleo.reservations(second, size=1)
-    if not head.items or last_second(head, second) == second:
-        raise Unavailable(Side.APALEO, f"gave none of the reservations of {second.isoformat()}")
 
 
 def check_end_of_reservations(apaleo: Apaleo, cursor: Cursor, reservation_count: int) -> None:

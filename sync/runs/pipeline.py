@@ -16,7 +16,6 @@ from sync.models import Run
 from sync.runs.listing import Step
 from sync.runs.sender import Sender
 from sync.submit.path import Submission
-from sync.submit.prepare import Prepared
 from sync.submit.send import Sent
 
 # The next page is looked up once at most this many requests of the last are unanswered.
@@ -36,78 +35,60 @@ def submit_steps(
     should_end: Callable[[], bool],
 ) -> bool:
     """Returns False if `should_end` came before the end of the list."""
+    pages: deque[PageInFlight] = deque()
+
+    def finish_pages(leave: int = 0) -> None:
+        """Waits for the oldest pages, until only `leave` are in flight."""
+        while len(pages) > leave:
+            page = pages[0]
+            page.wait_for_answers()
+            page.record_answers()
+            pages.popleft()
+            on_page_recorded(page.step, bool(page.submission.batches))
+
     with Sender() as sender, OneAhead(steps) as steps_ahead:
-        pipeline = Pipeline(clients, run, sender, on_page_recorded)
+        previous = None
         try:
             for step in steps_ahead:
-                pipeline.start(step)
-                pipeline.finish_pages(leave=1)
+                # Look the page up and claim it, and hand its requests to the sender.
+                reads = fetch.of_documents(step.type, step.documents, step.asked, clients.apaleo)
+                ours = [fetched for fetched in reads if fetched.version or fetched.failure]
+                submission = Submission(clients, ours, run, previous=previous)
+                previous = submission.prepared
+                page = PageInFlight(step, submission, sender)
+                pages.append(page)
+                finish_pages(leave=1)
 
                 # A run can go on only from a step that has a cursor.
                 if step.cursor and should_end():
-                    pipeline.finish_pages()
+                    finish_pages()
                     return False
-                pipeline.wait_until_time_for_next_page(steps_ahead.has_next_ready)
-            pipeline.finish_pages()
+
+                # Looking the next page up too early would hold its claims and marks for nothing.
+                page.wait_for_answers(leave=REQUESTS_AHEAD)
+                while page.requests and not steps_ahead.has_next_ready():
+                    page.take_next_answer()
+                if not page.requests:
+                    finish_pages()
+            finish_pages()
         except (RemoteError, Stopped):
             # If only Apaleo has failed, the pages that were read still go out.
             with suppress(RemoteError, Stopped):
-                pipeline.finish_pages()
-            pipeline.abandon_pages()
+                finish_pages()
+
+            # Withdraw the rest at once, since the request that is on its way may hang. The later
+            # page goes first, since its claim on an object replaced the earlier page's.
+            sender.halt()
+            for page in reversed(pages):
+                page.submission.withdraw()
+            for page in pages:
+                for request in page.requests:
+                    request.wait()
+                with suppress(RemoteError, Stopped):
+                    page.wait_for_answers()
+                page.record_answers()
             raise
     return True
-
-
-class Pipeline:
-    def __init__(
-        self, clients: Clients, run: Run, sender: Sender, on_page_recorded: OnPageRecorded
-    ) -> None:
-        self.clients = clients
-        self.run = run
-        self.sender = sender
-        self.on_page_recorded = on_page_recorded
-        self.pages: deque[PageInFlight] = deque()
-        self.previous: Prepared | None = None
-
-    def start(self, step: Step) -> None:
-        """Looks up and claims a page, and hands its requests to the sender."""
-        reads = fetch.of_documents(step.type, step.documents, step.asked, self.clients.apaleo)
-        at_our_properties = [fetched for fetched in reads if fetched.version or fetched.failure]
-        submission = Submission(self.clients, at_our_properties, self.run, previous=self.previous)
-        self.previous = submission.prepared
-        self.pages.append(PageInFlight(step, submission, self.sender))
-
-    def finish_pages(self, leave: int = 0) -> None:
-        """Waits for the oldest pages, until only `leave` are in flight."""
-        while len(self.pages) > leave:
-            page = self.pages[0]
-            page.wait_for_answers()
-            page.record_answers()
-            self.pages.popleft()
-            self.on_page_recorded(page.step, bool(page.submission.batches))
-
-    def abandon_pages(self) -> None:
-        """Withdraws at once, since the request that is on its way may hang. Then records that."""
-        self.sender.halt()
-        # The later page goes first, since its claim on an object replaced the earlier page's.
-        for page in reversed(self.pages):
-            page.submission.withdraw()
-
-        for page in self.pages:
-            for request in page.requests:
-                request.wait()
-            with suppress(RemoteError, Stopped):
-                page.wait_for_answers()
-            page.record_answers()
-
-    def wait_until_time_for_next_page(self, is_next_page_read: Callable[[], bool]) -> None:
-        """Looking it up too early would hold its claims and marks open for nothing."""
-        page = self.pages[0]
-        page.wait_for_answers(leave=REQUESTS_AHEAD)
-        while page.requests and not is_next_page_read():
-            page.take_next_answer()
-        if not page.requests:
-            self.finish_pages()
 
 
 class PageInFlight:

@@ -73,7 +73,15 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
         if guest is None and slot.object.state not in OUT_OF_REACH:
             unknown_ids.add(slot.guest_id)
             continue
-        holding = new_holding(engine, slot, guest, rosters.get(slot.object.key))
+
+        roster = rosters.get(slot.object.key)
+        owner = None
+        if roster and may_have_moved(slot, guest):
+            owner = roster.owner(slot.source_record_id)
+        # Where no repair can send the object again, the slot follows its record or is released.
+        holding = Holding(owner) if owner else None
+        if guest:
+            holding = follow(engine, slot, guest, owner)
         if holding != Holding.of(slot):
             changes[slot] = holding
     if changes:
@@ -84,7 +92,11 @@ def refresh_guests(clients: Clients, guest_ids: Sequence[str], run: Run | None =
         reasons.append(f"{key}: {error}")
     for guest_id in sorted(unknown_ids):
         reasons.append(f"The engine does not know the guest id {guest_id}")
-    report(connection, run, reasons)
+    for reason in reasons:
+        log.warning("%s: %s", connection, reason)
+    if reasons:
+        counters.add(connection, run, {"errors": len(reasons)})
+        connection.note_error(Side.ENGINE, reasons[-1])
 
 
 def retired_guests(
@@ -108,27 +120,6 @@ def retired_guests(
                 answer = {"status": "SPLIT", "currentGuestIds": sorted(successors)}
             retired[guest_id] = Guest.model_validate(answer)
     return retired
-
-
-def new_holding(
-    engine: Engine, slot: HeldGuestId, guest: Guest | None, roster: Roster | None
-) -> "Holding | None":
-    """None if the slot is to be released."""
-    owner = None
-    if roster and may_have_moved(slot, guest):
-        owner = roster.owner(slot.source_record_id)
-    if guest:
-        return follow(engine, slot, guest, owner)
-    # No repair can send the object again, so the slot follows its record, or goes with it.
-    return Holding(owner) if owner else None
-
-
-def report(connection: Connection, run: Run | None, reasons: list[str]) -> None:
-    for reason in reasons:
-        log.warning("%s: %s", connection, reason)
-    if reasons:
-        counters.add(connection, run, {"errors": len(reasons)})
-        connection.note_error(Side.ENGINE, reasons[-1])
 
 
 @transaction.atomic
@@ -157,7 +148,8 @@ def store_changes(connection: Connection, changes: Mapping[HeldGuestId, "Holding
         elif holding.status != slot.status:
             hold.change(connection, this_slot, Change.Cause.REFRESHED, **asdict(holding))
         else:
-            holding.apply(row)
+            for name in FIELDS:
+                setattr(row, name, getattr(holding, name))
             not_for_the_feed.append(row)
 
     held.bulk_create(
@@ -181,10 +173,6 @@ class Holding:
     @classmethod
     def of(cls, slot: HeldGuestId) -> "Holding":
         return cls(*(getattr(slot, name) for name in FIELDS))
-
-    def apply(self, slot: HeldGuestId) -> None:
-        for name in FIELDS:
-            setattr(slot, name, getattr(self, name))
 
 
 def may_have_moved(slot: HeldGuestId, guest: Guest | None) -> bool:

@@ -1,6 +1,5 @@
 """A full sync or a reconciliation: list, submit page by page, then read what is still due."""
 
-from collections import Counter
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -34,30 +33,11 @@ def sync_account(run_slice: RunSlice) -> bool:
     """Returns True once the run is complete, and False if the slice ended first."""
     run = run_slice.run
     make_ready(run_slice.clients, thorough=run.cursor is None)
-    restart_if_outdated(run_slice)
 
-    reservation_count = None
-    if run.cursor is None:
-        reservation_count = begin(run_slice)
-    cursor = Cursor(**run.cursor or {})
-
-    if not cursor.listed_all and not submit_lists(run_slice, cursor, reservation_count):
-        return False
-    if run.kind == Run.Kind.FULL:
-        request_read_of_unlisted(run)
-    if not submit_due_objects(run_slice, cursor):
-        return False
-    is_postponed = postpone_for_fresh_edits(run_slice, cursor)
-    return not is_postponed
-
-
-def restart_if_outdated(run_slice: RunSlice) -> None:
-    """A run may have rested for long, or the file may have changed, since its last slice."""
-    run = run_slice.run
+    # A run may have rested for long, or the file may have changed, since its last slice.
     state = run_slice.clients.connection.sync_state
     if run.began_at and older(run.progressed_at or run.began_at, settings.RESYNC_AFTER_GAP):
         state.request_full_sync(GAP)
-
     if state.note_properties():
         run_slice.store(
             kind=Run.Kind.FULL,
@@ -66,6 +46,26 @@ def restart_if_outdated(run_slice: RunSlice) -> None:
             bookings_seen=0,
             reservations_seen=0,
         )
+
+    reservation_count = None
+    if run.cursor is None:
+        reservation_count = begin(run_slice)
+    cursor = Cursor(**run.cursor or {})
+
+    if not cursor.listed_all and not submit_lists(run_slice, cursor, reservation_count):
+        return False
+
+    # An object that neither list had may be gone, which only reading it tells.
+    if run.kind == Run.Kind.FULL:
+        settled = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
+        expected = settled.exclude(stay_status__in=[DELETED, NOT_COVERED])
+        for batch in in_batches(expected.exclude(seen_at__gte=run.began_at)):
+            batch.request_read()
+
+    if not submit_due_objects(run_slice, cursor):
+        return False
+    is_postponed = postpone_for_fresh_edits(run_slice, cursor)
+    return not is_postponed
 
 
 def begin(run_slice: RunSlice) -> int:
@@ -109,56 +109,34 @@ def submit_lists(run_slice: RunSlice, cursor: Cursor, reservation_count: int | N
     run.done = run.bookings_seen + run.reservations_seen
     if reservation_count is None and not cursor.since:
         reservation_count = clients.apaleo.first_reservation().count
+    seen = {BOOKING: run.bookings_seen, RESERVATION: run.reservations_seen}
 
-    progress = ListingProgress(run_slice, reservation_count or 0)
-    steps = listing.steps(clients.apaleo, cursor, reservation_count or 0)
-    if not submit_steps(clients, run, steps, progress.note_step, run_slice.should_end):
-        return False
-    run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
-    return True
-
-
-class ListingProgress:
-    def __init__(self, run_slice: RunSlice, reservation_count: int) -> None:
-        self.run_slice = run_slice
-        self.reservation_count = reservation_count
-        self.seen_since_cursor: Counter[str] = Counter()
-
-    def note_step(self, step: Step, has_sent: bool) -> None:
-        run = self.run_slice.run
-        apaleo = self.run_slice.clients.apaleo
+    def note_step(step: Step, has_sent: bool) -> None:
         values: dict[str, Any] = {}
 
         # The counts are stored only with a cursor, since a step without one may be listed again.
-        self.seen_since_cursor[step.type] += len(step.documents)
+        seen[step.type] += len(step.documents)
         if step.cursor:
             values["cursor"] = asdict(step.cursor)
-            values["bookings_seen"] = run.bookings_seen + self.seen_since_cursor[BOOKING]
-            values["reservations_seen"] = (
-                run.reservations_seen + self.seen_since_cursor[RESERVATION]
-            )
-            self.seen_since_cursor.clear()
+            values["bookings_seen"] = seen[BOOKING]
+            values["reservations_seen"] = seen[RESERVATION]
 
         # A client that may not list the properties learns of them here.
-        if step.type == RESERVATION and not apaleo.config.apaleo_property_ids:
-            property_ids = set(run.property_ids)
-            property_ids.update(documents.property_id(document) for document in step.documents)
-            property_ids.discard("")
-            values["property_ids"] = sorted(filter(apaleo.covers, property_ids))
+        if step.type == RESERVATION and not clients.config.apaleo_property_ids:
+            property_ids = {*run.property_ids, *map(documents.property_id, step.documents)} - {""}
+            values["property_ids"] = sorted(filter(clients.apaleo.covers, property_ids))
 
         remaining = step.left
         if step.type == BOOKING:
-            remaining += self.reservation_count
+            remaining += reservation_count or 0
         is_progress = has_sent or step.cursor is not None
-        self.run_slice.checkpoint(len(step.documents), remaining, is_progress, **values)
+        run_slice.checkpoint(len(step.documents), remaining, is_progress, **values)
 
-
-def request_read_of_unlisted(run: Run) -> None:
-    """An object that neither list had may be gone, which only reading it tells."""
-    settled = ApaleoObject.objects.filter(connection=run.connection_id, read_after=None)
-    expected = settled.exclude(stay_status__in=[DELETED, NOT_COVERED])
-    for batch in in_batches(expected.exclude(seen_at__gte=run.began_at)):
-        batch.request_read()
+    steps = listing.steps(clients.apaleo, cursor, reservation_count or 0)
+    if not submit_steps(clients, run, steps, note_step, run_slice.should_end):
+        return False
+    run_slice.checkpoint(0, 0, cursor=asdict(Cursor(listed_all=True)))
+    return True
 
 
 def submit_due_objects(run_slice: RunSlice, cursor: Cursor) -> bool:

@@ -77,13 +77,25 @@ def claim(clients: Clients, prepared: Prepared, run: Run | None) -> "Decisions":
         for key in bookings_to_read:
             rows[key].request_read()
 
-    store_seen_at(connection, decisions.seen_again, reads)
+    # In a query of its own, so that a row with no other change need not be written whole.
+    objects = ApaleoObject.objects.filter(connection=connection)
+    if decisions.seen_again:
+        seen_at = min(fetched.asked.ours for fetched in reads)
+        objects.filter(pk__in=decisions.seen_again).update(seen_at=seen_at)
+
     # Settling a row has cleared its `announced_at`. Its deliveries are then processed.
     settled_pks = [row.pk for row in rows_with_deliveries if row.announced_at is None]
     if settled_pks:
         objects_settled.send(ApaleoObject, connection=connection, pks=settled_pks)
+
+    # Apaleo reports a deleted booking, but not the reservations that went with it.
+    deleted_booking_ids = []
+    for row in decisions.changed_stays:
+        if row.object_type == BOOKING and row.stay_status == DELETED:
+            deleted_booking_ids.append(row.object_id)
+    objects.filter(booking_id__in=deleted_booking_ids).exclude(stay_status=DELETED).request_read()
+
     hold.note_changed_stays(connection, decisions.changed_stays)
-    check_rooms_of_deleted_bookings(connection, decisions.changed_stays)
     left_in_engine.note_states(connection, decisions.state_changes)
     note_adopted(connection, decisions.agreeing)
     leave_out.renew_hashes(connection, decisions.newest_versions)
@@ -108,22 +120,6 @@ def bookings_to_check(
     bookings = ApaleoObject.objects.named(connection, booking_keys.values())
     listed = set(bookings.filter(seen_at__gte=full_sync_began).as_keys())
     return {key: booking for key, booking in booking_keys.items() if booking not in listed}
-
-
-def check_rooms_of_deleted_bookings(connection: Connection, rows: Sequence[ApaleoObject]) -> None:
-    """Apaleo reports a deleted booking, but not the reservations that went with it."""
-    deleted = [row for row in rows if row.object_type == BOOKING and row.stay_status == DELETED]
-    rooms = ApaleoObject.objects.filter(
-        connection=connection, booking_id__in=[row.object_id for row in deleted]
-    )
-    rooms.exclude(stay_status=DELETED).request_read()
-
-
-def store_seen_at(connection: Connection, pks: list[int], reads: Sequence[Fetched]) -> None:
-    """In a query of its own, so that a row with no other change need not be written whole."""
-    if pks:
-        seen_at = min(fetched.asked.ours for fetched in reads)
-        ApaleoObject.objects.filter(connection=connection, pk__in=pks).update(seen_at=seen_at)
 
 
 class Decisions:
@@ -159,8 +155,10 @@ class Decisions:
         """Returns whether the object has news: it is to be sent, or was never read before."""
         state_before = row.state
         is_first_time = row.is_new
-        if not fetched.failure:
-            self.note_seen(row, fetched)
+        if not fetched.failure and row.pk:
+            self.seen_again.append(row.pk)
+        elif not fetched.failure:
+            row.seen_at = fetched.asked.ours
 
         self.write_decision(row, fetched)
 
@@ -172,74 +170,56 @@ class Decisions:
             )
         return row.key in self.outgoing or (is_first_time and row.key not in self.deferred)
 
-    def note_seen(self, row: ApaleoObject, fetched: Fetched) -> None:
-        if row.pk:
-            self.seen_again.append(row.pk)
-        else:
-            row.seen_at = fetched.asked.ours
-
     def write_decision(self, row: ApaleoObject, fetched: Fetched) -> None:
         comparison = if_current(self.comparisons.get(row.key), row, self.at)
         decision = decide(row, fetched, comparison)
         if decision == Decision.IGNORE:
             return
         if decision == Decision.FAIL:
-            self.fail(row, fetched)
+            # The engine is asked about a dismissed object only once it has a new version.
+            if fetched.failed_at == Side.ENGINE:
+                row.end_dismissal()
+            reason = fetched.failure or WENT_BACK
+            row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)
+            self.failed.append(row)
             return
         if decision == Decision.READ_AGAIN and row.announced_at:
             row.due_at = row.announced_at + READABLE_AFTER
             self.deferred.add(row.key)
             return
 
-        self.note_stay(row, fetched)
+        # The row keeps the newest stay and date, whether or not anything is sent.
         version = fetched.version
-        if version and version.instant and not fetched.from_the_future:
-            row.newest_modified = version.instant
-
-        if version and decision == Decision.DEFER:
-            self.wait_for_its_second(row, fetched, version)
-        elif decision == Decision.SEND and row.key not in self.plans:
-            self.wait_for_new_lookups(row, fetched)
-        elif version and decision == Decision.SEND:
-            self.claim_for_sending(row, fetched, version, comparison)
-        else:
-            self.settle(row, fetched, decision, comparison)
-
-    def note_stay(self, row: ApaleoObject, fetched: Fetched) -> None:
-        if fetched.version:
-            stay = fetched.version.stay
+        if version:
+            stay = version.stay
         else:
             stay = row.stay._replace(stay_status=DELETED if fetched.gone else NOT_COVERED)
         if row.submitted_at and stay != row.stay:
             self.changed_stays.append(row)
         row.stay = stay
+        if version and version.instant and not fetched.from_the_future:
+            row.newest_modified = version.instant
 
-    def fail(self, row: ApaleoObject, fetched: Fetched) -> None:
-        # The engine is asked about a dismissed object only once it has a new version.
-        if fetched.failed_at == Side.ENGINE:
-            row.end_dismissal()
-        reason = fetched.failure or WENT_BACK
-        row.fail(STATE_AFTER_FAILURE[fetched.failed_at], reason, fetched.asked.ours)
-        self.failed.append(row)
-
-    def wait_for_its_second(self, row: ApaleoObject, fetched: Fetched, version: Version) -> None:
-        is_noted = version.is_dated(row.fresh_version)
-        was_noted_by_fast_clock = row.fresh_at and row.fresh_at > self.at
-        if not is_noted or was_noted_by_fast_clock:
-            row.fresh_version = version.modified
-            row.fresh_at = self.at
-
-        row.state = State.DEFERRED
-        row.read_after = timezone.now()
-        row.due_at = row.read_after + fetched.wait
-        self.deferred.add(row.key)
-
-    def wait_for_new_lookups(self, row: ApaleoObject, fetched: Fetched) -> None:
-        """It has no plan: a contact is on its way for someone else, or its row has changed."""
-        row.state = State.DEFERRED
-        row.keep_unsettled(fetched.asked.ours)
-        row.due_at = timezone.now() + ASK_AGAIN_AFTER
-        self.deferred.add(row.key)
+        if version and decision == Decision.DEFER:
+            # It was edited just now. Note when it was first read, to tell when its second is over.
+            was_noted_by_fast_clock = row.fresh_at and row.fresh_at > self.at
+            if not version.is_dated(row.fresh_version) or was_noted_by_fast_clock:
+                row.fresh_version = version.modified
+                row.fresh_at = self.at
+            row.state = State.DEFERRED
+            row.read_after = timezone.now()
+            row.due_at = row.read_after + fetched.wait
+            self.deferred.add(row.key)
+        elif decision == Decision.SEND and row.key not in self.plans:
+            # It has no plan: a contact is on its way for someone else, or its row has changed.
+            row.state = State.DEFERRED
+            row.keep_unsettled(fetched.asked.ours)
+            row.due_at = timezone.now() + ASK_AGAIN_AFTER
+            self.deferred.add(row.key)
+        elif version and decision == Decision.SEND:
+            self.claim_for_sending(row, fetched, version, comparison)
+        else:
+            self.settle(row, fetched, decision, comparison)
 
     def claim_for_sending(
         self, row: ApaleoObject, fetched: Fetched, version: Version, comparison: Comparison | None
@@ -274,7 +254,11 @@ class Decisions:
         if comparison:
             self.agreeing.append((row, comparison))
         if comparison and decision == Decision.ADOPT:
-            self.adopt(row, comparison)
+            # Make the row look as if this connector had sent what the engine has.
+            row.hash = row.claimed_hash = comparison.as_stored.hash
+            row.claimed_people = comparison.version.people_hash
+            row.submitted_version = row.claimed_version = comparison.engine_version
+            row.submitted_at = self.at
 
         # A delivery that came after this read began still needs a read of its own.
         if row.needs_read_after(fetched.asked.ours):
@@ -285,10 +269,3 @@ class Decisions:
             row.settle(State.ADOPTED)
         else:
             row.settle(State(decision.name))
-
-    def adopt(self, row: ApaleoObject, comparison: Comparison) -> None:
-        """Makes the row look as if this connector had sent what the engine has."""
-        row.hash = row.claimed_hash = comparison.as_stored.hash
-        row.claimed_people = comparison.version.people_hash
-        row.submitted_version = row.claimed_version = comparison.engine_version
-        row.submitted_at = self.at

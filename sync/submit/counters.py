@@ -26,30 +26,22 @@ COUNTER_BY_STATUS = {
 def count_answers(connection: Connection, run: Run | None, answered: Sequence[Sent]) -> None:
     counts: Counter[str] = Counter()
     for sent in answered:
-        counts.update(counts_of(sent))
+        outgoing = sent.outgoing
+        stored = {slot: result for slot, result in sent.answers.items() if not result.refusal}
+        counts["records_submitted"] += len(stored)
+        counts["errors"] += len(outgoing.version.people) - len(stored)
+        for slot, result in stored.items():
+            counts[COUNTER_BY_STATUS.get(result.status, "guests_attached")] += 1
+            counts["flagged_for_review"] += result.needs_review
+            if result.status != "DUPLICATE_IGNORED":
+                counts["reviews_queued"] += len(result.pending_review_ids or [])
+                counts["contacts_withheld"] += len(outgoing.plan[slot].carried.withheld)
+
+        if not sent.refusal:
+            counts["versions_submitted"] += 1
+            if outgoing.fetched.age > DELIVERED_WITHIN and not outgoing.row.attempts:
+                counts["unannounced"] += 1
     add(connection, run, counts)
-
-
-def counts_of(sent: Sent) -> Counter[str]:
-    outgoing = sent.outgoing
-    counts: Counter[str] = Counter()
-    for slot, result in sent.answers.items():
-        if result.refusal:
-            continue
-        counts["records_submitted"] += 1
-        counts[COUNTER_BY_STATUS.get(result.status, "guests_attached")] += 1
-        if result.needs_review:
-            counts["flagged_for_review"] += 1
-        if result.status != "DUPLICATE_IGNORED":
-            counts["reviews_queued"] += len(result.pending_review_ids or [])
-            counts["contacts_withheld"] += len(outgoing.plan[slot].carried.withheld)
-    counts["errors"] = len(outgoing.version.people) - counts["records_submitted"]
-
-    if not sent.refusal:
-        counts["versions_submitted"] = 1
-        if outgoing.fetched.age > DELIVERED_WITHIN and not outgoing.row.attempts:
-            counts["unannounced"] = 1
-    return counts
 
 
 def add(connection: Connection, run: Run | None, counts: Mapping[str, int]) -> None:

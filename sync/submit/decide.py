@@ -48,57 +48,41 @@ def decide(row: ApaleoObject, fetched: Fetched, comparison: Comparison | None = 
     version = fetched.version
     if fetched.failure:
         return Decision.FAIL
-    if fetched.gone and may_miss_the_edit(row, fetched):
-        return Decision.READ_AGAIN
+
+    # The read may have begun so soon after a delivery that Apaleo did not show that edit yet.
+    began = fetched.asked.ours
+    may_miss_the_edit = row.announced_at is not None and began < row.announced_at + READABLE_AFTER
     if fetched.gone:
-        return Decision.GONE
+        return Decision.READ_AGAIN if may_miss_the_edit else Decision.GONE
     if version is None:
         return Decision.ELSEWHERE
 
+    # An older version is usually on a page that was listed before a delivery. In a fresh read it
+    # is Apaleo's fault.
     if version.instant and row.newest_modified and version.instant < row.newest_modified:
-        return decide_on_older_version(row, fetched)
-    if fetched.wait and not was_read_long_enough_ago(row, fetched):
+        if row.read_after is None or row.needs_read_after(began):
+            return Decision.IGNORE
+        return Decision.READ_AGAIN if may_miss_the_edit else Decision.FAIL
+
+    # If an earlier read had this version too, its second is over, whatever the clocks say.
+    is_second_over = False
+    if row.fresh_at and version.is_dated(row.fresh_version):
+        is_second_over = (began - row.fresh_at).total_seconds() >= SECOND_IS_OVER_AFTER
+    if fetched.wait and not is_second_over:
         return Decision.DEFER
 
     decision = decide_by_people(row, version, comparison)
     if decision == Decision.SEND and row.is_dismissed_in(version, fetched.edited_by):
         decision = Decision.STAY_DISMISSED
-    is_nothing_new = version.instant == row.newest_modified
-    if is_nothing_new and may_miss_the_edit(row, fetched) and expects_newer_version(row, decision):
+
+    # Is the last delivery about a newer version than this? If this one is still waiting, only a
+    # delivery since its first read can be.
+    expects_newer = decision != Decision.SEND
+    if row.state == ApaleoObject.State.DEFERRED:
+        expects_newer = bool(row.fresh_at and row.announced_at and row.fresh_at < row.announced_at)
+    if may_miss_the_edit and expects_newer and version.instant == row.newest_modified:
         return Decision.READ_AGAIN
     return decision
-
-
-def may_miss_the_edit(row: ApaleoObject, fetched: Fetched) -> bool:
-    """Whether the read began so soon after a delivery that Apaleo may not show that edit yet."""
-    if row.announced_at is None:
-        return False
-    return fetched.asked.ours < row.announced_at + READABLE_AFTER
-
-
-def decide_on_older_version(row: ApaleoObject, fetched: Fetched) -> Decision:
-    """Usually a page that was listed before a delivery. In a fresh read it is Apaleo's fault."""
-    if row.read_after is None or row.needs_read_after(fetched.asked.ours):
-        return Decision.IGNORE
-    if may_miss_the_edit(row, fetched):
-        return Decision.READ_AGAIN
-    return Decision.FAIL
-
-
-def was_read_long_enough_ago(row: ApaleoObject, fetched: Fetched) -> bool:
-    """If an earlier read had this version too, its second is over, whatever the clocks say."""
-    if not row.fresh_at or not fetched.version or not fetched.version.is_dated(row.fresh_version):
-        return False
-    since_first_read = fetched.asked.ours - row.fresh_at
-    return since_first_read.total_seconds() >= SECOND_IS_OVER_AFTER
-
-
-def expects_newer_version(row: ApaleoObject, decision: Decision) -> bool:
-    """Whether the last delivery is about another version than the one that is known."""
-    if row.state != ApaleoObject.State.DEFERRED:
-        return decision != Decision.SEND
-    # The known version is still waiting, so only a delivery since its first read is about another.
-    return bool(row.fresh_at and row.announced_at and row.fresh_at < row.announced_at)
 
 
 def decide_by_people(
@@ -118,13 +102,11 @@ def decide_by_people(
     was_stored = was_claimed and row.claim is None and row.submitted_at is not None
     if version.hash == row.hash:
         return Decision.SUBMITTED if was_stored else Decision.UNCHANGED
-    if was_stored:
-        return decide_on_change_without_new_version(row, version)
-    return Decision.SEND
+    if not was_stored:
+        return Decision.SEND
 
-
-def decide_on_change_without_new_version(row: ApaleoObject, version: Version) -> Decision:
-    """Sending is useless: the records' keys have the version in them, and the first one stands."""
+    # It has changed under the same version. Sending is useless, since the records' keys have the
+    # version in them, and the first one stands.
     if not version.instant:
         return Decision.SUBMITTED
     has_same_people = row.hash and row.claimed_people in ("", version.people_hash)

@@ -7,7 +7,7 @@ key is not in the database.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -55,7 +55,14 @@ def place(
     unseen_by_lookups = Marks.objects.open_after(config, looked_up_at)
     waiting: set[Key] = set()
     for theirs in unseen_by_lookups.exclude(claim__in=[token, *own_tokens]):
-        waiting.update(in_conflict(pairs, theirs))
+        people_by_mark = defaultdict(set)
+        for mark, person in theirs.pairs:
+            people_by_mark[mark].add(person)
+        # A version waits if it wants something that they have marked only for others.
+        for key, wanted in pairs.items():
+            for mark, person in wanted:
+                if mark in people_by_mark and person not in people_by_mark[mark]:
+                    waiting.add(key)
 
     # As in a process that was suspended: marks that its lookups missed may be deleted by now.
     if timezone.now() - looked_up_at >= KEPT_FOR:
@@ -69,18 +76,6 @@ def place(
 
     Marks.objects.filter(tenant=tenant).expired().delete()
     return waiting
-
-
-def in_conflict(pairs: Mapping[Key, list[Pair]], theirs: Marks) -> Iterator[Key]:
-    """The versions that want something which another submission has marked only for others."""
-    people_by_mark = defaultdict(set)
-    for mark, person in theirs.pairs:
-        people_by_mark[mark].add(person)
-
-    for key, wanted in pairs.items():
-        for mark, person in wanted:
-            if mark in people_by_mark and person not in people_by_mark[mark]:
-                yield key
 
 
 def renew(token: UUID) -> bool:

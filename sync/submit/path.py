@@ -60,7 +60,19 @@ class Submission:
         self.failed = {row.key: row.reason for row in self.decisions.failed}
         if self.prepared.plans and not self.unanswered:
             marks.close(self.decisions.token)
-        self.report_problems()
+
+        connection = clients.connection
+        to_be_retried = [row for row in self.decisions.failed if not row.dismissed_by]
+        counters.report_failed(connection, to_be_retried)
+        counters.add(connection, run, {"errors": len(to_be_retried)})
+        for outgoing in self.decisions.versions:
+            if outgoing.fetched.from_the_future:
+                reason = (
+                    f"{outgoing.version.key} is dated in the future; "
+                    "the engine ignores its later edits until that date"
+                )
+                log.warning("%s: %s", connection, reason)
+                connection.note_error(Side.APALEO, reason)
 
     def complete(self) -> Self:
         try:
@@ -127,18 +139,3 @@ class Submission:
             marks.close(self.decisions.token)
         elif marks.renew(self.decisions.token):
             self.marked_at = now
-
-    def report_problems(self) -> None:
-        connection = self.clients.connection
-        to_be_retried = [row for row in self.decisions.failed if not row.dismissed_by]
-        counters.report_failed(connection, to_be_retried)
-        counters.add(connection, self.run, {"errors": len(to_be_retried)})
-
-        for outgoing in self.decisions.versions:
-            if outgoing.fetched.from_the_future:
-                reason = (
-                    f"{outgoing.version.key} is dated in the future; "
-                    "the engine ignores its later edits until that date"
-                )
-                log.warning("%s: %s", connection, reason)
-                connection.note_error(Side.APALEO, reason)

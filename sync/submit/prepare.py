@@ -12,7 +12,7 @@ from uuid import UUID, uuid4
 from django.utils import timezone
 
 from connections.access import Clients
-from connections.clients.engine import READ_TIMEOUT, Engine
+from connections.clients.engine import READ_TIMEOUT
 from connections.clients.errors import OutOfTime
 from connections.models import Connection
 from sync.erasure.leave_out import without_erased
@@ -58,11 +58,27 @@ def prepare(
     rows = ApaleoObject.objects.named(connection, last_read_by_key).by_key()
     if comparisons is None:
         reads, comparisons = compare_doubtful(clients, reads, rows)
-    versions = likely_to_be_sent(reads, rows, comparisons)
+
+    # Only what is likely to be sent needs lookups. The claim decides again, under lock.
+    never_seen = ApaleoObject()
+    versions = []
+    is_retry = False
+    for fetched in reads:
+        row = rows.get(fetched.key, never_seen)
+        comparison = if_current(comparisons.get(fetched.key), row, timezone.now())
+        if fetched.version and decide(row, fetched, comparison) == Decision.SEND:
+            versions.append(fetched.version)
+            is_retry |= row.attempts > 0
+
+    # Lookups leave a third of the round for sending, and one that hangs takes only a quarter.
+    # What has failed before gets a read's full time, since it may only be large.
+    engine = clients.engine
+    time_left = engine.retry.deadline - time.monotonic()
+    if time_left < math.inf:
+        retry = replace(engine.retry, deadline=engine.retry.deadline - time_left / 3)
+        engine = replace(engine, retry=retry, patience=math.inf if is_retry else time_left / 4)
 
     looked_up_at = timezone.now()
-    is_retry = any(rows[version.key].attempts for version in versions if version.key in rows)
-    engine = engine_for_lookups(clients.engine, is_retry)
     directory = Directory(engine, previous.directory if previous else None)
     plans, failures = plan_in_time(clients, directory, versions, comparisons)
 
@@ -81,34 +97,6 @@ def prepare(
     for waiting_key in waiting_keys:
         del plans[waiting_key]
     return Prepared(token, reads, comparisons, plans, directory, marked_at)
-
-
-def likely_to_be_sent(
-    reads: Sequence[Fetched],
-    rows: Mapping[Key, ApaleoObject],
-    comparisons: Mapping[Key, Comparison],
-) -> list[Version]:
-    """Only these need lookups. The claim decides again, under lock."""
-    never_seen = ApaleoObject()
-    versions = []
-    for fetched in reads:
-        row = rows.get(fetched.key, never_seen)
-        comparison = if_current(comparisons.get(fetched.key), row, timezone.now())
-        if fetched.version and decide(row, fetched, comparison) == Decision.SEND:
-            versions.append(fetched.version)
-    return versions
-
-
-def engine_for_lookups(engine: Engine, is_retry: bool) -> Engine:
-    """Lookups leave a third of the round for sending, and one that hangs takes only a quarter.
-
-    What has failed before gets a read's full time, since it may only be large.
-    """
-    time_left = engine.retry.deadline - time.monotonic()
-    if time_left == math.inf:
-        return engine
-    retry = replace(engine.retry, deadline=engine.retry.deadline - time_left / 3)
-    return replace(engine, retry=retry, patience=math.inf if is_retry else time_left / 4)
 
 
 def plan_in_time(

@@ -7,10 +7,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from connections.models import Connection
-from sync.erasure import left_in_engine
 from sync.guest_ids.hold import Stored
 from sync.mapping.versions import Key
-from sync.models import ApaleoObject, Change, Run, TenantState
+from sync.models import ApaleoObject, Change, LeftGuestId, Run, TenantState
 from sync.models.objects import SETTLED
 from sync.signals import objects_settled
 from sync.submit import counters
@@ -36,15 +35,39 @@ def record(
     stored = [sent for sent in ours if not sent.refusal]
     refused = [sent for sent in ours if sent.refusal]
 
+    mark_submitted(connection, stored, rows)
+
+    objects = []
+    withheld = {}
+    earlier_record_ids = []
+    most_records = tenant.most_records
+    for sent in stored:
+        version = sent.outgoing.version
+        objects.append(Stored(rows[version.key], version, sent.answers))
+        for slot, planned in sent.outgoing.plan.items():
+            withheld[version.key, slot] = planned.withheld
+            earlier_record_ids += planned.earlier_record_ids
+            most_records = max(most_records, planned.guest.current.record_count)
     merges = {}
     for sent in answered:
         merges.update(sent.merges)
+    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, decisions.at, merges)
 
-    mark_submitted(connection, stored, rows)
-    note_people(connection, stored, rows, decisions, merges)
-    note_largest_guest(tenant, stored)
+    # Whoever is on an object again under their own name is no longer left behind in the engine.
+    LeftGuestId.objects.filter(
+        connection=connection, source_record_id__in=earlier_record_ids
+    ).delete()
+    # Health warns before a regular guest passes the review threshold.
+    if most_records > tenant.most_records:
+        tenant.store(most_records=most_records)
     counters.count_answers(connection, run, ours)
-    mark_refused(connection, refused)
+
+    if refused:
+        with editing(connection, [sent.outgoing.version.key for sent in refused]) as rows:
+            for sent in refused:
+                row = rows[sent.outgoing.version.key]
+                row.fail(State.REFUSED, sent.reason, sent.outgoing.fetched.asked.ours)
+        counters.report_failed(connection, list(rows.values()))
 
 
 def mark_submitted(
@@ -82,45 +105,3 @@ def mark_submitted(
     objects.filter(pk__in=clashed_pks).update(state=State.CLASHED)
     if announced_pks:
         objects_settled.send(ApaleoObject, connection=connection, pks=announced_pks)
-
-
-def note_people(
-    connection: Connection,
-    stored: Sequence[Sent],
-    rows: dict[Key, ApaleoObject],
-    decisions: Decisions,
-    merges: dict[str, str],
-) -> None:
-    objects = []
-    withheld = {}
-    earlier_record_ids = []
-    for sent in stored:
-        version = sent.outgoing.version
-        objects.append(Stored(rows[version.key], version, sent.answers))
-        for slot, planned in sent.outgoing.plan.items():
-            withheld[version.key, slot] = planned.withheld
-            earlier_record_ids += planned.earlier_record_ids
-
-    note_stored(connection, objects, withheld, Change.Cause.SUBMITTED, decisions.at, merges)
-    left_in_engine.note_returned(connection, earlier_record_ids)
-
-
-def note_largest_guest(tenant: TenantState, stored: Sequence[Sent]) -> None:
-    """Health warns before a regular guest passes the review threshold."""
-    most_records = 0
-    for sent in stored:
-        for planned in sent.outgoing.plan.values():
-            most_records = max(most_records, planned.guest.current.record_count)
-    if most_records > tenant.most_records:
-        tenant.store(most_records=most_records)
-
-
-def mark_refused(connection: Connection, refused: Sequence[Sent]) -> None:
-    if not refused:
-        return
-    keys = [sent.outgoing.version.key for sent in refused]
-    with editing(connection, keys) as rows:
-        for sent in refused:
-            row = rows[sent.outgoing.version.key]
-            row.fail(State.REFUSED, sent.reason, sent.outgoing.fetched.asked.ours)
-    counters.report_failed(connection, list(rows.values()))

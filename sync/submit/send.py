@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Protocol
 
 from django.conf import settings
@@ -75,7 +76,7 @@ def in_requests(versions: Sequence[Outgoing]) -> list[list[Outgoing]]:
 
 def send(engine: Engine, batch: Sequence[Outgoing], gate: Gate) -> list[Sent]:
     """Raises if the engine is at fault. A version that is at fault comes back with a refusal."""
-    answered = Poster(engine, gate).post(batch)
+    answered = post(engine, batch, gate)
 
     refusals = {sent.refusal for sent in answered}
     if "internal-error" in refusals:
@@ -87,81 +88,61 @@ def send(engine: Engine, batch: Sequence[Outgoing], gate: Gate) -> list[Sent]:
     return [with_merges(engine, sent) for sent in answered]
 
 
-@dataclass(frozen=True)
-class Poster:
+def post(
+    engine: Engine, batch: Sequence[Outgoing], gate: Gate, may_repeat: bool = True
+) -> list[Sent]:
     """Posts a batch whole if it can, and otherwise in halves."""
 
-    engine: Engine
-    gate: Gate
-
-    def post(self, batch: Sequence[Outgoing], may_repeat: bool = True) -> list[Sent]:
-        try:
-            body = body_of(self.engine, batch)
-        except RecursionError:
-            if len(batch) > 1:
-                return self.post_halves(batch)
-            self.gate.begin(batch)
-            return [Sent(batch[0], [], "nested too deeply")]
-        if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
-            return self.post_halves(batch)
-
-        record_count = sum(len(outgoing.version.people) for outgoing in batch)
-        engine_without_retries = replace(self.engine, retry=self.engine.retry.without_retries())
-        try:
-            results = engine_without_retries.ingest(
-                body, record_count, lambda: self.gate.begin(batch)
-            )
-        except (Throttled, OutOfTime):
-            raise
-        except RemoteError as error:
-            return self.find_the_culprit(batch, error, may_repeat)
-        return results_by_version(batch, results)
-
-    def post_halves(self, batch: Sequence[Outgoing]) -> list[Sent]:
+    def post_halves() -> list[Sent]:
         half = len(batch) // 2
-        return self.post(batch[:half]) + self.post(batch[half:])
+        return post(engine, batch[:half], gate) + post(engine, batch[half:], gate)
 
-    def find_the_culprit(
-        self, batch: Sequence[Outgoing], error: RemoteError, may_repeat: bool
-    ) -> list[Sent]:
-        """A whole request has failed. Unless the engine is down, one version has spoilt it."""
+    all_records = []
+    try:
+        for outgoing in batch:
+            carried = {slot: planned.carried for slot, planned in outgoing.plan.items()}
+            all_records += records(
+                outgoing.version,
+                settings.ENGINE_SOURCE_SYSTEM,
+                carried,
+                engine.config.send_comments,
+            )
+        body = as_json(all_records)
+    except RecursionError:
+        if len(batch) > 1:
+            return post_halves()
+        gate.begin(batch)
+        return [Sent(batch[0], [], "nested too deeply")]
+    if len(body) > BYTES_PER_REQUEST and len(batch) > 1:
+        return post_halves()
+
+    without_retries = replace(engine, retry=engine.retry.without_retries())
+    try:
+        results = iter(without_retries.ingest(body, len(all_records), lambda: gate.begin(batch)))
+    except (Throttled, OutOfTime):
+        raise
+    except RemoteError as error:
         has_timed_out = isinstance(error, TimedOut)
         if has_timed_out and len(batch) > 1:
             # Halving would cost a timeout each time. At the next attempt these go alone.
-            raise error
+            raise
 
-        self.gate.require_go_ahead()
-        self.engine.probe()
+        # The whole request has failed. Unless the engine is down, one version has spoilt it.
+        gate.require_go_ahead()
+        engine.probe()
         if len(batch) > 1:
-            return self.post_halves(batch)
+            return post_halves()
         if may_repeat and not has_timed_out:
-            return self.post(batch, may_repeat=False)
-
+            return post(engine, batch, gate, may_repeat=False)
         refusal = f"status {error.status}" if error.status else "no answer"
         return [Sent(batch[0], [], refusal, may_still_be_stored=error.status in (None, 502, 504))]
 
-
-def body_of(engine: Engine, batch: Sequence[Outgoing]) -> bytes:
-    source_system = settings.ENGINE_SOURCE_SYSTEM
-    all_records = []
-    for outgoing in batch:
-        carried = {slot: planned.carried for slot, planned in outgoing.plan.items()}
-        all_records += records(
-            outgoing.version, source_system, carried, engine.config.send_comments
-        )
-    return as_json(all_records)
-
-
-def results_by_version(batch: Sequence[Outgoing], results: list[Result]) -> list[Sent]:
-    """The engine answers in the order of the records."""
+    # The engine answers in the order of the records.
     answered = []
-    start = 0
     for outgoing in batch:
-        end = start + len(outgoing.version.people)
-        own_results = results[start:end]
+        own_results = list(islice(results, len(outgoing.version.people)))
         refusals = [result.refusal for result in own_results if result.refusal]
         answered.append(Sent(outgoing, own_results, refusals[0] if refusals else ""))
-        start = end
     return answered
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from connections.access import Clients
 from sync.fetch import Fetched, with_engine_failures
-from sync.mapping.versions import Key, Version, instant
+from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject
 from sync.tenant.compare import Comparison, compare_apart
 
@@ -31,14 +31,21 @@ def compare_doubtful(
         if not row or not row.is_dismissed_in(version, fetched.edited_by):
             versions[fetched.key] = version
 
+    may_adopt = clients.connection.tenant.may_adopt
+    never_seen = ApaleoObject()
     doubtful = []
     seemingly_unchanged = []
     for key, version in versions.items():
-        row = rows.get(key)
-        has_no_hash = row and version.erasure_ids and has_lost_its_hash(row)
-        if has_no_hash or may_be_sent_by_another(row, clients.connection.tenant.may_adopt):
+        row = rows.get(key, never_seen)
+        # If it was refused without a claim, it was this very comparison that failed.
+        was_never_sent = not (row.claim or row.submitted_at)
+        may_be_anothers = was_never_sent and (may_adopt or row.state == State.REFUSED)
+        has_lost_its_hash = row.pk and not (row.hash or row.claim or row.state == State.CLASHED)
+        is_new = version.instant != row.newest_modified or row.state in UNCHECKED
+
+        if may_be_anothers or (version.erasure_ids and has_lost_its_hash):
             doubtful.append(key)
-        elif row and is_new_with_old_people(version, row):
+        elif is_new and version.hash == row.hash:
             seemingly_unchanged.append(key)
 
     engine = clients.engine
@@ -50,21 +57,3 @@ def compare_doubtful(
     compared, failures = compare_apart(engine, [versions[key] for key in doubtful])
     comparisons = {key: comparison for key, comparison in compared.items() if comparison.roster}
     return with_engine_failures(reads, roster_failures | failures), comparisons
-
-
-def may_be_sent_by_another(row: ApaleoObject | None, may_adopt: bool) -> bool:
-    if row is None:
-        return may_adopt
-    if row.claim or row.submitted_at:
-        return False
-    # If it was refused without a claim, it was this very comparison that failed.
-    return may_adopt or row.state == State.REFUSED
-
-
-def has_lost_its_hash(row: ApaleoObject) -> bool:
-    return not (row.hash or row.claim or row.state == State.CLASHED)
-
-
-def is_new_with_old_people(version: Version, row: ApaleoObject) -> bool:
-    is_new = version.instant != row.newest_modified or row.state in UNCHECKED
-    return is_new and version.hash == row.hash

@@ -66,7 +66,13 @@ def check_tenant(clients: Clients, thorough: bool = False) -> None:
     evidence = look_for(clients, slots)
     cause = cause_to_stop(clients, state, evidence)
     if cause:
-        raise stop(clients.connection, cause)
+        reason = (
+            f"The connection has stopped: {cause}. Nothing is sent, and changes from Apaleo are "
+            "kept. Correct the file and reload, or the variable and restart. If this tenant is "
+            f"meant, use Refill or `refill {clients.connection}`"
+        )
+        state.store(stop_reason=reason)
+        raise WrongTenant(reason)
 
     if state.reason_to_stop:
         log.info("%s: the tenant holds its records again", clients.connection)
@@ -140,16 +146,6 @@ def cause_to_stop(clients: Clients, state: TenantState, evidence: Evidence) -> s
     )
 
 
-def stop(connection: Connection, cause: str) -> WrongTenant:
-    reason = (
-        f"The connection has stopped: {cause}. Nothing is sent, and changes from Apaleo are kept. "
-        "Correct the file and reload, or the variable and restart. If this tenant is meant, use "
-        f"Refill or `refill {connection}`"
-    )
-    connection.tenant.store(stop_reason=reason)
-    return WrongTenant(reason)
-
-
 def note_missing(clients: Clients, missing: Sequence[HeldGuestId]) -> None:
     """Only what a repair could send again counts: not what was erased, or has left Apaleo."""
     erasures = Erasure.objects.filter(connection=clients.connection)
@@ -186,30 +182,25 @@ def begin_with_tenant(clients: Clients) -> None:
     is_new_to_tenant = clients.engine.register_source_system()
 
     with transaction.atomic():
-        state = TenantState.lock(connection)
+        state = connection.tenant = TenantState.lock(connection)
         state.require_workable()
         is_holding_ids = HeldGuestId.objects.filter(connection=connection).exists()
-        if not state.is_bound_to(clients.config) and not is_holding_ids:
-            bind(state, clients, may_adopt=not is_new_to_tenant)
-    connection.tenant = state
+        if state.is_bound_to(clients.config) or is_holding_ids:
+            return
 
-
-def bind(state: TenantState, clients: Clients, may_adopt: bool) -> None:
-    connection = clients.connection
-    # An answer that the earlier tenant still owes must not be recorded.
-    ApaleoObject.objects.filter(connection=connection).exclude(claim=None).update(claim=None)
-    if state.bindings:
-        connection.sync_state.request_full_sync("the tenant or the account changed")
-
-    state.store(
-        bindings=[binding_of(clients.config)],
-        account=clients.config.apaleo_account,
-        source_system=settings.ENGINE_SOURCE_SYSTEM,
-        stop_reason="",
-        lacks_objects=False,
-        may_adopt=may_adopt,
-        most_records=0,
-        is_raise_refused=False,
-        has_other_source=False,
-        threshold_before_raise=None,
-    )
+        # An answer that the earlier tenant still owes must not be recorded.
+        ApaleoObject.objects.filter(connection=connection).exclude(claim=None).update(claim=None)
+        if state.bindings:
+            connection.sync_state.request_full_sync("the tenant or the account changed")
+        state.store(
+            bindings=[binding_of(clients.config)],
+            account=clients.config.apaleo_account,
+            source_system=settings.ENGINE_SOURCE_SYSTEM,
+            stop_reason="",
+            lacks_objects=False,
+            may_adopt=not is_new_to_tenant,
+            most_records=0,
+            is_raise_refused=False,
+            has_other_source=False,
+            threshold_before_raise=None,
+        )

@@ -62,13 +62,6 @@ class Comparison:
         return stored_at > edited_at
 
 
-def compare_all(engine: Engine, versions: Sequence[Version]) -> dict[Key, Comparison]:
-    comparisons, failures = compare_apart(engine, versions)
-    if failures:
-        raise next(iter(failures.values()))
-    return comparisons
-
-
 def compare_apart(
     engine: Engine, versions: Sequence[Version]
 ) -> tuple[dict[Key, Comparison], dict[Key, RemoteError]]:

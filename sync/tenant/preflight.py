@@ -63,18 +63,13 @@ def checks(clients: Clients) -> Iterator[Check]:
 
 
 def with_next_step(error: RemoteError) -> str:
-    """The error's own hint after the semicolon would say the same."""
-    if cause_of(error) == Cause.PERMISSION:
-        return f"{str(error).partition('; check')[0]}. {next_step(error)}"
-    return f"{error}. {next_step(error)}"
-
-
-def next_step(error: RemoteError) -> str:
-    if step := NEXT_STEPS.get(cause_of(error)):
-        return step
+    cause = cause_of(error)
+    step = "Check that this machine can reach Apaleo, and try again"
     if error.side == Side.ENGINE:
-        return "Check engineBaseUrl, and that the engine is running"
-    return "Check that this machine can reach Apaleo, and try again"
+        step = "Check engineBaseUrl, and that the engine is running"
+    # For a permission, the error's own hint after the semicolon would say the same.
+    what = str(error).partition("; check")[0] if cause == Cause.PERMISSION else error
+    return f"{what}. {NEXT_STEPS.get(cause, step)}"
 
 
 def account(clients: Clients) -> Iterator[Check]:

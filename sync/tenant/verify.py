@@ -10,7 +10,6 @@ from django.db import transaction
 from connections.access import Clients
 from connections.clients.apaleo import PAGE_SIZE, Apaleo
 from connections.clients.engine import Engine
-from connections.clients.engine_answers import RosterRecord
 from connections.clients.errors import Side, Unavailable
 from connections.clients.threads import OneAhead
 from sync import fetch
@@ -23,7 +22,7 @@ from sync.runs import listing
 from sync.runs.refresh import choice_stands, refresh_guests
 from sync.submit.path import Submission
 from sync.tenant.check import make_ready
-from sync.tenant.compare import Comparison, compare_all
+from sync.tenant.compare import Comparison, compare_apart
 
 NOT_HELD = "the connector lacks the guest id"
 HELD_NEEDLESSLY = "the connector has a guest id, but nobody is there any more"
@@ -92,7 +91,9 @@ def examine(clients: Clients, reads: Sequence[Fetched]) -> list[Finding]:
     for fetched in reads:
         if fetched.failure and fetched.failed_at == Side.ENGINE:
             raise Unavailable(Side.ENGINE, f"cannot give the people of {fetched.key}")
-    comparisons = compare_all(clients.engine, comparable(reads))
+    comparisons, failures = compare_apart(clients.engine, comparable(reads))
+    if failures:
+        raise next(iter(failures.values()))
 
     rows = ApaleoObject.objects.named(clients.connection, comparisons).by_key()
     slots = HeldGuestId.objects.filter(connection=clients.connection, object__in=rows.values())
@@ -112,7 +113,7 @@ def examine(clients: Clients, reads: Sequence[Fetched]) -> list[Finding]:
 
 def differing(clients: Clients, reads: Sequence[Fetched]) -> tuple[int, list[Finding]]:
     """How many were compared, and those that differ. An edit on its way is no difference."""
-    findings = examine(clients, without_fresh_edits(reads))
+    findings = examine(clients, [one for one in reads if not one.wait])
 
     different = []
     clashing_keys = []
@@ -124,14 +125,10 @@ def differing(clients: Clients, reads: Sequence[Fetched]) -> tuple[int, list[Fin
 
     # The engine may only be ahead because of an edit since the page was read.
     reads_again = fetch.fetch(clients.apaleo, clashing_keys)
-    for finding in examine(clients, without_fresh_edits(reads_again)):
+    for finding in examine(clients, [one for one in reads_again if not one.wait]):
         if finding.differences:
             different.append(finding)
     return len(findings), different
-
-
-def without_fresh_edits(reads: Sequence[Fetched]) -> list[Fetched]:
-    return [fetched for fetched in reads if not fetched.wait]
 
 
 def held_differences(
@@ -139,27 +136,24 @@ def held_differences(
 ) -> dict[Slot, str]:
     differences = {}
     for slot, entry in comparison.entries.items():
-        if text := held_difference(engine, held.get(slot), entry):
-            differences[slot] = text
+        row = held.get(slot)
+        if row is None or row.source_record_id != entry.source_record_id:
+            differences[slot] = NOT_HELD
+            continue
+        # A split that is known is in an operator's hands.
+        if row.guest_id == entry.guest_id or row.status != row.Status.ACTIVE:
+            continue
+        if choice_stands(engine, row, entry.guest_id):
+            continue
+        # The next refresh follows a merge.
+        guest = engine.guest(row.guest_id)
+        if not guest or not guest.is_merged_into(entry.guest_id):
+            differences[slot] = OTHER_OWNER
+
     for slot in held:
         if slot not in comparison.entries:
             differences[slot] = HELD_NEEDLESSLY
     return differences
-
-
-def held_difference(engine: Engine, slot: HeldGuestId | None, entry: RosterRecord) -> str:
-    if slot is None or slot.source_record_id != entry.source_record_id:
-        return NOT_HELD
-    if slot.guest_id == entry.guest_id:
-        return ""
-    # A split that is known is in an operator's hands.
-    if slot.status != slot.Status.ACTIVE or choice_stands(engine, slot, entry.guest_id):
-        return ""
-    # The next refresh follows a merge.
-    guest = engine.guest(slot.guest_id)
-    if guest and guest.is_merged_into(entry.guest_id):
-        return ""
-    return OTHER_OWNER
 
 
 def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
@@ -179,18 +173,16 @@ def repair(clients: Clients, findings: Sequence[Finding]) -> Submission:
             if clients.engine.guest(held.guest_id):
                 split_ids.add(held.guest_id)
             elif owner:
-                replace_unknown_id(clients, held, owner)
+                # The engine does not know the held id, so the slot follows its record.
+                values = {"guest_id": owner, "guest_updated_at": ""}
+                with transaction.atomic():
+                    TenantState.lock(clients.connection)
+                    row = HeldGuestId.objects.filter(pk=held.pk)
+                    hold.change(clients.connection, row, Change.Cause.ADOPTED, **values)
 
     # A refresh marks a split for a person to decide.
     refresh_guests(clients, sorted(split_ids))
     return submission
-
-
-@transaction.atomic
-def replace_unknown_id(clients: Clients, held: HeldGuestId, owner: str) -> None:
-    TenantState.lock(clients.connection)
-    row = HeldGuestId.objects.filter(pk=held.pk)
-    hold.change(clients.connection, row, Change.Cause.ADOPTED, guest_id=owner, guest_updated_at="")
 
 
 def fetch_again(clients: Clients, key: Key) -> Submission:
