@@ -1,4 +1,4 @@
-"""The parts of the image and of compose.yaml that run without Docker."""
+"""The systemd unit, and the parts of the image and of compose.yaml that run without Docker."""
 
 import os
 import secrets
@@ -14,6 +14,20 @@ import pytest
 from tests.harness import databases
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+def test_systemd_accepts_the_unit(tmp_path):
+    # systemd checks that the program exists, so the unit gets one that does.
+    text = (DEPLOY / "guestgraph-apaleo.service").read_text()
+    unit = tmp_path / "guestgraph-apaleo.service"
+    unit.write_text(text.replace("/opt/guestgraph-apaleo/.venv/bin/guestgraph-apaleo", "/bin/true"))
+
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+
+    # An unknown setting is only a warning, which names the unit.
+    assert done.returncode == 0, done.stderr
+    assert unit.name not in done.stderr
 
 
 def test_the_image_refuses_to_start_without_a_database_url():
