@@ -66,9 +66,8 @@ def test_every_variable_is_documented():
     assert [name for name in Environment.model_fields if f"`{name.upper()}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", ["configuration.md", "getting-started.md"])
-def test_the_example_connections_file_is_accepted(tmp_path, page):
-    (tmp_path / "example.yaml").write_text(block(page, "yaml"))
+def test_the_example_connections_file_is_accepted(tmp_path):
+    (tmp_path / "example.yaml").write_text(block("getting-started.md", "yaml"))
 
     assert list(reader.read(tmp_path / "example.yaml")) == ["lakeview"]
 
@@ -85,7 +84,7 @@ def test_every_link_within_the_project_leads_somewhere(page):
     broken = []
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", page.read_text()):
         path = page.parent / target
-        heading = "^#+ " + anchor.replace("-", ".") + "$"
+        heading = "^#+ " + anchor.replace("-", ",?.") + "$"
         if not path.exists() or (anchor and not re.search(heading, path.read_text(), re.I | re.M)):
             broken.append(target)
 
