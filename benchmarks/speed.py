@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 from benchmarks import bare_client, engines, quality
 from benchmarks.bench import Figure, Remark, measure, new_site
@@ -19,16 +20,11 @@ def beside_the_baseline(reservations=1_300):
         yield SKIPPED
         return
 
-    with new_site() as site:
-        spare, ours, theirs = (engines.empty_tenant(site) for _ in range(3))
-        warm_up(site, spare)
-        account = site.apaleo.add_account()
+    with warm_site() as (site, account, _, theirs):
         account.generate(reservations=reservations)
-        quality.connect(site, NAME, account, ours)
         site.apaleo.latency = 0.15
-
         seconds = measure(site, "full_sync")[0]
-        verified = quality.verified(site, NAME)
+        yield quality.verified(site, NAME)
 
         client = account.add_client()
         arguments = [site.apaleo.url, client.id, client.secret, theirs.url, theirs.key]
@@ -39,7 +35,6 @@ def beside_the_baseline(reservations=1_300):
         yield Figure("s for the baseline", baseline)
         yield Figure("s for the whole full_sync command", seconds)
         yield Figure("times as fast", baseline / seconds, at_least=11)
-        yield verified
 
 
 def beside_the_bare_client(stays=5_000):
@@ -48,15 +43,10 @@ def beside_the_bare_client(stays=5_000):
         yield SKIPPED
         return
 
-    with new_site() as site:
-        spare, ours, theirs = (engines.empty_tenant(site) for _ in range(3))
-        warm_up(site, spare)
-        account = site.apaleo.add_account()
+    with warm_site() as (site, account, ours, theirs):
         generate_lived(account, stays, seed=2)
-        quality.connect(site, NAME, account, ours)
-
         seconds = measure(site, "full_sync")[0]
-        verified = quality.verified(site, NAME)
+        yield quality.verified(site, NAME)
 
         # At the default threshold, the bare client's time would go into queueing reviews.
         theirs.set_threshold(ours.threshold())
@@ -67,19 +57,26 @@ def beside_the_bare_client(stays=5_000):
         yield Figure("s for the whole full_sync command", seconds)
         yield Figure("s for the bare client's posts", bare_seconds)
         yield Figure("times the bare client's time", seconds / bare_seconds, at_most=1.5)
-        yield verified
 
 
-def warm_up(site, spare):
-    """The engine speeds up as it warms, for lookups as for records.
+@contextmanager
+def warm_site():
+    """A site with an empty account, its tenant, and a tenant for the other client.
 
-    This takes the steep part, and what is left favours the other client, which goes second.
+    The engine speeds up as it warms, for lookups as for records. A sync into a spare tenant takes
+    the steep part, and what is left favours the other client, which goes second.
     """
-    account = site.apaleo.add_account("WARM")
-    generate_lived(account, WARM_UP_STAYS)
-    quality.connect(site, "warm-up", account, spare)
-    measure(site, "full_sync")
-    site.disconnect("warm-up")
+    with new_site() as site:
+        spare, ours, theirs = (engines.empty_tenant(site) for _ in range(3))
+        warm_up = site.apaleo.add_account("WARM")
+        generate_lived(warm_up, WARM_UP_STAYS)
+        quality.connect(site, "warm-up", warm_up, spare)
+        measure(site, "full_sync")
+        site.disconnect("warm-up")
+
+        account = site.apaleo.add_account()
+        quality.connect(site, NAME, account, ours)
+        yield site, account, ours, theirs
 
 
 BENCHMARKS = [beside_the_baseline, beside_the_bare_client]

@@ -2,7 +2,8 @@
 
 While the erased entry is unchanged, its hash finds it, and everyone else is sent. Once it has
 changed, anyone could be that person, so only those are sent who are known as someone else: by the
-engine's records, or by the hashes of those who were sent last.
+engine's records, or by the hashes of those who were sent last. A placeholder that has one of the
+erased person's contacts is left out too.
 """
 
 import secrets

@@ -85,9 +85,7 @@ class SyncState(SharedRow):
 
     @property
     def has_records(self) -> bool:
-        """Whether it has ever sent a record to the engine, or adopted one there."""
-        if self.connection.versions_submitted:
-            return True
+        """Whether its present tenant has answered for anyone."""
         return HeldGuestId.objects.filter(connection=self.connection).exists()
 
     @property

@@ -22,6 +22,7 @@ FILLER_MAILBOX = re.compile(rf"{NO_ADDRESS}|keine|test")
 FILLER_DOMAIN = re.compile(rf"{NO_ADDRESS}|x{{3,}}")
 # These count only as they are, since n.a@ and x20481@ are real mailboxes.
 SHORT_FILLER_MAILBOX = re.compile(r"no|n/?a|x+")
+# Such an alias is withheld. Unless the tenant masks it, it would replace the profile's real email.
 RELAY_DOMAINS = word_list("email", "relay_domains")
 COUNTING = "01234567890"
 # The engine trims these off an email.

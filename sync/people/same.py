@@ -1,7 +1,7 @@
 """Whether an entry is the person whom some other entries describe.
 
 It is asked only where they share a contact, a booking or a circle. In doubt they are two people,
-because a duplicate can be merged later, and a wrong merge shows one guest's stays to another.
+because a duplicate only splits a history, and a wrong merge shows one guest's stays to another.
 """
 
 from collections.abc import Container, Mapping

@@ -1,7 +1,8 @@
 """Takes back what a submission had claimed and not finished, as after a pause or in an outage.
 
 A claim makes its object due, so the inbox would otherwise send what a cancelled run had left. A run
-that goes on lists those objects again.
+that goes on lists those objects again. Where the engine has hung for longer than `CLAIM_TERM`, the
+inbox has taken them already, and they count as retries.
 """
 
 from collections.abc import Container, Sequence

@@ -46,3 +46,7 @@ class Reader:
             if not page["items"]:
                 return news
             news += page["items"]
+
+
+def left_in_engine(world):
+    return [item["guestId"] for item in get(world, "left-in-engine").json()["items"]]

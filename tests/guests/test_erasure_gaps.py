@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from sync.models import ApaleoObject, Erasure
 from sync.tenant.refill import refill
 from tests.guests.erasing import COMPANION, assert_stays_out, command, erase, has, records_of
-from tests.guests.reader import PRIMARY, get
+from tests.guests.reader import PRIMARY, left_in_engine
 from tests.people.entries import EMAIL, alone, arrive, change, deliver, guest_of, person
 
 EVA, BEN = person("Eva|Quandt"), alone("Ben|Roth")
@@ -17,10 +17,6 @@ ANONYMISED = person("Anonymized|Anonymized")
 def ready(world):
     world.account.generate(reservations=2)
     world.full_sync()
-
-
-def left_in_engine(world):
-    return [item["guestId"] for item in get(world, "left-in-engine").json()["items"]]
 
 
 def move_to_a_new_tenant(world):

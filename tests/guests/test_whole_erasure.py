@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 
 from tests.guests.erasing import COMPANION, assert_stays_out, command, erase, has, records_of
-from tests.guests.reader import PRIMARY, get
+from tests.guests.reader import PRIMARY, left_in_engine
 from tests.people.entries import alone, arrive, change, guest_of, guests_named, person
 
 
@@ -14,10 +14,6 @@ from tests.people.entries import alone, arrive, change, guest_of, guests_named, 
 def ready(world):
     world.account.generate(reservations=2)
     world.full_sync()
-
-
-def left_in_engine(world):
-    return [item["guestId"] for item in get(world, "left-in-engine").json()["items"]]
 
 
 def test_a_guest_with_a_relay_alias_is_erased_as_booker_too(world):

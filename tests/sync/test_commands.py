@@ -4,8 +4,10 @@ import re
 import signal
 
 import pytest
+from django.core.management import call_command
 
 from sync.models import Run
+from tests.console.conftest import refuse_a_reservation
 from tests.harness.processes import eventually
 
 pytestmark = pytest.mark.real_time
@@ -69,3 +71,12 @@ def test_a_stopped_run_goes_on_from_its_cursor(world, how):
     assert Run.objects.get().outcome == "SUCCEEDED"
     assert world.apaleo.count("GET", "/bookings$") == booking_pages
     world.assert_converged()
+
+
+def test_a_sync_that_only_leaves_retries_does_not_fail(world, capsys):
+    refuse_a_reservation(world)
+    world.later(10)
+
+    call_command("full_sync")
+
+    assert "full sync done, with some to retry" in capsys.readouterr().out

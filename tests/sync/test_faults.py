@@ -154,6 +154,17 @@ def test_wrong_credentials_fail_at_once_with_their_code(world):
     assert "400 invalid_client" in world.full_sync().last_error
 
 
+def test_a_403_from_the_token_address_is_an_outage_and_skips_no_check(world):
+    world.connect("lakeview", world.account, apaleoAccount="OTHER")
+    world.apaleo.fail("/connect/token", 403)
+
+    run = world.see_through(world.start_run("FULL"), most_waits=1)
+
+    assert "a proxy or firewall may be in the way" in run.waits_for
+    assert world.connection().account_check == "UNCHECKED"
+    assert "not 'OTHER'" in world.see_through(run).last_error
+
+
 def test_a_redirect_is_not_followed(world, stay):
     world.engine.fail("/records", 307, headers={"Location": f"{world.apaleo.url}/else"}, times=None)
 

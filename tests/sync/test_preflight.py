@@ -83,3 +83,15 @@ def test_the_advice_fits_the_cause(world, side, status, advice):
     getattr(world, side).fail("", status, headers={"Retry-After": "60"}, times=None)
 
     assert advice in preflight()[1]
+
+
+def test_a_missing_permission_is_told_once_and_on_apaleos_side(world):
+    world.account.add_reservation()
+    client = world.account.add_client(forbidden=["reservations"])
+    world.connect("lakeview", world.account, client=client)
+
+    failures = [line for line in preflight()[1].splitlines() if "FAILED" in line]
+
+    [failure] = failures
+    assert "reservations: Apaleo answered 403" in failure
+    assert failure.count("permission") == 1
