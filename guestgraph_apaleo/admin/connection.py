@@ -23,7 +23,7 @@ from connections.clients.retry import BRIEFLY
 from connections.models import LEFT_SUBSCRIBED, Connection
 from connections.templatetags.console import admin_url
 from guestgraph_apaleo.admin.activity import show_history
-from guestgraph_apaleo.admin.cards import cards
+from guestgraph_apaleo.admin.chart import charts
 from guestgraph_apaleo.admin.guest import views as guest
 from guestgraph_apaleo.monitoring.status import statuses
 from sync.guest_ids.export import Export
@@ -148,7 +148,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             "left_advice": "",
             "stopped": None,
             "points": connection.sync_points.all(),
-            "card": None,
+            "chart": None,
             "offers_raise": False,
         }
 
@@ -159,7 +159,7 @@ class ConnectionAdmin(ReadOnlyAdmin):
             context["status"] = status
             context["stopped"] = connection.tenant.reason_to_stop
             context["points"] = status.sync_points
-            context["card"] = cards([status])[0]
+            context["chart"] = charts([connection.name])[connection.name]
             places = [finding.place for finding in status.health.findings]
             context["offers_raise"] = "threshold" in places
 

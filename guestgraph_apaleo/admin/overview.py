@@ -12,7 +12,7 @@ from connections.jobs import Cluster
 from connections.models import LEFT_SUBSCRIBED, Connection, Instance
 from deliveries.models import Delivery
 from guestgraph_apaleo.admin import fleet
-from guestgraph_apaleo.admin.cards import cards
+from guestgraph_apaleo.admin.chart import charts
 from guestgraph_apaleo.models import is_silent, last_beats
 from guestgraph_apaleo.monitoring import health
 from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
@@ -42,6 +42,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
 
     matching = [status for status in everything if state in ("", state_of(status))]
     page = Paginator(matching, PER_PAGE).get_page(request.GET.get("p"))
+    chart_of = charts([status.connection.name for status in page])
     unserved = [name for name in names if name not in configs()]
 
     return {
@@ -57,7 +58,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "typed": typed,
         "has_filters": bool(len(names) > PER_PAGE or typed or state),
         "page": page,
-        "cards": cards(list(page)),
+        "cards": [(status, chart_of[status.connection.name]) for status in page],
         "unserved_connections": unserved,
         "is_limited": limit_of(request) is not None,
         **tiles(request, names),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min, QuerySet, TextField, Value
+from django.db.models.functions import Concat
 
 from connections.config import configs
 from connections.models import Connection, Subscription
@@ -22,6 +23,8 @@ class Facts:
     oldest_pending_at: datetime | None
     awaiting_retry: int
     next_retry_at: datetime | None
+    retry_example: str
+    """One of the objects that await a retry, with its reason."""
     without_people: int
     lacks_personal_data: bool
     """Most of its objects have nobody on them."""
@@ -55,8 +58,12 @@ class Facts:
 def gather(names: Sequence[str] = ()) -> list[Facts]:
     """The facts of the named connections, or of all that are served."""
     connections = served_connections(names)
-    backlogs = count_with_earliest(connections, Delivery.objects.pending(), "received_at")
-    retries = count_with_earliest(connections, ApaleoObject.objects.awaiting_retry(), "due_at")
+    backlogs = totals(connections, Delivery.objects.pending(), Min("received_at"))
+    with_reason = Concat(
+        "object_type", Value(" "), "object_id", Value(": "), "reason", output_field=TextField()
+    )
+    failed = ApaleoObject.objects.awaiting_retry()
+    retries = totals(connections, failed, Min("due_at"), Min(with_reason))
     without_people = count_each(connections, ApaleoObject.objects.without_people())
     lacking_personal_data = mostly_without_people(connections, without_people)
     clashed = count_each(connections, ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
@@ -71,13 +78,14 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
     for connection in connections:
         name = connection.name
         pending, oldest_pending_at = backlogs.get(name, (0, None))
-        awaiting_retry, next_retry_at = retries.get(name, (0, None))
+        awaiting_retry, next_retry_at, retry_example = retries.get(name, (0, None, ""))
         facts = Facts(
             connection,
             pending=pending,
             oldest_pending_at=oldest_pending_at,
             awaiting_retry=awaiting_retry,
             next_retry_at=next_retry_at,
+            retry_example=retry_example,
             without_people=without_people.get(name, 0),
             lacks_personal_data=name in lacking_personal_data,
             clashed=clashed.get(name, 0),
@@ -104,12 +112,11 @@ def count_each(connections: list[Connection], rows: QuerySet[Any]) -> dict[str, 
     return dict(rows.values_list("connection").annotate(n=Count("*")))
 
 
-def count_with_earliest(
-    connections: list[Connection], rows: QuerySet[Any], time_field: str
-) -> dict[str, tuple[int, datetime | None]]:
-    rows = rows.filter(connection__in=connections)
-    totals = rows.values_list("connection").annotate(n=Count("*"), earliest=Min(time_field))
-    return {name: (count, earliest) for name, count, earliest in totals}
+def totals(connections: list[Connection], rows: QuerySet[Any], *figures: Min) -> dict[str, Any]:
+    """For each connection that has rows, their count and then the figures."""
+    named = {f"figure_{index}": figure for index, figure in enumerate(figures)}
+    groups = rows.filter(connection__in=connections).values_list("connection")
+    return {name: values for name, *values in groups.annotate(n=Count("*"), **named)}
 
 
 def mostly_without_people(

@@ -35,7 +35,7 @@ class Finding:
     state: str
     text: str
     figures: str = ""
-    """Counts and times. Alerts leave them out, so that hotels with one cause share a line."""
+    """Counts, times and ids. Alerts leave them out, so that hotels with one cause share a line."""
     place: str = ""
     """Where in the console to act: `deliveries`, `refused`, `clashed`, `splits` or `threshold`."""
     is_passing: bool = False

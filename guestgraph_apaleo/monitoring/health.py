@@ -91,9 +91,16 @@ def of_pause(facts: Facts) -> Findings:
     elif connection.paused_by == BY_CONNECTOR:
         yield warning("It was paused for its engine key, which is no longer in doubt.")
 
-    causes = (connection.inbox.wait_cause, connection.subscription.cause)
-    if Cause.CREDENTIALS in causes:
-        yield warning("A credential was refused before the pause. Check it with `preflight`.")
+    refusal = ""
+    if connection.inbox.wait_cause == Cause.CREDENTIALS:
+        refusal = connection.inbox.wait_reason
+    elif connection.subscription.cause == Cause.CREDENTIALS:
+        refusal = connection.subscription.reason
+    if refusal:
+        yield warning(
+            "A credential was refused before the pause. Check it with `preflight`. "
+            f"Details: {refusal}."
+        )
 
 
 def of_setup(facts: Facts) -> Findings:
@@ -247,13 +254,14 @@ def step_for(subscription: Subscription) -> str:
 def of_runs(facts: Facts) -> Findings:
     yield from of_schedule(facts)
 
+    inbox = facts.connection.inbox
     for run in facts.open_runs:
         name = run.get_kind_display()
         longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
         is_resting = older(run.progressed_at or run.started_at, longest)
         if run.failures:
             text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
-            if run.wait_cause == facts.connection.inbox.wait_cause:
+            if inbox.failures and run.wait_cause == inbox.wait_cause:
                 text = f"The {name} waits too."
             yield warning(text, failing_if=run.is_failing and run.wait_kind != Run.Wait.THROTTLED)
         elif is_resting and not facts.connection.is_catching_up:
@@ -307,10 +315,14 @@ def of_backlog(facts: Facts, is_held_up: bool) -> Findings:
 
 def of_objects(facts: Facts) -> Findings:
     if facts.awaiting_retry:
+        lead = "Details:" if facts.awaiting_retry == 1 else "One of them is"
+        details = f"{lead} {facts.retry_example}."
+        if facts.next_retry_at and facts.next_retry_at > timezone.now():
+            details += f" The next try is at {timezone.localtime(facts.next_retry_at):%H:%M %Z}."
         yield warning(
             f"{reservations_or_bookings(facts.awaiting_retry)} could not be sent. Read the reason, "
             "and correct that or dismiss it.",
-            next_try(facts),
+            details,
             place="refused",
         )
 
@@ -340,9 +352,3 @@ def of_objects(facts: Facts) -> Findings:
 def reservations_or_bookings(count: int) -> str:
     ending = pluralize(count)
     return f"{count:,} reservation{ending} or booking{ending}"
-
-
-def next_try(facts: Facts) -> str:
-    if facts.next_retry_at is None or facts.next_retry_at <= timezone.now():
-        return ""
-    return f"The next try is at {timezone.localtime(facts.next_retry_at):%H:%M %Z}."

@@ -101,4 +101,4 @@ def test_the_command_shows_a_table_with_the_reasons_below(world, stay):
     assert shown.splitlines()[2].split()[:6] == ["lakeview", "FAILING", "UNKNOWN", "1", "0", "1"]
     assert "lakeview: A guest was split in the engine" in shown
     assert "lakeview: A full sync is in progress" in shown
-    assert "Last error, just now: The engine did not answer" in shown
+    assert "Details: The engine did not answer" in shown

@@ -62,7 +62,7 @@ def add_failing_fleet(world, size):
 
 
 def names_on(client, query=""):
-    return [card.status.connection.name for card in client.get(f"/admin/{query}").context["cards"]]
+    return [status.connection.name for status, _ in client.get(f"/admin/{query}").context["cards"]]
 
 
 @pytest.mark.slow

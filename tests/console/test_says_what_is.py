@@ -78,7 +78,6 @@ def test_a_refused_restore_has_a_next_step(world, operator):
     page = press(operator, LAKEVIEW, action="restore")
 
     assert "Then restore the subscription" in page
-    assert "Past error" not in page
 
 
 def test_an_old_subscription_that_stays_is_not_said_to_be_missing(world):

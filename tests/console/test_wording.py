@@ -2,9 +2,11 @@
 
 import re
 from html import unescape
+from io import StringIO
 from urllib.parse import urlsplit
 
 import pytest
+from django.core.management import call_command
 
 from connections import subscriptions
 from deliveries.models import Delivery
@@ -39,13 +41,46 @@ def test_a_cancelled_refresh_is_no_failure(operator):
     assert "refresh failed" not in reasons()
 
 
-def test_an_error_that_is_over_is_called_past(world, operator):
+def told(operator):
+    """What the overview, the connection's page and `status` say."""
+    printed = StringIO()
+    call_command("status", stdout=printed)
+    return [operator.get("/admin/").text, operator.get(LAKEVIEW).text, printed.getvalue()]
+
+
+def test_a_refused_object_is_told_with_its_reason_until_it_is_sent(world, operator):
     stuck = refuse_a_reservation(world)
-    assert "Last error" in operator.get("/admin/").text
+    for text in told(operator):
+        assert f"reservation {stuck}: " in text
+        assert "refused it" in text
+
     world.tenant.refuse = None
     press(operator, object_page(stuck), action="fetch")
-    assert "refused it" not in operator.get("/admin/").text
-    assert "Past error" in operator.get(LAKEVIEW).text
+
+    assert not any("refused it" in text for text in told(operator))
+    [status] = world.api("GET", "/status").json()["connections"]
+    assert "refused it" in status["lastError"]["reason"]
+
+
+@pytest.mark.parametrize("side", ["engine", "apaleo"])
+@pytest.mark.parametrize("status", [401, 403, 503])
+def test_what_holds_up_deliveries_is_told_with_its_cause(world, operator, side, status):
+    world.deliver(world.account.add_reservation())
+    getattr(world, side).fail(status=status, times=None)
+    world.drain()
+
+    for text in told(operator):
+        assert f"answered {status}" in text
+
+
+def test_a_key_that_was_refused_before_a_pause_is_named(world, operator):
+    world.deliver(world.account.add_reservation())
+    world.engine.fail(status=401, times=None)
+    world.drain()
+    press(operator, LAKEVIEW, action="pause", confirmed="yes")
+
+    for text in told(operator):
+        assert "check engineApiKey" in text
 
 
 def test_advice_fits_a_wrong_key_and_names_the_engines_host(world):

@@ -106,8 +106,4 @@ def notes(status: ConnectionStatus) -> list[str]:
         if run.waits_for:
             line += f" {run.waits_for}."
         lines.append(line)
-
-    connection = status.connection
-    if connection.last_error_at:
-        lines.append(f"Last error, {ago(connection.last_error_at)}: {connection.last_error_reason}")
     return lines
