@@ -63,9 +63,9 @@ class Export:
             yield as_text([values(held) for held in page])
 
     def as_response(self) -> FileResponse:
-        """Raises `NoRoom` while too many are being downloaded, or the data folder is full."""
+        """Raises `NoRoom` while this caller's last one is being read, or there is no room."""
         return FileResponse(
-            spool(self, self.name),
+            spool(self, self.name, self.by),
             as_attachment=True,
             filename=self.file_name,
             content_type=FORMATS[self.format],

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from io import BytesIO
 from tempfile import TemporaryFile
-from threading import Lock
+from threading import BoundedSemaphore, Lock
 from typing import IO
 from weakref import WeakValueDictionary
 
@@ -17,14 +17,15 @@ from django.conf import settings
 
 log = logging.getLogger(__name__)
 
-# Files that one web process is making or sending. This bounds their disk space, and leaves half
-# of its threads to the webhook.
-MOST_OPEN = 2
 # In bytes. Up to this size it is sent from memory like any other answer, and frees its place.
 SMALL = 256 * 1024
 
-# One for each connection, so that one hotel's slow readers do not take every place.
-files: WeakValueDictionary[str, IO[bytes]] = WeakValueDictionary()
+# Making a file takes one of a web process's four threads, so this leaves two to everything else.
+# It is the only limit that connections share, and no reader has a say in how long it is held.
+makers = BoundedSemaphore(2)
+# Sending takes only disk space. One file for each connection and caller bounds that, so slow
+# readers keep only themselves waiting.
+files: WeakValueDictionary[tuple[str, str], IO[bytes]] = WeakValueDictionary()
 files_lock = Lock()
 
 
@@ -32,11 +33,20 @@ class NoRoom(Exception):
     """The message is for whoever asked for the download."""
 
 
-def spool(pieces: Iterable[str], connection_name: str) -> IO[bytes]:
+def spool(pieces: Iterable[str], connection_name: str, by: str) -> IO[bytes]:
     """The text in a file without a name, which is gone when the caller closes it."""
     try:
-        with ExitStack() as cleanup:
-            file = cleanup.enter_context(open_file(connection_name))
+        with ExitStack() as making, ExitStack() as unless_sent:
+            with files_lock:
+                last = files.get((connection_name, by))
+                if (last is not None and not last.closed) or not makers.acquire(blocking=False):
+                    raise NoRoom("Other exports are being downloaded. Try again in a moment.")
+                making.callback(makers.release)
+
+                settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+                file = unless_sent.enter_context(TemporaryFile(dir=settings.DATA_DIR))
+                files[connection_name, by] = file
+
             for piece in pieces:
                 file.write(piece.encode())
 
@@ -45,7 +55,7 @@ def spool(pieces: Iterable[str], connection_name: str) -> IO[bytes]:
             if size <= SMALL:
                 return BytesIO(file.read())
 
-            cleanup.pop_all()
+            unless_sent.pop_all()
             return file
     except OSError as fault:
         log.error('cannot write an export to "%s": %s', settings.DATA_DIR, fault.strerror)
@@ -53,15 +63,3 @@ def spool(pieces: Iterable[str], connection_name: str) -> IO[bytes]:
             "The connector cannot write the export to its data folder. Check that "
             "CONNECTOR_DATA_DIR is writable and has free space."
         ) from None
-
-
-def open_file(connection_name: str) -> IO[bytes]:
-    with files_lock:
-        busy = [name for name, file in files.items() if not file.closed]
-        if len(busy) >= MOST_OPEN or connection_name in busy:
-            raise NoRoom("Other exports are being downloaded. Try again in a moment.")
-
-        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
-        files[connection_name] = file
-        return file

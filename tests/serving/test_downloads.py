@@ -27,10 +27,14 @@ needs_nginx = pytest.mark.skipif(not nginx.PROGRAM and nginx.IS_OPTIONAL, reason
 
 @pytest.fixture
 def many_ids(world):
+    hold_many_ids("lakeview")
+
+
+def hold_many_ids(name):
     stay = ApaleoObject.objects.create(
-        connection_id="lakeview", object_type="reservation", object_id="R-1"
+        connection_id=name, object_type="reservation", object_id="R-1"
     )
-    slot = {"connection_id": "lakeview", "object": stay, "role": "ADDITIONAL_GUEST"}
+    slot = {"connection_id": name, "object": stay, "role": "ADDITIONAL_GUEST"}
     ids = {"guest_id": "g" * 4000, "source_record_id": "s" * 36}
     rows = [HeldGuestId(position=position, **slot, **ids) for position in range(ROWS)]
     HeldGuestId.objects.bulk_create(rows, batch_size=2000)
@@ -50,29 +54,44 @@ def ask_and_stall(stack, port, path, times=1):
     return answer
 
 
-def test_while_too_many_exports_are_open_another_is_told_to_wait(world, monkeypatch):
+def export_in_console(operator):
+    form = {"action": "export", "confirmed": "yes", "format": "csv"}
+    return operator.post("/admin/connections/connection/lakeview/change/", form)
+
+
+def test_a_slow_reader_keeps_only_itself_waiting(world, monkeypatch):
     operator = logged_in(account("ada", "Operator"))
     monkeypatch.setattr(spool, "SMALL", 0)
     path = "/connections/lakeview/export"
-    world.connect("alpine")
-    world.connect("third")
-    downloads = [world.api("GET", path)]
-    assert world.api("GET", path).status_code == 503
-    downloads.append(world.api("GET", "/connections/alpine/export"))
+    others = ["alpine", "third", "fourth"]
+    for name in others:
+        world.connect(name)
 
-    refusal = world.api("GET", "/connections/third/export")
-    page = operator.post(
-        "/admin/connections/connection/lakeview/change/",
-        {"action": "export", "confirmed": "yes", "format": "csv"},
-    )
+    downloads = [world.api("GET", f"/connections/{name}/export") for name in ["lakeview", *others]]
+    downloads.append(export_in_console(operator))
+    refusal = world.api("GET", path)
+    page = export_in_console(operator)
+
     for download in downloads:
+        assert download.status_code == 200
         assert len(download.getvalue()) == int(download["Content-Length"])
-
     assert (refusal.status_code, refusal["Retry-After"]) == (503, "10")
     assert refusal.json()["title"] == "Export unavailable"
     assert int(refusal["Content-Length"]) == len(refusal.content)
     assert "<h1>The export cannot be made now" in page.text
     assert world.api("GET", path).getvalue().startswith(b"objectType,")
+
+
+def test_only_two_exports_are_made_at_once_so_that_threads_stay_free():
+    def while_making(*names):
+        if names:
+            yield spool.spool(while_making(*names[1:]), names[0], "ada").read().decode()
+        yield "."
+
+    with pytest.raises(spool.NoRoom):
+        list(while_making("a", "b", "c"))
+
+    assert "".join(while_making("b", "c")) == "..."
 
 
 def test_a_data_folder_that_cannot_be_written_is_named(world, settings):
@@ -121,6 +140,23 @@ def test_readers_of_a_large_export_that_stall_leave_the_webhook_its_threads(worl
         assert answers[0].read().count(b"\n") == ROWS
 
     eventually(lambda: served.api("GET", EXPORT).ok, what="their places are free again")
+
+
+@pytest.mark.slow
+@pytest.mark.real_time
+def test_stalled_readers_of_two_connections_do_not_refuse_a_third(world):
+    world.connect("alpine")
+    world.connect("third")
+    for name in ("lakeview", "alpine"):
+        hold_many_ids(name)
+    served = world.serve("--only", "web")
+
+    with ExitStack() as stack:
+        for name in ("lakeview", "alpine") * 8:
+            ask_and_stall(stack, served.port, f"/connections/{name}/export?format=ndjson")
+
+        for _ in range(8):
+            assert served.api("GET", "/connections/third/export").status_code == 200
 
 
 @needs_nginx
