@@ -69,12 +69,8 @@ def zone(name: object) -> str:
 
 def listed(text: str) -> list[str]:
     """The items of a comma-separated list, in lower case and each once."""
-    items = []
-    for part in text.lower().split(","):
-        item = part.strip()
-        if item and item not in items:
-            items.append(item)
-    return items
+    items = [part.strip() for part in text.lower().split(",")]
+    return list(dict.fromkeys(filter(None, items)))
 
 
 Span = Annotated[timedelta, BeforeValidator(duration), Field(le=timedelta(days=3650))]
@@ -178,7 +174,5 @@ class Environment(BaseSettings):
             return cls()
         except ValidationError as faults:
             names = dict.fromkeys(str(fault["loc"][0]) for fault in faults.errors())
-            lines = []
-            for name in names:
-                lines.append(f"{name.upper()} must be {cls.model_fields[name].description}.")
+            lines = [f"{one.upper()} must be {cls.model_fields[one].description}." for one in names]
             raise ImproperlyConfigured("\n".join(lines)) from None

@@ -14,13 +14,6 @@ from typing import Any
 WEBHOOK_PATH = re.compile(r"(apaleo/+events/+)\S+", re.IGNORECASE)
 
 
-def escaped(char: str) -> str:
-    """Writes a line break or other control character as its escape, without quotes."""
-    if char.isprintable():
-        return char
-    return ascii(char)[1:-1]
-
-
 class LineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = record.getMessage()
@@ -32,7 +25,8 @@ class LineFormatter(logging.Formatter):
             line += f" ({type(error).__name__} at {trail})"
 
         line = WEBHOOK_PATH.sub(r"\1***", line)
-        line = "".join(escaped(char) for char in line)
+        # A line break or other control character is written as its escape.
+        line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
 
         at = datetime.fromtimestamp(record.created, UTC)
         return f"{at:%Y-%m-%dT%H:%M:%SZ} {record.levelname} {line}"

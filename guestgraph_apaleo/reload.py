@@ -37,8 +37,4 @@ def why_not_reloaded(instances: list[Instance]) -> str:
     if not instances:
         return "No instance is running on this database."
 
-    reasons = []
-    for instance in instances:
-        if not instance.has_reloaded:
-            reasons.append(f"{instance}: {instance.outcome}")
-    return " ".join(reasons)
+    return " ".join(f"{one}: {one.outcome}" for one in instances if not one.has_reloaded)

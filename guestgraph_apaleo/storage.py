@@ -20,7 +20,11 @@ def database(env: Environment) -> dict[str, Any]:
     if env.database_url:
         backend = postgresql(env.database_url.get_secret_value(), env)
     else:
-        backend = sqlite(env)
+        backend = {
+            "ENGINE": "guestgraph_apaleo.backends.sqlite",
+            "NAME": private_file(env, "connector.sqlite3", ""),
+            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30},
+        }
 
     # Keep connections open with no pool: psycopg's does not survive a django-q2 worker's fork.
     return backend | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
@@ -31,14 +35,6 @@ def label(database: dict[str, Any], schema: str) -> str:
         return f'SQLite at "{database["NAME"]}"'
     address = f"{database['HOST']}:{database['PORT']}/{database['NAME']}"
     return f"PostgreSQL at {address}, schema {schema}"
-
-
-def sqlite(env: Environment) -> dict[str, Any]:
-    return {
-        "ENGINE": "guestgraph_apaleo.backends.sqlite",
-        "NAME": private_file(env, "connector.sqlite3", ""),
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30},
-    }
 
 
 def postgresql(text: str, env: Environment) -> dict[str, Any]:
@@ -66,13 +62,13 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
     if env.database_password:
         password = env.database_password.get_secret_value()
 
-    unknown = options.keys() - libpq_options()
+    # Imported here, so that a start on SQLite does not pay for it.
+    from psycopg import pq
+
+    unknown = options.keys() - {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
     if unknown:
-        advice = ""
-        for option in sorted(unknown):
-            # Anything but a plain word could be part of a password.
-            if option.isalpha():
-                advice += f"; take out {option}"
+        # Anything but a plain word could be part of a password.
+        advice = "".join(f"; take out {option}" for option in sorted(unknown) if option.isalpha())
         raise ImproperlyConfigured(f"DATABASE_URL must have only libpq's parameters{advice}.")
 
     return {
@@ -84,13 +80,6 @@ def postgresql(text: str, env: Environment) -> dict[str, Any]:
         "PASSWORD": password,
         "OPTIONS": {"connect_timeout": 5, "tcp_user_timeout": 30_000} | options,
     }
-
-
-def libpq_options() -> set[str]:
-    # Imported here, so that a start on SQLite does not pay for it.
-    from psycopg import pq
-
-    return {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
 
 
 def secret_key(env: Environment) -> str:

@@ -67,16 +67,7 @@ def expired() -> list[QuerySet[Any]]:
 
 def purge(connection: Connection) -> int:
     """The large tables go first, in batches. Returns the number of rows."""
-    models = (
-        HeldGuestId,
-        LeftGuestId,
-        WithheldContact,
-        Change,
-        Merge,
-        Delivery,
-        ApaleoObject,
-        Run,
-    )
+    models = (HeldGuestId, LeftGuestId, WithheldContact, Change, Merge, Delivery, ApaleoObject, Run)
     deleted = 0
     for model in models:
         deleted += delete_in_batches(model.objects.filter(connection=connection))

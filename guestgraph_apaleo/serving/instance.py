@@ -48,7 +48,15 @@ class ThisInstance:
             removed = Subscription.objects.filter(state=Subscription.State.REMOVED)
             removed.filter(connection__in=names).update(state=Subscription.State.UNKNOWN)
         begin_afresh(names)
-        schedule_pruning()
+
+        pruning = {
+            "func": "guestgraph_apaleo.tasks.prune",
+            "cluster": Cluster.SYNC,
+            "schedule_type": Schedule.MINUTES,
+            "minutes": 10,
+            "next_run": timezone.now(),
+        }
+        Schedule.objects.update_or_create(pk=1, defaults=pruning)
         self.note_file()
 
     def has_lost_its_database(self) -> bool:
@@ -58,24 +66,21 @@ class ThisInstance:
     def attempt(self) -> None:
         """Whatever breaks off is done again the next time."""
         try:
-            self.do_what_is_due()
+            db.close_old_connections()
+            since_seen = abs(timezone.now() - self.row.seen_at)
+            if since_seen.total_seconds() > SHOW_ITSELF_EVERY:
+                self.save_instance()
+
+            row = Instance.objects.filter(pk=self.row.pk)
+            if row.filter(reload_requested=True).exists():
+                self.reload()
+                row.update(reload_requested=False)
+            if self.got_sighup:
+                self.reload_by_signal()
         except Exception:
             if time.monotonic() > self.next_log_at:
                 self.next_log_at = time.monotonic() + LOG_A_FAULT_EVERY
                 log.exception("cannot use %s", settings.DATABASE_LABEL)
-
-    def do_what_is_due(self) -> None:
-        db.close_old_connections()
-        since_seen = abs(timezone.now() - self.row.seen_at)
-        if since_seen.total_seconds() > SHOW_ITSELF_EVERY:
-            self.save_instance()
-
-        row = Instance.objects.filter(pk=self.row.pk)
-        if row.filter(reload_requested=True).exists():
-            self.reload()
-            row.update(reload_requested=False)
-        if self.got_sighup:
-            self.reload_by_signal()
 
     def reload_by_signal(self) -> None:
         # Cleared first, so that a signal which comes meanwhile counts.
@@ -148,17 +153,6 @@ def sqlite_inode() -> int | None:
     """Changes when the file is deleted, also if a command has made a new one since."""
     backend: Any = db.connection
     return backend.inode() if backend.vendor == "sqlite" else None
-
-
-def schedule_pruning() -> None:
-    values = {
-        "func": "guestgraph_apaleo.tasks.prune",
-        "cluster": Cluster.SYNC,
-        "schedule_type": Schedule.MINUTES,
-        "minutes": 10,
-        "next_run": timezone.now(),
-    }
-    Schedule.objects.update_or_create(pk=1, defaults=values)
 
 
 def begin_afresh(names: Collection[str]) -> None:

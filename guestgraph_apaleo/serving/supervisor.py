@@ -10,7 +10,6 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Iterator
 from functools import partial
 from threading import Thread
 from typing import Any
@@ -53,15 +52,21 @@ def serve(web: bool, workers: bool) -> None:
     children: list[Child] = []
     if listener:
         log.info("listening on %s:%d", settings.SERVER_ADDRESS, settings.SERVER_PORT)
-        children += web_servers(listener, lifeline)
+        server = partial(web_server.run, Application(), listener)
+        for _ in range(web_server.PROCESSES):
+            children.append(Child("the web server", lambda _: server(), lifeline))
     if workers:
-        children += tick_and_clusters(instance.row.pk, lifeline)
+        children.append(Child("the tick", tick.run, lifeline, stalled_after=60))
+        for name, stalled_after in STALLED_AFTER.items():
+            heartbeat = Heartbeat(queue=f"{name}-{instance.row.pk}", cluster=name.value)
+            # Or health would call the cluster silent while it is still starting.
+            heartbeat.beat()
+            work = partial(cluster.run, heartbeat)
+            children.append(Child(f"the {name} cluster", work, lifeline, stalled_after))
     if settings.ALERT_URLS:
         children.append(Child("the watcher", watcher.run, lifeline, stalled_after=120))
 
-    start(children)
     supervise(children, instance)
-    stop(children)
     if instance.has_lost_its_database():
         backend: Any = db.connection
         backend.set_log_aside()
@@ -76,22 +81,7 @@ def serve(web: bool, workers: bool) -> None:
     leaving.join(STOP_WITHIN)
 
 
-def web_servers(listener: socket.socket, lifeline: tuple[int, int]) -> Iterator[Child]:
-    application = Application()
-    for _ in range(web_server.PROCESSES):
-        yield Child("the web server", lambda _: web_server.run(application, listener), lifeline)
-
-
-def tick_and_clusters(instance_id: str, lifeline: tuple[int, int]) -> Iterator[Child]:
-    yield Child("the tick", tick.run, lifeline, stalled_after=60)
-    for name, stalled_after in STALLED_AFTER.items():
-        heartbeat = Heartbeat(queue=f"{name}-{instance_id}", cluster=name.value)
-        # Or health would call the cluster silent while it is still starting.
-        heartbeat.beat()
-        yield Child(f"the {name} cluster", partial(cluster.run, heartbeat), lifeline, stalled_after)
-
-
-def start(children: list[Child]) -> None:
+def supervise(children: list[Child], instance: ThisInstance) -> None:
     # Load all code before the forks, and keep the collector off it, so that they share its memory.
     autodiscover_modules("tasks")
     get_resolver().check()
@@ -102,16 +92,12 @@ def start(children: list[Child]) -> None:
     for child in children:
         child.start()
 
-
-def supervise(children: list[Child], instance: ThisInstance) -> None:
     while not stopping.value and not instance.has_lost_its_database():
         for child in children:
             child.keep_alive()
         instance.attempt()
         time.sleep(0.5)
 
-
-def stop(children: list[Child]) -> None:
     log.info("stopping")
     stopping.value = True
     for child in children:

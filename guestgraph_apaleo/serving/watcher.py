@@ -32,15 +32,12 @@ class Watcher:
             outbox.drop_expired()
             alerts.look(self.channels)
         finally:
-            self.start_senders()
-
-    def start_senders(self) -> None:
-        """A thread for each channel, so that one that hangs holds up only its own alerts."""
-        for channel in self.channels:
-            is_sending = channel in self.senders and self.senders[channel].is_alive()
-            if not is_sending and outbox.next_for(channel):
-                self.senders[channel] = Thread(target=self.send, args=[channel], daemon=True)
-                self.senders[channel].start()
+            # A thread for each channel, so that one that hangs holds up only its own alerts.
+            for channel in self.channels:
+                is_sending = channel in self.senders and self.senders[channel].is_alive()
+                if not is_sending and outbox.next_for(channel):
+                    self.senders[channel] = Thread(target=self.send, args=[channel], daemon=True)
+                    self.senders[channel].start()
 
     def send(self, channel: Channel) -> None:
         try:
@@ -50,12 +47,6 @@ class Watcher:
             log.exception("cannot send to alert %s; is the database up?", channel)
         finally:
             db.connection.close()
-
-    def finish(self) -> None:
-        """An alert that is cut off between its sending and its record would be sent again."""
-        deadline = time.monotonic() + FINISH_WITHIN
-        for sender in self.senders.values():
-            sender.join(deadline - time.monotonic())
 
 
 def run(pulse: c_double) -> None:
@@ -72,4 +63,8 @@ def run(pulse: c_double) -> None:
                 log.exception("cannot look for alerts; is the database up?")
                 db.connection.close()
         time.sleep(0.25)
-    watcher.finish()
+
+    # An alert that is cut off between its sending and its record would be sent again.
+    deadline = time.monotonic() + FINISH_WITHIN
+    for sender in watcher.senders.values():
+        sender.join(deadline - time.monotonic())
