@@ -16,11 +16,9 @@ from connections.jobs import NOT_WAITING
 from connections.leases import Lease, lease
 from connections.models import Connection
 from deliveries.models import Delivery, HourlyCount, Inbox
-from sync.mapping.versions import Key
 from sync.models import ApaleoObject
 from sync.submit import counters
 from sync.submit.due import submit_taken, take_due
-from sync.submit.path import Submission
 from sync.tenant.check import make_ready, require_may_work
 
 log = logging.getLogger(__name__)
@@ -61,7 +59,10 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
         if is_any_due:
             submit_due_objects(Clients.open(connection, retry))
         elif connection.inbox.failures:
-            require_both_sides(Clients.open(connection, retry))
+            # What was waiting may have been dismissed, which does not end an outage.
+            clients = Clients.open(connection, retry)
+            clients.apaleo.probe()
+            clients.engine.probe()
     except (Stopped, db.OperationalError, db.InterfaceError):
         # Neither Apaleo nor the engine has failed. The objects stay due.
         raise
@@ -77,12 +78,6 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
     return is_any_due
 
 
-def require_both_sides(clients: Clients) -> None:
-    """What was waiting may have been dismissed, which does not end an outage."""
-    clients.apaleo.probe()
-    clients.engine.probe()
-
-
 def submit_due_objects(clients: Clients) -> None:
     connection = clients.connection
     make_ready(clients)
@@ -94,20 +89,13 @@ def submit_due_objects(clients: Clients) -> None:
 
     failed_deliveries = sum(delivery_counts[key] for key in submission.failed)
     HourlyCount.add(connection, "failed", failed_deliveries)
+
+    # A failure is logged where it arises, and a wait not at all.
     for fetched in submission.prepared.reads:
-        log_outcome(submission, fetched.key, delivery_counts[fetched.key])
-
-
-def log_outcome(submission: Submission, key: Key, delivery_count: int) -> None:
-    """A failure is logged where it arises, and a wait not at all."""
-    is_settled = key not in submission.failed and key not in submission.decisions.deferred
-    if key in submission.stored:
-        outcome = "submitted"
-    elif is_settled and delivery_count:
-        outcome = "had nothing to submit"
-    else:
-        return
-
-    if delivery_count:
-        outcome += f" ({delivery_count} deliver{pluralize(delivery_count, 'y,ies')})"
-    log.info("%s: %s %s", submission.clients.connection, key, outcome)
+        key = fetched.key
+        count = delivery_counts[key]
+        deliveries = f" ({count} deliver{pluralize(count, 'y,ies')})" if count else ""
+        if key in submission.stored:
+            log.info("%s: %s submitted%s", connection, key, deliveries)
+        elif count and key not in submission.failed and key not in submission.decisions.deferred:
+            log.info("%s: %s had nothing to submit%s", connection, key, deliveries)

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from connections.config import Config, Loaded, digest, loaded
+from connections.config import Config, digest, loaded
 from connections.models import Connection
 from deliveries import events
 from deliveries.models import Delivery, Inbox
@@ -27,7 +27,12 @@ queue_checked_at: dict[str, float] = {}
 @csrf_exempt
 def receive(request: HttpRequest, secret: str) -> HttpResponse:
     loaded_file = loaded()
-    name = loaded_file.name_for(secret) or name_by_newer_secret(secret, loaded_file)
+    name = loaded_file.name_for(secret)
+    if name is None:
+        # Another instance may have read a new secret first, and moved the subscription to it.
+        rows = Connection.objects.filter(webhook_secret_hash=digest(secret))
+        with suppress(db.Error):
+            name = next((row.name for row in rows if row.name in loaded_file.configs), None)
     if name is None:
         return problem(404, NOT_FOUND)
     if request.method != "POST":
@@ -44,48 +49,31 @@ def receive(request: HttpRequest, secret: str) -> HttpResponse:
     if event is None:
         return HttpResponse(status=200)
 
-    delivery = as_delivery(name, event, loaded_file.configs[name])
     try:
-        store_once(delivery)
-        if not delivery.ignored_because:
-            enqueue_inbox(name)
+        store_once(name, event, loaded_file.configs[name])
     except db.Error as error:
         log.error("%s: cannot store a delivery: %s", name, type(error).__name__)
         return problem(503, TRY_LATER)
     return HttpResponse(status=202)
 
 
-def name_by_newer_secret(secret: str, loaded_file: Loaded) -> str | None:
-    """Another instance may have read a new secret first, and moved the subscription to it."""
-    rows = Connection.objects.filter(webhook_secret_hash=digest(secret))
-    with suppress(db.Error):
-        for name in rows.values_list("name", flat=True):
-            if name in loaded_file.configs:
-                return name
-    return None
-
-
-def as_delivery(name: str, event: events.Event, config: Config) -> Delivery:
+def store_once(name: str, event: events.Event, config: Config) -> None:
     delivery = Delivery(
-        connection_id=name,
-        event_id=event.id,
-        event_type=event.type,
-        property_id=event.property_id,
-        ignored_because=reason_to_ignore(config, event),
+        connection_id=name, event_id=event.id, event_type=event.type, property_id=event.property_id
     )
-    if event.key:
-        delivery.object_type = event.key.type
-        delivery.object_id = event.key.id
-    if delivery.ignored_because:
-        delivery.state = Delivery.State.IGNORED
-        delivery.finished_at = delivery.received_at
-    return delivery
+    if event.key is None:
+        delivery.ignored_because = "Its topic is neither reservation nor booking"
+    else:
+        delivery.object_type, delivery.object_id = event.key
+        # A booking can span properties, so whose it is shows only once it has been read.
+        at_a_property = event.key.type == RESERVATION and event.property_id
+        if at_a_property and not config.covers(event.property_id):
+            delivery.ignored_because = "Its property is not one of this connection's"
 
-
-def store_once(delivery: Delivery) -> None:
-    name = delivery.connection_id
     try:
         if delivery.ignored_because:
+            delivery.state = Delivery.State.IGNORED
+            delivery.finished_at = delivery.received_at
             with transaction.atomic():
                 delivery.save()
                 Inbox.objects.filter(connection=name).update(ignored=F("ignored") + 1)
@@ -93,8 +81,11 @@ def store_once(delivery: Delivery) -> None:
             delivery.save()
     except db.IntegrityError:
         # A second copy is fine. If the connection's row is gone, nothing may be acknowledged.
-        if not Delivery.objects.filter(connection=name, event_id=delivery.event_id).exists():
+        if not Delivery.objects.filter(connection=name, event_id=event.id).exists():
             raise
+
+    if not delivery.ignored_because:
+        enqueue_inbox(name)
 
 
 def enqueue_inbox(name: str) -> None:
@@ -108,13 +99,3 @@ def enqueue_inbox(name: str) -> None:
     # In a burst it mostly has a task already, which is far cheaper to ask than what is due.
     if inbox.filter(queued_at=None, lease_token=None).exists():
         inbox.enqueue_due()
-
-
-def reason_to_ignore(config: Config, event: events.Event) -> str:
-    if event.key is None:
-        return "Its topic is neither reservation nor booking"
-    # A booking can span properties, so whose it is shows only once it has been read.
-    at_a_property = event.key.type == RESERVATION and event.property_id
-    if at_a_property and not config.covers(event.property_id):
-        return "Its property is not one of this connection's"
-    return ""
