@@ -13,12 +13,9 @@ from sync.models import ApaleoObject, HeldGuestId, Run
 from sync.runs import lifecycle
 from sync.tenant.check import require_may_work
 
+# Seconds. A longer outage is too long for an operator to wait.
 GIVE_UP_AFTER = 60
 STAYS_OPEN = "Run the command again to continue the {}, or leave that to `serve`"
-
-
-class GaveUp(Stopped):
-    """The outage has lasted too long for an operator to wait."""
 
 
 class RunCommand(ConnectionsCommand):
@@ -68,7 +65,7 @@ def work_until_finished(run: Run, show: Show) -> None:
     while not run.finished_at:
         show_run(run)
         if time.monotonic() - last_without_fault > GIVE_UP_AFTER:
-            raise GaveUp(f"{run.wait_reason}. {STAYS_OPEN.format(run)}")
+            raise Stopped(f"{run.wait_reason}. {STAYS_OPEN.format(run)}")
 
         has_worked = not run.is_waiting and lifecycle.advance(run, show_progress=show_run)
         if not has_worked:
@@ -84,21 +81,20 @@ def summary(run: Run) -> str:
     head = f"{run.connection_id}: {run.get_kind_display()} {outcome} after {took:.1f} s"
     lines = [f"{head}. {run.last_error}".strip()]
 
-    figures = refresh_figures(run) if run.kind == Run.Kind.REFRESH else sync_figures(run)
+    if run.kind == Run.Kind.REFRESH:
+        splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person()
+        figures = {
+            "guest ids checked": run.done,
+            "splits for you to decide, under Splits in the console": splits.count(),
+            "errors": run.errors,
+        }
+    else:
+        figures = sync_figures(run)
     for name, number in figures.items():
         lines.append(f"  {number:>9,}  {name}")
     if run.errors or run.outcome == Run.Outcome.FAILED:
         lines.append(f"{run.connection_id}: run `status` to see what to do next.")
     return "\n".join(lines)
-
-
-def refresh_figures(run: Run) -> dict[str, int]:
-    splits = HeldGuestId.objects.filter(connection=run.connection_id).awaiting_person()
-    return {
-        "guest ids checked": run.done,
-        "splits for you to decide, under Splits in the console": splits.count(),
-        "errors": run.errors,
-    }
 
 
 def sync_figures(run: Run) -> dict[str, int]:

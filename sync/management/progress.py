@@ -14,13 +14,18 @@ Show = Callable[[int, int | None, float | None], None]
 
 @contextmanager
 def progress(title: str) -> Iterator[Show]:
-    display = bar if sys.stderr.isatty() else lines
-    with display(title) as show:
+    if not sys.stderr.isatty():
+        next_line = 0.0
+
+        def show(done: int, total: int | None, rate: float | None) -> None:
+            nonlocal next_line
+            if done and time.monotonic() >= next_line:
+                next_line = time.monotonic() + LINE_EVERY
+                print(f"{title}: {describe(done, total, rate)}", file=sys.stderr, flush=True)
+
         yield show
+        return
 
-
-@contextmanager
-def bar(title: str) -> Iterator[Show]:
     # Imported here because it is a tenth of the start-up time of a command in a script.
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
@@ -35,19 +40,6 @@ def bar(title: str) -> Iterator[Show]:
         yield lambda done, total, rate: display.update(
             task, completed=done, total=total, text=describe(done, total, rate)
         )
-
-
-@contextmanager
-def lines(title: str) -> Iterator[Show]:
-    next_line = 0.0
-
-    def show(done: int, total: int | None, rate: float | None) -> None:
-        nonlocal next_line
-        if done and time.monotonic() >= next_line:
-            next_line = time.monotonic() + LINE_EVERY
-            print(f"{title}: {describe(done, total, rate)}", file=sys.stderr, flush=True)
-
-    yield show
 
 
 def describe(done: int, total: int | None, rate: float | None) -> str:

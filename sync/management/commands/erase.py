@@ -89,10 +89,7 @@ class Command(BaseCommand):
             raise
 
         listed_ids = {record.source_record_id for record in guest.records}
-        sent_meanwhile = []
-        for record in erased.records:
-            if record.source_record_id not in listed_ids:
-                sent_meanwhile.append(record)
+        sent_meanwhile = [one for one in erased.records if one.source_record_id not in listed_ids]
         self.show(connection, "these records of the guest were sent meanwhile", sent_meanwhile)
         heading = "these were waiting to be sent, and now go without the guest"
         self.show(connection, heading, erased.unsent)

@@ -56,16 +56,12 @@ def replace_whole(target: Path, pieces: Iterable[str]) -> None:
             os.fsync(file)
 
         if not is_new:
-            copy_access(target, draft)
+            # The group first: any of its members may set it, but only root may set the owner.
+            status = target.stat()
+            with suppress(PermissionError):
+                os.chown(draft, -1, status.st_gid)
+                os.chown(draft, status.st_uid, -1)
+            shutil.copymode(target, draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def copy_access(source: Path, draft: Path) -> None:
-    status = source.stat()
-    # The group first: any of its members may set it, but only root may set the owner.
-    with suppress(PermissionError):
-        os.chown(draft, -1, status.st_gid)
-        os.chown(draft, status.st_uid, -1)
-    shutil.copymode(source, draft)

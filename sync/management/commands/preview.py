@@ -97,48 +97,22 @@ def lines(preview: Preview, report: dict[str, Any]) -> Iterator[str]:
     ):
         share = report[member] / max(records, 1)
         yield f"  {report[member]:>9,}  ({share:.1%}) have {what}"
+
     if report["withheld"]:
         yield "So that no strangers become one guest, the engine will not match on these:"
     for entry in report["withheld"]:
         what = f"{WithheldContact.KINDS[entry['kind']]}s {REASONS[entry['reason']]}"
         yield counted(entry, what)
-    yield from duplicate_lines(preview)
-    yield from tenant_lines(report)
-    yield from threshold_lines(preview.clients.connection, report)
 
+    if duplicates := preview.likely_duplicates:
+        total = sum(examples.count for examples in duplicates.values())
+        yield (
+            f"{total:,} of the guests are probably duplicates. To avoid that, enter their own "
+            "email or phone in Apaleo before the sync. The largest groups:"
+        )
+        for cause in preview.costliest_causes():
+            yield counted(duplicates[cause].as_report(), describe(preview, cause))
 
-def counted(entry: dict[str, Any], what: str) -> str:
-    examples = ", ".join(example["id"] for example in entry["examples"])
-    return f"  {entry['count']:>9,}  {what}, e.g. on {examples}"
-
-
-def duplicate_lines(preview: Preview) -> Iterator[str]:
-    duplicates = preview.likely_duplicates
-    if not duplicates:
-        return
-    total = sum(examples.count for examples in duplicates.values())
-    yield (
-        f"{total:,} of the guests are probably duplicates. To avoid that, enter their own email or "
-        "phone in Apaleo before the sync. The largest groups:"
-    )
-    for cause in preview.costliest_causes():
-        yield counted(duplicates[cause].as_report(), describe(preview, cause))
-
-
-def describe(preview: Preview, cause: Cause) -> str:
-    """A shared contact is named by where it is first used, since its value may not be shown."""
-    reason, contact = cause
-    if contact is None:
-        return CAUSES[reason]
-
-    kind = WithheldContact.KINDS[contact.kind]
-    entry = preview.first_users.get(contact)
-    if entry is None:
-        return f"with someone else's {kind}"
-    return f"with the {kind} of the {entry.slot} on {entry.key.id}"
-
-
-def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
     if report["contactsInTenant"]:
         yield (
             f"The engine already knows {report['contactsInTenant']:,} of these contacts. Where the "
@@ -152,8 +126,6 @@ def tenant_lines(report: dict[str, Any]) -> Iterator[str]:
             f"engine's administrator to set it to 1 before you sync {report['id']}."
         )
 
-
-def threshold_lines(connection: Connection, report: dict[str, Any]) -> Iterator[str]:
     threshold, advised = report["reviewThreshold"], report["advisedThreshold"]
     regulars, most = report["guestsPastThreshold"], report["mostRecordsOnOneIdentifier"]
     passing = f"{regulars:,} regular guest{pluralize(regulars)} would pass that"
@@ -167,10 +139,28 @@ def threshold_lines(connection: Connection, report: dict[str, Any]) -> Iterator[
         yield f"The tenant's reviewThreshold is now {report['thresholdSet']:,}."
         return
 
-    yield f"{forecast(connection, threshold, report['hasOtherSource'])}."
+    yield f"{forecast(preview.clients.connection, threshold, report['hasOtherSource'])}."
     if advised > threshold and not report["raisesThreshold"]:
         yield (
             "Past it, each further stay becomes one more guest than is counted above, which "
             f"someone has to review. To raise it to {advised:,}, run "
-            f"`preview {connection} --set-threshold`."
+            f"`preview {report['id']} --set-threshold`."
         )
+
+
+def counted(entry: dict[str, Any], what: str) -> str:
+    examples = ", ".join(example["id"] for example in entry["examples"])
+    return f"  {entry['count']:>9,}  {what}, e.g. on {examples}"
+
+
+def describe(preview: Preview, cause: Cause) -> str:
+    """A shared contact is named by where it is first used, since its value may not be shown."""
+    reason, contact = cause
+    if contact is None:
+        return CAUSES[reason]
+
+    kind = WithheldContact.KINDS[contact.kind]
+    entry = preview.first_users.get(contact)
+    if entry is None:
+        return f"with someone else's {kind}"
+    return f"with the {kind} of the {entry.slot} on {entry.key.id}"

@@ -8,7 +8,6 @@ from connections.activity import BY_COMMAND
 from connections.clients.errors import RemoteError, Stopped
 from connections.commands import chosen, confirm
 from connections.keys import other_users
-from connections.models import Connection
 from sync.models import HeldGuestId
 from sync.tenant.refill import refill
 
@@ -27,7 +26,21 @@ class Command(BaseCommand):
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
         connection = chosen(name)
         if not yes:
-            confirm(self.stdout, name, effect(connection))
+            config = connection.config
+            held = HeldGuestId.objects.filter(connection=connection).count()
+            effect = (
+                f"This deletes the {held:,} stored guest id{pluralize(held)} of {name}, and your "
+                f"decisions on splits. Everyone in the Apaleo account {config.apaleo_account} is "
+                f"then sent to the tenant of its engineApiKey at {config.engine_base_url}. That "
+                "cannot be undone."
+            )
+            if others := ", ".join(other_users(connection)):
+                effect += (
+                    f" The same engineApiKey is used by {others}, so their guests and those of "
+                    f"{name} go into one tenant. If that is not meant, correct the key first."
+                )
+            confirm(self.stdout, name, effect)
+
         try:
             refill(connection, BY_COMMAND)
         except (RemoteError, Stopped) as error:
@@ -44,19 +57,3 @@ class Command(BaseCommand):
             f"{name}: the connection starts afresh, and will send what the tenant lacks. "
             f"A running `serve` starts on that now; without one, run `full_sync {name}`."
         )
-
-
-def effect(connection: Connection) -> str:
-    config = connection.config
-    held = HeldGuestId.objects.filter(connection=connection).count()
-    text = (
-        f"This deletes the {held:,} stored guest id{pluralize(held)} of {connection}, and your "
-        f"decisions on splits. Everyone in the Apaleo account {config.apaleo_account} is then sent "
-        f"to the tenant of its engineApiKey at {config.engine_base_url}. That cannot be undone."
-    )
-    if others := other_users(connection):
-        text += (
-            f" The same engineApiKey is used by {', '.join(others)}, so their guests and those of "
-            f"{connection} go into one tenant. If that is not meant, correct the key first."
-        )
-    return text

@@ -51,7 +51,15 @@ class Command(ConnectionsCommand):
         if sample_size is not None and sample_size < 1:
             raise CommandError("--sample must be at least 1.")
 
-        clients = open_clients(connection, should_repair)
+        if should_repair:
+            clients = Clients.open(connection, PATIENTLY)
+            make_ready(clients)
+        else:
+            startup.migrate(only_if_new=True)
+            clients = Clients.unchecked(connection, PATIENTLY)
+            clients.check_account()
+        clients.engine.ping()
+
         if sample_size:
             total = sample_size
             pages = verify.sample(clients.apaleo, sample_size)
@@ -90,7 +98,9 @@ class Command(ConnectionsCommand):
         compared, findings = verify.differing(clients, reads)
         counts = Counter(read=len(reads), compared=compared, differ=len(findings))
         for finding in findings:
-            self.stdout.write(f"{clients.connection}: {describe(finding)}")
+            slots = "; ".join(f"{slot}: {how}" for slot, how in finding.differences.items())
+            advice = CLASH if finding.comparison.clashes else ""
+            self.stdout.write(f"{clients.connection}: {finding.fetched.key}, {slots}{advice}")
         if not findings or not should_repair:
             return counts
 
@@ -103,26 +113,3 @@ class Command(ConnectionsCommand):
             )
         counts["repaired"] = len(findings) - len(remaining)
         return counts
-
-
-def describe(finding: verify.Finding) -> str:
-    differences = []
-    for slot, difference in finding.differences.items():
-        differences.append(f"{slot}: {difference}")
-
-    line = f"{finding.fetched.key}, {'; '.join(differences)}"
-    if finding.comparison.clashes:
-        line += CLASH
-    return line
-
-
-def open_clients(connection: Connection, should_repair: bool) -> Clients:
-    if should_repair:
-        clients = Clients.open(connection, PATIENTLY)
-        make_ready(clients)
-    else:
-        startup.migrate(only_if_new=True)
-        clients = Clients.unchecked(connection, PATIENTLY)
-        clients.check_account()
-    clients.engine.ping()
-    return clients
