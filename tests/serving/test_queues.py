@@ -8,7 +8,6 @@ from django_q.models import OrmQ
 
 from connections.models import Subscription
 from deliveries.models import Inbox
-from guestgraph_apaleo.models import serving
 from guestgraph_apaleo.sandbox import Engine
 from guestgraph_apaleo.serving import tick
 from sync.models import Run, SyncState
@@ -120,7 +119,7 @@ def test_reconciliations_go_before_full_syncs_and_those_before_refreshes(world):
 @pytest.mark.slow
 @pytest.mark.real_time
 def test_health_fails_while_every_worker_is_stuck(world, monkeypatch):
-    monkeypatch.setattr(serving, "SILENT_AFTER", timedelta(seconds=8))
+    monkeypatch.setattr("guestgraph_apaleo.models.SILENT_AFTER", timedelta(seconds=8))
     stuck = world.enter_context(Engine())
     names = [world.connect(f"stuck-{number}", engine=stuck).name for number in range(4)]
     served = all_settled(world, world.serve(SYNC_WORKERS=1))
