@@ -9,7 +9,6 @@ from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
 from connections.admin import filters
-from connections.admin.base import spellings
 from connections.admin.changelist import column
 from connections.admin.scope import connection_names
 from connections.config import configs
@@ -46,10 +45,7 @@ class ByReason(filters.ByReason):
         """A processed delivery has no reason."""
         ignored = rows.filter(state=State.IGNORED).values_list("ignored_because", flat=True)
         waiting = rows.unfinished().values_list("target__reason", "connection__inbox__wait_reason")
-
-        reasons = []
-        for object_reason, inbox_reason in waiting[: filters.SAMPLE]:
-            reasons.append(object_reason or inbox_reason)
+        reasons = [own or of_inbox for own, of_inbox in waiting[: filters.SAMPLE]]
         return [*ignored[: filters.SAMPLE], *reasons]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
@@ -87,19 +83,12 @@ class DeliveryAdmin(RetryMixin):
         rows: Any = super().get_queryset(request)
         return rows.shown()
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
-        wanted = spellings(search_term)
-        if not wanted:
-            return queryset, False
-
+    def search(self, request: HttpRequest, rows: QuerySet[Any], wanted: set[str]) -> QuerySet[Any]:
         # Both indexes start with the connection, so the search names every connection.
         ids = Delivery.objects.filter(connection__in=connection_names(request)).values("id")
         by_object = ids.filter(object_id__in=wanted)
         by_event = ids.filter(event_id__in=wanted)
-        matching_ids = by_object.union(by_event, all=True)
-        return queryset.filter(id__in=matching_ids).order_by("-received_at"), False
+        return rows.filter(id__in=by_object.union(by_event, all=True)).order_by("-received_at")
 
     def targets(self, selected: Any) -> Any:
         return selected.targets()

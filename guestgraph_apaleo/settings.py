@@ -60,11 +60,11 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "guestgraph_apaleo.downloads.Downloads",
+    "guestgraph_apaleo.web.middleware.set_length",
     "django.middleware.security.SecurityMiddleware",
     "guestgraph_apaleo.web.middleware.refuse_early",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "guestgraph_apaleo.admin.middleware.guard_console",
+    "guestgraph_apaleo.web.middleware.guard_console",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -97,7 +97,7 @@ if public.scheme == "https":
 SESSION_COOKIE_PATH = f"{public.path}/admin/"
 CSRF_COOKIE_PATH = f"{public.path}/admin/"
 SESSION_COOKIE_AGE = 7 * 24 * 3600
-CSRF_FAILURE_VIEW = "guestgraph_apaleo.admin.errors.stale_form"
+CSRF_FAILURE_VIEW = "guestgraph_apaleo.web.errors.stale_form"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 LOGIN_URL = "admin:login"
 LOGOUT_REDIRECT_URL = "admin:login"
@@ -118,7 +118,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_USERNAME_CALLABLE = "guestgraph_apaleo.admin.logins.counted_as"
-AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.admin.errors.locked_out"
+AXES_LOCKOUT_CALLABLE = "guestgraph_apaleo.web.errors.locked_out"
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "csrfmiddlewaretoken", "next"]
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True

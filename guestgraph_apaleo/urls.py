@@ -7,10 +7,9 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from deliveries.views import receive
-from guestgraph_apaleo.admin import errors
-from guestgraph_apaleo.api import alerts, fleet, guests, splits
+from guestgraph_apaleo.api import fleet, guests, splits
 from guestgraph_apaleo.api import views as api
-from guestgraph_apaleo.web import views
+from guestgraph_apaleo.web import errors, views
 
 # These register the console's pages. Discovery would add django-q2's, which run any function.
 for pages in (
@@ -55,7 +54,7 @@ urlpatterns = [
     path("actuator/health", views.health),
     path("status", api.Status.as_view()),
     path("reload", fleet.Reload.as_view()),
-    path("alerts/test", alerts.TestAlert.as_view()),
+    path("alerts/test", fleet.TestAlert.as_view()),
     path("metrics", api.Metrics.as_view()),
     path("connections/<str:connectionId>/", include(of_a_connection)),
     path("api-docs", SpectacularJSONAPIView.as_view(), name="schema"),
@@ -65,7 +64,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = errors.page_or(views.bad_request)
+handler400 = errors.bad_request
 handler403 = errors.forbidden
-handler404 = errors.page_or(views.not_found)
-handler500 = errors.page_or(views.server_error)
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -60,6 +60,16 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         """The rows that the list shows. The others still have their page."""
         return rows
 
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        wanted = spellings(search_term)
+        return (self.search(request, queryset, wanted) if wanted else queryset), False
+
+    def search(self, request: HttpRequest, rows: QuerySet[Any], wanted: set[str]) -> QuerySet[Any]:
+        """The rows that have one of these whole ids."""
+        return rows
+
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(VIEW)
 
@@ -74,12 +84,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     has_add_permission = has_delete_permission = has_change_permission
 
     def get_urls(self) -> list[URLPattern]:
-        urls = []
-        for url in super().get_urls():
-            view_name = str(url.name).split("_")[-1]
-            if view_name in self.views:
-                urls.append(url)
-        return urls
+        return [url for url in super().get_urls() if str(url.name).split("_")[-1] in self.views]
 
     def get_changelist(self, request: HttpRequest, **options: Any) -> type[UncountedList]:
         return UncountedList

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
-QUESTIONS_KEPT = 10
+PAGES_KEPT = 10
 
 
 class Confirmation(forms.Form):
@@ -30,30 +30,27 @@ class Confirmation(forms.Form):
 
     def ask(self, question: str, effect: str, button: str, **shown: str) -> HttpResponse:
         """A blank line in `effect` starts a paragraph. `shown` is posted with the answer."""
-        carried = [(name, value) for name, value in self.carried_values() if name not in shown]
-        carried += shown.items()
+        # The answer must post again what the action was posted with.
+        own_fields = {"csrfmiddlewaretoken", "confirmed", *self.fields, *shown}
+        carried = list(shown.items())
+        for name, values in self.request.POST.lists():
+            if name not in own_fields:
+                carried += [(name, value) for value in values]
         fields = render_to_string("admin/parts/fields.html", {"form": self, "carried": carried})
 
         token = secrets.token_hex(8)
         self.keep(token, {"title": question, "effect": effect, "button": button, "fields": fields})
         return redirect("admin:confirm", token)
 
-    def carried_values(self) -> list[tuple[str, str]]:
-        """What the action was posted with, which the answer must post again."""
-        form_fields = {"csrfmiddlewaretoken", "confirmed", *self.fields}
-        carried = []
-        for name, values in self.request.POST.lists():
-            if name in form_fields:
-                continue
-            for value in values:
-                carried.append((name, value))
-        return carried
-
     def keep(self, token: str, question: dict[str, str]) -> None:
-        questions = self.request.session.get("questions", {})
-        questions[token] = question | {"back": self.request.get_full_path()}
-        newest = list(questions.items())[-QUESTIONS_KEPT:]
-        self.request.session["questions"] = dict(newest)
+        question["back"] = self.request.get_full_path()
+        keep_in_session(self.request, "questions", token, question)
+
+
+def keep_in_session(request: HttpRequest, kind: str, token: str, page: dict[str, Any]) -> None:
+    """For a GET to show. Only the newest of each kind stay."""
+    pages = request.session.get(kind, {}) | {token: page}
+    request.session[kind] = dict(list(pages.items())[-PAGES_KEPT:])
 
 
 def context(request: HttpRequest, token: str) -> dict[str, Any]:

@@ -61,14 +61,13 @@ class ByConnection(SimpleListFilter):
 class SetByLink(SimpleListFilter):
     """It shows, and filters, only when a link has given it a value."""
 
+    label = ""
+
     def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         value = self.value()
         if not value:
             return []
-        return [(value, self.label())]
-
-    def label(self) -> str:
-        return str(self.value())
+        return [(value, self.label or value)]
 
 
 class ByOverviewName(SetByLink):
@@ -107,11 +106,7 @@ class ByReason(SimpleListFilter):
         if connection:
             rows = rows.filter(connection=connection)
 
-        counts: Counter[str] = Counter()
-        for reason in self.sample(rows):
-            if reason:
-                counts[untracked(reason)] += 1
-
+        counts = Counter(untracked(reason) for reason in self.sample(rows) if reason)
         reasons = {reason for reason, _ in counts.most_common(REASONS_OFFERED)}
         reasons.add(self.value() or "")
         reasons.discard("")

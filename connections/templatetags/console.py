@@ -48,14 +48,8 @@ TONES = {
 @register.filter
 def badge(state: str, word: str = "") -> str:
     word = word or WORDS.get(state, state.capitalize())
-    return format_html('<span class="badge {}">{}</span>', tone_of(state), word)
-
-
-def tone_of(state: str) -> str:
-    for tone, states in TONES.items():
-        if state in states:
-            return tone
-    return "plain"
+    tone = next((tone for tone, states in TONES.items() if state in states), "plain")
+    return format_html('<span class="badge {}">{}</span>', tone, word)
 
 
 @register.filter
@@ -141,9 +135,5 @@ def table(rows: Sequence[Any], only: str = "") -> dict[str, Any]:
 
     table_rows = []
     for row in rows:
-        cells = {}
-        for name in columns:
-            _, _, value = lookup_field(name, row, model_admin)
-            cells[name] = value
-        table_rows.append(cells)
+        table_rows.append({name: lookup_field(name, row, model_admin)[2] for name in columns})
     return {"heads": heads, "rows": table_rows}

@@ -42,14 +42,8 @@ class Users(UserAdmin[User]):
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
         fields = ["username", "password1", "password2", "groups"]
         if obj:
-            fields = [
-                "username",
-                "new_password",
-                "groups",
-                "is_superuser",
-                "is_active",
-                "as_opened",
-            ]
+            rights = ["groups", "is_superuser", "is_active", "as_opened"]
+            fields = ["username", "new_password", *rights]
             if logins.is_locked(obj):
                 fields.append("unlock")
         return [(None, {"fields": fields}), ("Connections", {"fields": ["limited", "connections"]})]

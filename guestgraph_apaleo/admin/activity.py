@@ -43,9 +43,7 @@ class ByConnection(filters.ByConnection):
 class ByAccount(filters.SetByLink):
     title = "changes to"
     parameter_name = "account"
-
-    def label(self) -> str:
-        return "One user"
+    label = "One user"
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(content_type__model="user", object_id=self.value())

@@ -1,7 +1,7 @@
 """Deliveries as bars: by the hour over the last day, or by the minute while there are few."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from math import ceil
 from typing import NamedTuple
@@ -17,7 +17,7 @@ HEIGHT = 40
 STEP = 7
 # Above this many deliveries, counting them by the minute would be slow.
 FEW = 1000
-Counts = Mapping[datetime, int]
+Counts = Counter[datetime]
 
 
 class Bar(NamedTuple):
@@ -48,33 +48,27 @@ def charts(names: Sequence[str]) -> dict[str, Chart]:
         processed[row.connection_id][row.hour] = row.processed
         failed[row.connection_id][row.hour] = row.failed
 
-    hourly = {}
-    with_few_recent = {}
+    shown = {}
+    with_few_recent = []
     for name in names:
         chart = lay_out(hours, processed[name], failed[name], "h", "failed")
-        hourly[name] = chart
+        shown[name] = chart
         has_few = 0 < chart.processed + chart.failed <= FEW
         if has_few and min(processed[name]) >= minutes[0].replace(minute=0):
-            with_few_recent[name] = chart
+            with_few_recent.append(name)
 
-    return hourly | minute_charts(with_few_recent, minutes)
-
-
-def minute_charts(hourly: dict[str, Chart], minutes: list[datetime]) -> dict[str, Chart]:
-    """A chart by the minute for each hourly one that it can replace with nothing left out."""
-    deliveries = Delivery.objects.filter(connection__in=list(hourly))
+    # A chart by the minute replaces the hourly one where it leaves nothing out.
+    deliveries = Delivery.objects.filter(connection__in=with_few_recent)
     finished = deliveries.filter(state=Delivery.State.PROCESSED, finished_at__gte=minutes[0])
     failing = Q(target__attempts__gt=0) | Q(connection__inbox__failures__gt=0)
     processed = by_minute(finished, "finished_at")
     stuck = by_minute(deliveries.pending().filter(failing), "received_at")
-
-    replacements = {}
-    for name, hourly_chart in hourly.items():
+    for name in with_few_recent:
         chart = lay_out(minutes, processed[name], stuck[name], "min", "stuck")
-        is_whole = chart.processed >= hourly_chart.processed and chart.failed == stuck[name].total()
+        is_whole = chart.processed >= shown[name].processed and chart.failed == stuck[name].total()
         if chart.bars and is_whole:
-            replacements[name] = chart
-    return replacements
+            shown[name] = chart
+    return shown
 
 
 def by_minute(rows: QuerySet[Delivery], field: str) -> dict[str, Counter[datetime]]:
@@ -88,21 +82,19 @@ def by_minute(rows: QuerySet[Delivery], field: str) -> dict[str, Counter[datetim
 def lay_out(
     times: list[datetime], processed: Counts, failed: Counts, unit: str, failure: str
 ) -> Chart:
-    tallest = max(processed.get(at, 0) + failed.get(at, 0) for at in times)
+    tallest = max(processed[at] + failed[at] for at in times)
     scale = (HEIGHT - 2) / max(1, tallest)
 
     bars = []
-    total_processed = 0
-    total_failed = 0
     for index, at in enumerate(times):
-        good = processed.get(at, 0)
-        bad = failed.get(at, 0)
+        good = processed[at]
+        bad = failed[at]
         if not good and not bad:
             continue
 
         label = f"From {timezone.localtime(at):%H:%M}: {good:,} processed, {bad:,} {failure}"
         # Heights round up, so that one failure beside a thousand deliveries still shows.
         bars.append(Bar(index * STEP, ceil(good * scale), ceil(bad * scale), label))
-        total_processed += good
-        total_failed += bad
-    return Chart(bars, total_processed, total_failed, unit, failure)
+
+    total_processed = sum(processed[at] for at in times)
+    return Chart(bars, total_processed, sum(failed[at] for at in times), unit, failure)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 
@@ -14,13 +15,11 @@ from deliveries.models import Delivery
 from guestgraph_apaleo.admin import fleet
 from guestgraph_apaleo.admin.chart import charts
 from guestgraph_apaleo.models import is_silent, last_beats
-from guestgraph_apaleo.monitoring import health
-from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
+from guestgraph_apaleo.monitoring.status import FAILING, OK, WARNING, statuses
 from sync.models import ApaleoObject, HeldGuestId
 
 PER_PAGE = 15
-PAUSED = "PAUSED"
-ORDER = [health.FAILING, health.WARNING, PAUSED, health.OK]
+ORDER = [FAILING, WARNING, "PAUSED", OK]
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -29,83 +28,51 @@ def context(request: HttpRequest) -> dict[str, Any]:
     names = names_matching(request, typed)
     # With no names, `statuses` would give every connection.
     everything = statuses(names) if names else []
-    everything.sort(key=worst_first)
+    everything.sort(key=lambda one: (ORDER.index(one.shown_state), -len(one.health.findings)))
 
-    counts = Counter(state_of(status) for status in everything)
-    state_counts = []
-    for offered_state in ORDER:
-        if counts[offered_state] or offered_state == state:
-            state_counts.append((offered_state, counts[offered_state]))
+    counts = Counter(status.shown_state for status in everything)
+    troubled = 0
+    for status in everything:
+        is_only_starting = all(finding.is_passing for finding in status.health.findings)
+        troubled += not status.connection.paused_at and not is_only_starting
 
-    unpaused = [status for status in everything if not status.connection.paused_at]
-    troubled = sum(status.health.needs_attention for status in unpaused)
-
-    matching = [status for status in everything if state in ("", state_of(status))]
+    matching = [status for status in everything if state in ("", status.shown_state)]
     page = Paginator(matching, PER_PAGE).get_page(request.GET.get("p"))
     chart_of = charts([status.connection.name for status in page])
-    unserved = [name for name in names if name not in configs()]
+
+    # Not for a limited user: an instance's refusal quotes the file, and so other connections.
+    is_limited = limit_of(request) is not None
+    running = [] if is_limited else list(Instance.objects.running())
+    files_differ = len({instance.fingerprint for instance in running}) > 1
+    left = list(visible(request, Connection).left_subscribed().values_list("name", flat=True))
+
+    # Each tile counts the rows of the list that it opens.
+    def rows_of(model: Any) -> Any:
+        return visible(request, model).filter(connection__in=names)
 
     return {
         "title": "Overview",
         "may_act": fleet.may_act(request),
-        "buttons": fleet.buttons(),
+        "has_alerts": bool(settings.ALERT_URLS),
         "total": len(everything),
         "troubled": troubled,
-        "starting": counts[health.FAILING] + counts[health.WARNING] - troubled,
-        "paused": counts[PAUSED],
-        "states": state_counts,
+        "starting": counts[FAILING] + counts[WARNING] - troubled,
+        "paused": counts["PAUSED"],
+        "instances": running,
+        "files_differ": files_differ,
+        "left_subscribed": left,
+        "left_advice": LEFT_SUBSCRIBED,
+        "has_notices": bool(files_differ or left or any(one.refusal for one in running)),
+        "pending": rows_of(Delivery).pending().count(),
+        "refused": rows_of(ApaleoObject).awaiting_retry().count(),
+        "splits": rows_of(HeldGuestId).awaiting_person().count(),
+        "workers": [(Cluster(name).label, at, is_silent(at)) for name, at in last_beats().items()],
+        "states": [(one, counts[one]) for one in ORDER if counts[one] or one == state],
         "state": state,
         "typed": typed,
         "has_filters": bool(len(names) > PER_PAGE or typed or state),
         "page": page,
         "cards": [(status, chart_of[status.connection.name]) for status in page],
-        "unserved_connections": unserved,
-        "is_limited": limit_of(request) is not None,
-        **tiles(request, names),
-        **notices(request),
-    }
-
-
-def state_of(status: ConnectionStatus) -> str:
-    if status.connection.paused_at:
-        return PAUSED
-    return status.health.state
-
-
-def worst_first(status: ConnectionStatus) -> tuple[int, int, str]:
-    return ORDER.index(state_of(status)), -len(status.health.reasons), status.connection.name
-
-
-def tiles(request: HttpRequest, names: list[str]) -> dict[str, Any]:
-    """Each counts the rows of the list that it opens."""
-    workers = []
-    for cluster, beat_at in last_beats().items():
-        workers.append((Cluster(cluster).label, beat_at, is_silent(beat_at)))
-
-    def rows_of(model: Any) -> Any:
-        return visible(request, model).filter(connection__in=names)
-
-    return {
-        "pending": rows_of(Delivery).pending().count(),
-        "refused": rows_of(ApaleoObject).awaiting_retry().count(),
-        "splits": rows_of(HeldGuestId).awaiting_person().count(),
-        "workers": workers,
-    }
-
-
-def notices(request: HttpRequest) -> dict[str, Any]:
-    # Not for a limited user: an instance's refusal quotes the file, and so other connections.
-    running = []
-    if limit_of(request) is None:
-        running = list(Instance.objects.running())
-
-    files_differ = len({instance.fingerprint for instance in running}) > 1
-    has_refusal = any(instance.refusal for instance in running)
-    left = list(visible(request, Connection).left_subscribed().values_list("name", flat=True))
-    return {
-        "instances": running,
-        "files_differ": files_differ,
-        "left_subscribed": left,
-        "left_advice": LEFT_SUBSCRIBED,
-        "has_notices": bool(files_differ or left or has_refusal),
+        "unserved_connections": [name for name in names if name not in configs()],
+        "is_limited": is_limited,
     }

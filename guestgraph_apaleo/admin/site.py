@@ -1,6 +1,7 @@
 """The admin site: its own pages, its menu, and its login."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -43,12 +44,13 @@ class Console(admin.AdminSite):
 
     def get_urls(self) -> list[Any]:
         search = require_http_methods(["GET", "HEAD", "POST"])(self.search)
-        result = require_safe(self.search_result)
+        result = require_safe(partial(self.page, "admin/search_result.html", by_contact.context))
+        question = require_safe(partial(self.page, "admin/confirm.html", confirm.context))
         django_urls = [url for url in super().get_urls() if getattr(url, "name", "") not in UNUSED]
         return [
             path("search/", self.admin_view(search), name="search"),
             path("search/<slug:token>/", self.admin_view(result), name="search_result"),
-            path("confirm/<slug:token>/", self.admin_view(require_safe(self.ask)), name="confirm"),
+            path("confirm/<slug:token>/", self.admin_view(question), name="confirm"),
             *django_urls,
         ]
 
@@ -63,10 +65,7 @@ class Console(admin.AdminSite):
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if request.method == "POST":
             return fleet.press(request) or redirect(request.get_full_path())
-        return self.page(request, "admin/overview.html", overview.context)
-
-    def ask(self, request: HttpRequest, token: str) -> HttpResponse:
-        return self.page(request, "admin/confirm.html", lambda _: confirm.context(request, token))
+        return self.page("admin/overview.html", overview.context, request)
 
     def search(self, request: HttpRequest) -> HttpResponse:
         if not request.user.has_perm(VIEW):
@@ -74,33 +73,25 @@ class Console(admin.AdminSite):
         if request.method == "POST":
             return redirect(field.submit(request))
 
-        page = self.page(request, "admin/search.html", by_id.context)
-        only_match_url = (page.context_data or {}).get("only")
-        if only_match_url:
-            return redirect(only_match_url)
-        return page
-
-    def search_result(self, request: HttpRequest, token: str) -> HttpResponse:
-        template = "admin/search_result.html"
-        return self.page(request, template, lambda _: by_contact.context(request, token))
+        context = by_id.context(request)
+        if "only" in context:
+            return redirect(context["only"])
+        return TemplateResponse(request, "admin/search.html", self.each_context(request) | context)
 
     def page(
-        self, request: HttpRequest, template: str, context: Callable[[HttpRequest], dict[str, Any]]
+        self, template: str, fill: Callable[..., Any], request: HttpRequest, **path: str
     ) -> TemplateResponse:
         if not request.user.has_perm(VIEW):
             raise PermissionDenied
-        return TemplateResponse(request, template, self.each_context(request) | context(request))
+        context = self.each_context(request) | fill(request, **path)
+        return TemplateResponse(request, template, context)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        menu = self.menu(request)
-        return super().each_context(request) | {"menu": menu}
-
-    def menu(self, request: HttpRequest) -> list[tuple[str, str, bool]]:
-        """Each entry's heading, its URL, and whether the user is there."""
-        entries = []
+        # Each entry's heading, its URL, and whether the user is there.
+        menu = []
         if request.user.has_perm(VIEW):
             home = reverse("admin:index")
-            entries.append(("Overview", home, request.path == home))
+            menu.append(("Overview", home, request.path == home))
 
         for model in MENU:
             model_admin: Any = self.get_model_admin(model)
@@ -112,8 +103,8 @@ class Console(admin.AdminSite):
             if model is ApaleoObject:
                 # Most objects are not refused, so their page is not under that entry.
                 is_here = request.path == url
-            entries.append((model_admin.heading, url, is_here))
-        return entries
+            menu.append((model_admin.heading, url, is_here))
+        return super().each_context(request) | {"menu": menu}
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """The menu takes its place."""

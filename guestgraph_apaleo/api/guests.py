@@ -96,8 +96,9 @@ class LeftGuestId(Shape):
 class Changes(OfConnection):
     authentication_classes = [OpsOrReadToken]
 
-    @extend_schema(parameters=[PageQuery])
-    @operation("listChanges", "Changes to held ids, oldest first", {200: ChangePage}, 400, 404, 410)
+    @operation(
+        "listChanges", "Changes to held ids, oldest first", ChangePage, 404, 410, query=PageQuery
+    )
     def get(self, request: Request, **path: Any) -> Response:
         query = self.query(PageQuery)
         items, cursor = feed.changes(self.connection, query.get("cursor"), query["limit"])
@@ -107,8 +108,7 @@ class Changes(OfConnection):
 class HeldIds(OfConnection):
     authentication_classes = [OpsOrReadToken]
 
-    @extend_schema(parameters=[HeldIdQuery])
-    @operation("listHeldIds", "Every held guest id", {200: HeldIdPage}, 400, 404)
+    @operation("listHeldIds", "Every held guest id", HeldIdPage, 404, query=HeldIdQuery)
     def get(self, request: Request, **path: Any) -> Response:
         query = self.query(HeldIdQuery)
         guest_id = query.get("guestId", "").lower()
@@ -132,13 +132,13 @@ class Export(OfConnection):
         "Changes-Cursor", str, "header", description="Where the feed goes on.", response=[200]
     )
 
-    @extend_schema(parameters=[ExportQuery, header])
+    @extend_schema(parameters=[header])
     @operation(
         "exportHeldIds",
         "Every held guest id, as a file",
         {(200, "text/csv"): str, (200, "application/x-ndjson"): str},
-        400,
         404,
+        query=ExportQuery,
     )
     def get(self, request: Request, **path: Any) -> HttpResponseBase:
         file_format = self.query(ExportQuery)["format"]
@@ -146,9 +146,7 @@ class Export(OfConnection):
 
 
 class Records(OfConnection):
-    @operation(
-        "getGuestRecords", "A guest's objects and source records", {200: GuestRecords}, 404, 502
-    )
+    @operation("getGuestRecords", "A guest's objects and source records", GuestRecords, 404, 502)
     def get(self, request: Request, **path: Any) -> Response:
         guest = find(Clients.unchecked(self.connection, BRIEFLY), path["guestId"])
         return Response(GuestRecords(guest).data)
@@ -158,7 +156,7 @@ class Erase(OfConnection):
     @operation(
         "eraseGuest",
         "Release a guest's held ids, and never send them again",
-        {200: GuestRecords},
+        GuestRecords,
         404,
         409,
         502,
@@ -170,13 +168,12 @@ class Erase(OfConnection):
 
 
 class LeftInEngine(OfConnection):
-    @extend_schema(parameters=[PageQuery])
     @operation(
         "listLeftInEngine",
         "Guests whom Apaleo has deleted or anonymised",
-        {200: page_of(LeftGuestId)},
-        400,
+        page_of(LeftGuestId),
         404,
+        query=PageQuery,
     )
     def get(self, request: Request, **path: Any) -> Response:
         rows = models.LeftGuestId.objects.filter(connection=self.connection)

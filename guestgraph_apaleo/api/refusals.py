@@ -11,6 +11,7 @@ from sync.erasure.erase import MergedAway
 from sync.erasure.find import NoOneGuest
 from sync.guest_ids.feed import BadCursor, CursorExpired
 from sync.guest_ids.splits import NotOffered
+from sync.guest_ids.spool import NoRoom
 from sync.runs.lifecycle import RunInProgress
 
 
@@ -39,6 +40,10 @@ def as_problem(error: Exception, context: dict[str, Any]) -> HttpResponse | None
             return problem(400, "cursor: It is not one of this list.")
         case CursorExpired():
             return problem(410, f"{error}.", ("cursor-expired", "Cursor expired"))
+        case NoRoom():
+            refusal = problem(503, str(error), ("export-unavailable", "Export unavailable"))
+            refusal["Retry-After"] = error.retry_after
+            return refusal
         case RemoteError(side=Side.ENGINE):
             return problem(502, str(error), ("engine-unreachable", "Engine unreachable"))
         case RemoteError():

@@ -15,14 +15,20 @@ PROBLEM = "application/problem+json"
 
 
 def operation(
-    name: str, summary: str, success: dict[Any, Any], *refusals: int, body: Any = None
+    name: str, summary: str, success: Any, *refusals: int, query: Any = None, body: Any = None
 ) -> Callable[[View], View]:
-    responses = dict(success)
-    for status in (401, *refusals, 503):
+    """`success` is the shape of a 200, or else the answers by status. A query can be refused."""
+    responses: dict[Any, Any] = dict(success) if isinstance(success, dict) else {200: success}
+    for status in sorted([401, 503, *refusals, *([400] if query else [])]):
         responses[status, PROBLEM] = OpenApiResponse(Problem, HTTPStatus(status).phrase)
 
     return extend_schema(
-        name, summary=summary, tags=["Operations"], request=body, responses=responses
+        name,
+        summary=summary,
+        tags=["Operations"],
+        parameters=[query] if query else None,
+        request=body,
+        responses=responses,
     )
 
 
@@ -41,12 +47,6 @@ class ReadTokenScheme(OpsTokenScheme):  # type: ignore[no-untyped-call]
 
 def add_plain_views(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
     """The webhook and the health probe bypass DRF, for speed, so it does not find them."""
-    result["paths"]["/apaleo/events/{secret}"] = {"post": webhook_operation()}
-    result["paths"]["/actuator/health"] = {"get": health_operation()}
-    return result
-
-
-def webhook_operation() -> dict[str, Any]:
     text = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
     data = {"type": "object", "properties": {"entityId": text}}
     event = json_body(
@@ -61,7 +61,7 @@ def webhook_operation() -> dict[str, Any]:
     for status in (400, 404, 413, 503):
         responses[str(status)] = {"description": HTTPStatus(status).phrase, "content": problem}
 
-    return {
+    webhook = {
         "operationId": "receiveApaleoEvent",
         "summary": "Store one delivery, or answer Apaleo's health check",
         "tags": ["Webhook"],
@@ -70,10 +70,8 @@ def webhook_operation() -> dict[str, Any]:
         "responses": responses,
     }
 
-
-def health_operation() -> dict[str, Any]:
     state = json_body(["status"], status={"enum": ["UP", "DOWN"]})
-    return {
+    health = {
         "operationId": "getHealth",
         "summary": "Whether this process can store a delivery",
         "tags": ["Operations"],
@@ -82,6 +80,10 @@ def health_operation() -> dict[str, Any]:
             "503": {"description": "It cannot", "content": state},
         },
     }
+
+    result["paths"]["/apaleo/events/{secret}"] = {"post": webhook}
+    result["paths"]["/actuator/health"] = {"get": health}
+    return result
 
 
 def json_body(required: list[str], **members: Any) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from connections.clients.errors import Side
 from connections.models import Connection, Subscription
 from connections.models import Instance as InstanceRow
 from deliveries import models as deliveries
-from guestgraph_apaleo.monitoring import health, status
+from guestgraph_apaleo.monitoring import status
 from sync import models as sync
 
 Shape = Serializer[Any]
@@ -95,7 +95,7 @@ class LastError(Shape):
 
 
 class Health(Shape):
-    state = ChoiceField(health.STATES)
+    state = ChoiceField(status.STATES)
     reasons = texts()
 
 

@@ -3,19 +3,28 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotFound, ParseError
 from rest_framework.fields import CharField, ChoiceField, IntegerField
+from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from connections.activity import BY_API
-from guestgraph_apaleo.api.negotiation import JsonBody
 from guestgraph_apaleo.api.schema import operation
 from guestgraph_apaleo.api.serializers import Shape, Split
 from guestgraph_apaleo.api.views import OfConnection
 from sync.guest_ids import splits
 from sync.mapping.versions import BOOKING, RESERVATION
 from sync.models import HeldGuestId
+
+
+class JsonBody(JSONParser):
+    def parse(self, *args: Any, **named: Any) -> Any:
+        try:
+            return super().parse(*args, **named)
+        except (ParseError, RecursionError):
+            # DRF's own text can quote the body, and it lets deep nesting through as a crash.
+            raise ParseError("The body is not valid JSON.") from None
 
 
 class Decision(Shape):
@@ -44,7 +53,7 @@ class DecideSplit(OfConnection):
     @operation(
         "decideSplit",
         "Choose the guest of a person whose guest was split or retired; safe to repeat",
-        {200: Split},
+        Split,
         400,
         404,
         409,

@@ -12,16 +12,10 @@ from connections.config import configs
 class OpsToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, None]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        is_known = self.accepts(request, token.strip())
-        if scheme.lower() != "bearer" or not is_known:
-            raise NotAuthenticated("Send the ops token as `Authorization: Bearer <token>`.")
-        return None, None
-
-    def accepts(self, request: Request, token: str) -> bool:
-        for accepted in self.tokens(request):
-            if accepted and constant_time_compare(token, accepted):
-                return True
-        return False
+        for accepted in self.tokens(request) if scheme.lower() == "bearer" else ():
+            if accepted and constant_time_compare(token.strip(), accepted):
+                return None, None
+        raise NotAuthenticated("Send the ops token as `Authorization: Bearer <token>`.")
 
     def tokens(self, request: Request) -> list[str | None]:
         return [settings.OPS_TOKEN]
@@ -36,8 +30,4 @@ class OpsOrReadToken(OpsToken):
     def tokens(self, request: Request) -> list[str | None]:
         context = request.parser_context or {}
         config = configs().get(context["kwargs"]["connectionId"])
-
-        tokens = super().tokens(request)
-        if config:
-            tokens.append(config.read_token)
-        return tokens
+        return [settings.OPS_TOKEN, config.read_token if config else None]

@@ -5,7 +5,6 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
-from drf_spectacular.utils import extend_schema
 from prometheus_client import CONTENT_TYPE_LATEST
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -29,7 +28,7 @@ from sync.tenant.refill import refill
 
 
 class Status(APIView):
-    @operation("getStatus", "The status of every connection", {200: serializers.Status})
+    @operation("getStatus", "The status of every connection", serializers.Status)
     def get(self, request: Request) -> Response:
         return Response(serializers.Status(serializers.fleet(statuses())).data)
 
@@ -105,23 +104,20 @@ class Refill(OfConnection):
 
 
 class Runs(OfConnection):
-    @extend_schema(parameters=[PageQuery])
-    @operation("listRuns", "Runs, newest first", {200: page_of(serializers.Run)}, 400, 404)
+    @operation("listRuns", "Runs, newest first", page_of(serializers.Run), 404, query=PageQuery)
     def get(self, request: Request, **path: Any) -> Response:
         rows = Run.objects.filter(connection=self.connection)
         return Pages(rows, self.query(PageQuery), "started_at").respond(request, serializers.Run)
 
 
 class OneRun(OfConnection):
-    @operation("getRun", "A run's progress and outcome", {200: serializers.Run}, 404)
+    @operation("getRun", "A run's progress and outcome", serializers.Run, 404)
     def get(self, request: Request, **path: Any) -> Response:
         return Response(serializers.Run(self.run()).data)
 
 
 class CancelRun(OfConnection):
-    @operation(
-        "cancelRun", "Cancel a run; a finished one stays as it is", {200: serializers.Run}, 404
-    )
+    @operation("cancelRun", "Cancel a run; a finished one stays as it is", serializers.Run, 404)
     def post(self, request: Request, **path: Any) -> Response:
         run = self.run()
         if not run.finished_at:
@@ -134,7 +130,7 @@ class Subscription(OfConnection):
     @operation(
         "removeSubscription",
         "Remove the subscription",
-        {200: serializers.SubscriptionRemoved},
+        serializers.SubscriptionRemoved,
         404,
         409,
         502,
@@ -148,7 +144,7 @@ class Subscription(OfConnection):
     @operation(
         "restoreSubscription",
         "Restore the subscription",
-        {200: serializers.SubscriptionState},
+        serializers.SubscriptionState,
         404,
         409,
         502,
@@ -162,9 +158,7 @@ class Subscription(OfConnection):
 class OneObject(OfConnection):
     authentication_classes = [OpsOrReadToken]
 
-    @operation(
-        "getObject", "A reservation or booking, with its held ids", {200: serializers.Object}, 404
-    )
+    @operation("getObject", "A reservation or booking, with its held ids", serializers.Object, 404)
     def get(self, request: Request, **path: Any) -> Response:
         key = Key(path["type"], path["id"])
         if not str(key).isprintable():
@@ -179,9 +173,12 @@ class OneObject(OfConnection):
 
 
 class Deliveries(OfConnection):
-    @extend_schema(parameters=[DeliveryQuery])
     @operation(
-        "listDeliveries", "Deliveries, newest first", {200: page_of(serializers.Delivery)}, 400, 404
+        "listDeliveries",
+        "Deliveries, newest first",
+        page_of(serializers.Delivery),
+        404,
+        query=DeliveryQuery,
     )
     def get(self, request: Request, **path: Any) -> Response:
         query = self.query(DeliveryQuery)
@@ -192,9 +189,7 @@ class Deliveries(OfConnection):
 
 
 class RetryDeliveries(OfConnection):
-    @operation(
-        "retryDeliveries", "Make every pending delivery due now", {200: serializers.Retried}, 404
-    )
+    @operation("retryDeliveries", "Make every pending delivery due now", serializers.Retried, 404)
     def post(self, request: Request, **path: Any) -> Response:
         pending = Delivery.objects.filter(connection=self.connection).pending()
         retried = pending.count()
@@ -206,9 +201,12 @@ class RetryDeliveries(OfConnection):
 
 
 class Splits(OfConnection):
-    @extend_schema(parameters=[PageQuery])
     @operation(
-        "listSplits", "Held ids that await a person", {200: page_of(serializers.Split)}, 400, 404
+        "listSplits",
+        "Held ids that await a person",
+        page_of(serializers.Split),
+        404,
+        query=PageQuery,
     )
     def get(self, request: Request, **path: Any) -> Response:
         rows = HeldGuestId.objects.filter(connection=self.connection).awaiting_person()

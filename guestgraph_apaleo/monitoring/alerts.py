@@ -9,8 +9,7 @@ from django.utils import timezone
 from guestgraph_apaleo.models import Trouble
 from guestgraph_apaleo.monitoring import messages, outbox
 from guestgraph_apaleo.monitoring.channels import Channel
-from guestgraph_apaleo.monitoring.health import FAILING
-from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
+from guestgraph_apaleo.monitoring.status import FAILING, ConnectionStatus, statuses
 
 FAILING_FOR = timedelta(minutes=2)
 # A retry or a reload can clear a reason for a moment, which is no recovery.
@@ -28,56 +27,30 @@ def look(channels: Sequence[Channel]) -> None:
     current = {status.connection.name: status for status in statuses()}
     now = timezone.now()
 
-    reasons = {}
-    for name, status in current.items():
-        if status.health.state == FAILING:
-            reasons[name] = [finding.text for finding in status.health.findings]
-
-    known_names = set(Trouble.objects.values_list("name", flat=True))
-    new_names = sorted(reasons.keys() - known_names)
+    failing = {name for name, status in current.items() if status.health.state == FAILING}
+    new_names = sorted(failing - set(Trouble.objects.values_list("name", flat=True)))
     new_troubles = [Trouble(name=name, failing_since=now, seen_at=now) for name in new_names]
     Trouble.objects.bulk_create(new_troubles, ignore_conflicts=True)
     if not Trouble.objects.exists():
         return
 
     with transaction.atomic():
-        troubles = update_troubles(current, now)
-        queue_failures(troubles, reasons, channels, now)
-        queue_recoveries(troubles, channels, now)
+        failing_since = {}
+        well_since = {}
+        for trouble in update_troubles(current, now):
+            if trouble.told and trouble.well_since:
+                well_since[trouble.name] = trouble.well_since
+            elif not trouble.told and not trouble.well_since:
+                failing_since[trouble.name] = trouble.failing_since
 
+        if names := ready_to_report(failing_since, FAILING_FOR, now):
+            reasons = {name: [one.text for one in current[name].health.findings] for name in names}
+            outbox.queue(messages.failing(reasons, min(failing_since.values())), channels)
+            Trouble.objects.filter(name__in=names).update(told=True)
 
-def queue_failures(
-    troubles: list[Trouble],
-    reasons: Mapping[str, list[str]],
-    channels: Sequence[Channel],
-    now: datetime,
-) -> None:
-    failing_since = {}
-    for trouble in troubles:
-        if not trouble.told and not trouble.well_since:
-            failing_since[trouble.name] = trouble.failing_since
-
-    names = ready_to_report(failing_since, FAILING_FOR, now)
-    if not names:
-        return
-
-    reported_reasons = {name: reasons[name] for name in names}
-    outbox.queue(messages.failing(reported_reasons, min(failing_since.values())), channels)
-    Trouble.objects.filter(name__in=names).update(told=True)
-
-
-def queue_recoveries(troubles: list[Trouble], channels: Sequence[Channel], now: datetime) -> None:
-    well_since = {}
-    for trouble in troubles:
-        if trouble.told and trouble.well_since:
-            well_since[trouble.name] = trouble.well_since
-
-    names = ready_to_report(well_since, WELL_FOR, now)
-    if not names:
-        return
-
-    outbox.queue(messages.recovered(names, min(well_since.values())), channels)
-    Trouble.objects.filter(name__in=names).delete()
+        if names := ready_to_report(well_since, WELL_FOR, now):
+            outbox.queue(messages.recovered(names, min(well_since.values())), channels)
+            Trouble.objects.filter(name__in=names).delete()
 
 
 def update_troubles(current: Mapping[str, ConnectionStatus], now: datetime) -> list[Trouble]:
@@ -93,8 +66,18 @@ def update_troubles(current: Mapping[str, ConnectionStatus], now: datetime) -> l
             continue
 
         times_before = (trouble.failing_since, trouble.well_since)
-        update_times(trouble, status, now)
-        if has_ended(trouble, status, now):
+        if abs(now - trouble.seen_at) > UNWATCHED:
+            trouble.failing_since = now
+            trouble.well_since = None
+        # A pause hides the cause and does not mend it.
+        if status.connection.paused_at or status.health.state == FAILING:
+            trouble.well_since = None
+        elif not trouble.well_since:
+            trouble.well_since = now
+
+        # A trouble that was reported ends only when its recovery is reported too.
+        is_over = trouble.well_since and now - trouble.well_since >= WELL_FOR
+        if not trouble.told and (is_over or status.connection.paused_at):
             ended_names.append(trouble.name)
             continue
 
@@ -106,27 +89,6 @@ def update_troubles(current: Mapping[str, ConnectionStatus], now: datetime) -> l
     Trouble.objects.filter(name__in=[trouble.name for trouble in still_open]).update(seen_at=now)
     Trouble.objects.bulk_update(changed, ["failing_since", "well_since"], batch_size=200)
     return still_open
-
-
-def update_times(trouble: Trouble, status: ConnectionStatus, now: datetime) -> None:
-    if abs(now - trouble.seen_at) > UNWATCHED:
-        trouble.failing_since = now
-        trouble.well_since = None
-
-    # A pause hides the cause and does not mend it.
-    if status.connection.paused_at or status.health.state == FAILING:
-        trouble.well_since = None
-    elif not trouble.well_since:
-        trouble.well_since = now
-
-
-def has_ended(trouble: Trouble, status: ConnectionStatus, now: datetime) -> bool:
-    """A trouble that was reported ends only when its recovery is reported too."""
-    if trouble.told:
-        return False
-    if status.connection.paused_at:
-        return True
-    return trouble.well_since is not None and now - trouble.well_since >= WELL_FOR
 
 
 def ready_to_report(since: Mapping[str, datetime], lasting: timedelta, now: datetime) -> list[str]:

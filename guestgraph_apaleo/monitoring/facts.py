@@ -1,6 +1,6 @@
 """What is known of every connection, from the database alone and in a fixed number of queries."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,14 +38,6 @@ class Facts:
         return self.connection.sync_state
 
     @property
-    def listing(self) -> Run | None:
-        """The open full sync or reconciliation."""
-        for run in self.open_runs:
-            if run.kind != Run.Kind.REFRESH:
-                return run
-        return None
-
-    @property
     def sync_points(self) -> list[SyncPoint]:
         """A listed property that no run has completed shows with no instant."""
         known = {point.property_id: point for point in self.connection.sync_points.all()}
@@ -57,7 +49,17 @@ class Facts:
 
 def gather(names: Sequence[str] = ()) -> list[Facts]:
     """The facts of the named connections, or of all that are served."""
-    connections = served_connections(names)
+    served = sorted(name for name in names or configs() if name in configs())
+    rows = Connection.objects.select_related("subscription", "inbox", "tenant", "sync_state")
+    stored = rows.prefetch_related("sync_points").filter(name__in=served).in_bulk()
+    for name in set(served) - stored.keys():
+        # Unsaved, since a command that looks at a draft of the file must write nothing.
+        stored[name] = Connection(name=name, **Connection(name=name).as_configured())
+        for model in (Subscription, Inbox, TenantState, SyncState):
+            # Django also sets the reverse side, such as `connection.inbox`.
+            model(connection=stored[name])
+    connections = [stored[name] for name in served]
+
     backlogs = totals(connections, Delivery.objects.pending(), Min("received_at"))
     with_reason = Concat(
         "object_type", Value(" "), "object_id", Value(": "), "reason", output_field=TextField()
@@ -65,9 +67,13 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
     failed = ApaleoObject.objects.awaiting_retry()
     retries = totals(connections, failed, Min("due_at"), Min(with_reason))
     without_people = count_each(connections, ApaleoObject.objects.without_people())
-    lacking_personal_data = mostly_without_people(connections, without_people)
     clashed = count_each(connections, ApaleoObject.objects.filter(state=ApaleoObject.State.CLASHED))
     splits = count_each(connections, HeldGuestId.objects.awaiting_person())
+
+    # Counting the objects with people is slow, so skip it where enough versions were submitted.
+    in_doubt = [one for one in connections if without_people[one.name] > one.versions_submitted]
+    hashed = ApaleoObject.objects.exclude(hash="").exclude(state=ApaleoObject.State.NOBODY)
+    with_people = count_each(in_doubt, hashed)
 
     open_runs = defaultdict(list)
     for run in Run.objects.filter(connection__in=connections).open().select_related("connection"):
@@ -79,6 +85,7 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
         name = connection.name
         pending, oldest_pending_at = backlogs.get(name, (0, None))
         awaiting_retry, next_retry_at, retry_example = retries.get(name, (0, None, ""))
+        is_mostly_nobody = connection in in_doubt and without_people[name] > with_people[name]
         facts = Facts(
             connection,
             pending=pending,
@@ -86,10 +93,10 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
             awaiting_retry=awaiting_retry,
             next_retry_at=next_retry_at,
             retry_example=retry_example,
-            without_people=without_people.get(name, 0),
-            lacks_personal_data=name in lacking_personal_data,
-            clashed=clashed.get(name, 0),
-            splits=splits.get(name, 0),
+            without_people=without_people[name],
+            lacks_personal_data=is_mostly_nobody,
+            clashed=clashed[name],
+            splits=splits[name],
             open_runs=open_runs[name],
             silent_clusters=silent,
         )
@@ -97,19 +104,9 @@ def gather(names: Sequence[str] = ()) -> list[Facts]:
     return gathered
 
 
-def served_connections(names: Sequence[str]) -> list[Connection]:
-    wanted = names or configs()
-    served = sorted(name for name in wanted if name in configs())
-
-    rows = Connection.objects.select_related("subscription", "inbox", "tenant", "sync_state")
-    rows = rows.filter(name__in=served).prefetch_related("sync_points")
-    stored = {row.name: row for row in rows}
-    return [stored.get(name) or not_yet_enrolled(name) for name in served]
-
-
-def count_each(connections: list[Connection], rows: QuerySet[Any]) -> dict[str, int]:
+def count_each(connections: list[Connection], rows: QuerySet[Any]) -> Counter[str]:
     rows = rows.filter(connection__in=connections)
-    return dict(rows.values_list("connection").annotate(n=Count("*")))
+    return Counter(dict(rows.values_list("connection").annotate(n=Count("*"))))
 
 
 def totals(connections: list[Connection], rows: QuerySet[Any], *figures: Min) -> dict[str, Any]:
@@ -117,26 +114,3 @@ def totals(connections: list[Connection], rows: QuerySet[Any], *figures: Min) ->
     named = {f"figure_{index}": figure for index, figure in enumerate(figures)}
     groups = rows.filter(connection__in=connections).values_list("connection")
     return {name: values for name, *values in groups.annotate(n=Count("*"), **named)}
-
-
-def mostly_without_people(
-    connections: list[Connection], without_people: dict[str, int]
-) -> set[str]:
-    # Counting the objects with people is slow, so skip it where enough versions were submitted.
-    in_doubt = []
-    for connection in connections:
-        if without_people.get(connection.name, 0) > connection.versions_submitted:
-            in_doubt.append(connection.name)
-
-    hashed = ApaleoObject.objects.filter(connection__in=in_doubt).exclude(hash="")
-    with_people = count_each(connections, hashed.exclude(state=ApaleoObject.State.NOBODY))
-    return {name for name in in_doubt if without_people[name] > with_people.get(name, 0)}
-
-
-def not_yet_enrolled(name: str) -> Connection:
-    """Unsaved, since a command that looks at a draft of the file must write nothing."""
-    connection = Connection(name=name, **Connection(name=name).as_configured())
-    for model in (Subscription, Inbox, TenantState, SyncState):
-        # Django also sets the reverse side, such as `connection.inbox`.
-        model(connection=connection)
-    return connection

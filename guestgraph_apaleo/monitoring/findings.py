@@ -4,12 +4,6 @@ from dataclasses import dataclass
 
 from connections.clients.errors import Cause
 
-OK = "OK"
-WARNING = "WARNING"
-FAILING = "FAILING"
-# From best to worst.
-STATES = (OK, WARNING, FAILING)
-
 # These come before the error's own words, which are for whoever has to dig.
 SUMMARIES: dict[str, str] = {
     Cause.APALEO_DOWN: "Apaleo is not answering",
@@ -32,12 +26,13 @@ OTHERWISE = "If this lasts, read the log of `serve`."
 
 @dataclass(frozen=True)
 class Finding:
-    state: str
     text: str
     figures: str = ""
     """Counts, times and ids. Alerts leave them out, so that hotels with one cause share a line."""
     place: str = ""
     """Where in the console to act: `deliveries`, `refused`, `clashed`, `splits` or `threshold`."""
+    is_failing: bool = False
+    """Otherwise it is a warning."""
     is_passing: bool = False
     """It is part of starting, and ends by itself."""
 
@@ -45,16 +40,8 @@ class Finding:
         return f"{self.text} {self.figures}".strip()
 
 
-def warning(text: str, figures: str = "", place: str = "", *, failing_if: bool = False) -> Finding:
-    return Finding(FAILING if failing_if else WARNING, text, figures, place)
-
-
-def passing(text: str) -> Finding:
-    return Finding(WARNING, text, is_passing=True)
-
-
 def failing(text: str) -> Finding:
-    return Finding(FAILING, text)
+    return Finding(text, is_failing=True)
 
 
 def next_step(cause: str) -> str:
@@ -66,8 +53,3 @@ def explain(cause: str, reason: str, step: str = "") -> str:
     if cause in SUMMARIES:
         return f"{SUMMARIES[cause]}. {step} Details: {reason}."
     return f"{reason}. {step}"
-
-
-def is_told_elsewhere(cause: str) -> bool:
-    """A wrong account or tenant has a finding of its own, which ends when it is corrected."""
-    return cause in (Cause.WRONG_ACCOUNT, Cause.WRONG_TENANT)

@@ -1,7 +1,6 @@
-"""Judges a connection's status. Each reason says what is wrong now, and what to do about it."""
+"""What can be wrong with a connection. Each finding says its cause, and what to do about it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.template.defaultfilters import pluralize
@@ -12,84 +11,35 @@ from connections.clients.errors import Cause, Outdated, Refilling
 from connections.jobs import Cluster
 from connections.models import Connection, Subscription
 from guestgraph_apaleo.monitoring.facts import Facts
-from guestgraph_apaleo.monitoring.findings import (
-    FAILING,
-    OK,
-    STATES,
-    WARNING,
-    Finding,
-    explain,
-    failing,
-    is_told_elsewhere,
-    next_step,
-    passing,
-    warning,
-)
+from guestgraph_apaleo.monitoring.findings import Finding, explain, failing, next_step
 from sync.models import Run
 from sync.models.state import UNANNOUNCED_STREAK, older
 from sync.people.directory import HIGHEST_THRESHOLD
 from sync.tenant.threshold import why_kept
 
-__all__ = ["FAILING", "OK", "STATES", "WARNING", "Health", "judge"]
-
 Findings = Iterator[Finding]
 
 TRYING_AGAIN = "It is being tried again."
+# A wrong account or tenant has a finding of its own, which ends when it is corrected.
+TOLD_ELSEWHERE = (Cause.WRONG_ACCOUNT, Cause.WRONG_TENANT)
 # A refresh gives way to all other runs, so it may rest for long.
 RESTS_AT_MOST = {Run.Kind.REFRESH.value: timedelta(hours=12)}
 
 
-@dataclass(frozen=True)
-class Health:
-    state: str
-    findings: list[Finding]
-    """The worst first."""
-
-    @property
-    def reasons(self) -> list[str]:
-        return [str(finding) for finding in self.findings]
-
-    @property
-    def needs_attention(self) -> bool:
-        return not all(finding.is_passing for finding in self.findings)
-
-
-def judge(facts: Facts) -> Health:
-    if facts.connection.paused_at:
-        # An operator has it in hand, so it never counts as failing. What a resume meets is told.
-        return Health(WARNING, [*of_pause(facts), *of_setup(facts), *of_tenant(facts)])
-
-    findings: list[Finding] = []
-    for part in (of_setup, of_tenant, of_workers, of_inbox, of_subscription, of_runs):
-        findings.extend(part(facts))
-    is_held_up = bool(facts.connection.inbox.failures) or any(map(is_failing, findings))
-    findings.extend(of_backlog(facts, is_held_up))
-    findings.extend(of_objects(facts))
-    if not findings:
-        return Health(OK, [])
-
-    findings.sort(key=is_failing, reverse=True)
-    return Health(findings[0].state, findings)
-
-
-def is_failing(finding: Finding) -> bool:
-    return finding.state == FAILING
-
-
 def of_pause(facts: Facts) -> Findings:
     connection = facts.connection
-    yield warning(
+    yield Finding(
         f"Paused by {connection.paused_by}. Changes from Apaleo are kept until you resume it."
     )
     if connection.questioned_key_hash:
         # Without the other's name, which a limited user may not see.
-        yield warning(
+        yield Finding(
             "Another connection has used the same engineApiKey, so this hotel's guests would go "
             f"into that tenant for good. `preflight {connection}` names it, and so does Resume "
             "before it starts. If that is not meant, correct the key and reload first."
         )
     elif connection.paused_by == BY_CONNECTOR:
-        yield warning("It was paused for its engine key, which is no longer in doubt.")
+        yield Finding("It was paused for its engine key, which is no longer in doubt.")
 
     refusal = ""
     if connection.inbox.wait_cause == Cause.CREDENTIALS:
@@ -97,7 +47,7 @@ def of_pause(facts: Facts) -> Findings:
     elif connection.subscription.cause == Cause.CREDENTIALS:
         refusal = connection.subscription.reason
     if refusal:
-        yield warning(
+        yield Finding(
             "A credential was refused before the pause. Check it with `preflight`. "
             f"Details: {refusal}."
         )
@@ -111,7 +61,7 @@ def of_setup(facts: Facts) -> Findings:
             "sent. Correct the connections file and reload."
         )
     if connection.account_check == Connection.AccountCheck.FORBIDDEN:
-        yield warning(
+        yield Finding(
             "Apaleo forbids reading the account, so the credentials could belong to another. "
             "Allow the client to read it."
         )
@@ -131,34 +81,29 @@ def of_tenant(facts: Facts) -> Findings:
     elif tenant.is_outdated:
         yield failing(f"{Outdated.message}.")
     elif not connection.has_current_entry:
-        yield warning(
+        yield Finding(
             "Its entry in this file is not the one that `serve` read last. "
             "If it is meant, give every instance this file, and run `reload`."
         )
     elif tenant.reason_to_stop:
         yield failing(f"{tenant.reason_to_stop}.")
     elif tenant.lacks_objects:
-        yield warning(
+        yield Finding(
             "The tenant lacks some reservations or bookings that were sent, and no sync sends "
             "them again. `verify` lists them, and `verify --repair` sends them."
         )
 
-    if tenant.is_near_threshold:
-        yield from of_threshold(connection)
-
-
-def of_threshold(connection: Connection) -> Findings:
-    """Silent while the connector will raise it in time."""
-    tenant = connection.tenant
+    # Nothing is said while the connector will raise the threshold in time.
     threshold = tenant.review_threshold or 0
-    kept = why_kept(connection)
-    if threshold >= HIGHEST_THRESHOLD or not (kept or tenant.is_raise_refused):
+    if not tenant.is_near_threshold or threshold >= HIGHEST_THRESHOLD:
         return
-
-    why = f"The connector leaves that setting alone, since {kept}."
-    if not kept:
+    if kept := why_kept(connection):
+        why = f"The connector leaves that setting alone, since {kept}."
+    elif tenant.is_raise_refused:
         why = "The engine, or a proxy before it, refused to raise it."
-    yield warning(
+    else:
+        return
+    yield Finding(
         f"A regular guest has {tenant.most_records:,} records, and the engine stops joining "
         f"them past its reviewThreshold of {threshold:,}. {why} Raise it with the button on the "
         f"connection's page, or with `preview {connection} --set-threshold`.",
@@ -182,7 +127,7 @@ def of_workers(facts: Facts) -> Findings:
 
 def of_inbox(facts: Facts) -> Findings:
     inbox = facts.connection.inbox
-    if not inbox.failures or is_told_elsewhere(inbox.wait_cause):
+    if not inbox.failures or inbox.wait_cause in TOLD_ELSEWHERE:
         return
 
     # A reload or Retry has ended the wait.
@@ -190,10 +135,10 @@ def of_inbox(facts: Facts) -> Findings:
     waiting = ""
     if facts.pending:
         waiting = f"{facts.pending:,} change{pluralize(facts.pending, ' is,s are')} waiting."
-    yield warning(
+    yield Finding(
         explain(inbox.wait_cause, inbox.wait_reason, step),
         waiting,
-        failing_if=inbox.is_failing or inbox.wait_cause == Cause.CREDENTIALS,
+        is_failing=inbox.is_failing or inbox.wait_cause == Cause.CREDENTIALS,
     )
 
 
@@ -203,85 +148,47 @@ def of_subscription(facts: Facts) -> Findings:
 
     left = ", ".join(subscription.left_in_accounts)
     if left:
-        yield warning(
+        yield Finding(
             f"Its subscription in the account {left} was left behind. Delete it in Apaleo, then "
             "run `subscription restore` to say so."
         )
 
-    if subscription.state == Subscription.State.REMOVED and subscription.reason:
-        yield warning(
-            f"The removed subscription could not be restored{reason}. {step_for(subscription)}"
-        )
-    elif subscription.state == Subscription.State.REMOVED:
-        yield warning("An operator removed the subscription. Restore it to get changes at once.")
-    elif not subscription.active:
-        yield unconfirmed(subscription, reason)
-    elif subscription.missing_needed_events:
-        often = ""
-        if subscription.lacks_booking_events:
-            often = " Full syncs run more often meanwhile."
-        yield warning(
-            f"The subscription lacks {', '.join(subscription.missing_needed_events)}{reason}."
-            f"{often} Check the client's permissions and APALEO_EVENT_TYPES, then restore it."
-        )
-
-
-def unconfirmed(subscription: Subscription, reason: str) -> Finding:
-    if subscription.is_about_to_be_checked:
-        return passing("The subscription is being set up or checked. That needs no step of yours.")
-
-    if subscription.cause == Cause.CREDENTIALS:
-        return failing(explain(subscription.cause, subscription.reason))
-
-    step = step_for(subscription)
-    if subscription.state != Subscription.State.MISSING:
-        return warning(f"The subscription is not confirmed{reason}. {step}")
-    if subscription.hook_ids:
-        return failing(
-            f"Apaleo still has the old subscription, and has not changed it{reason}. {step}"
-        )
-    return failing(f"There is no subscription{reason}. {step}")
-
-
-def step_for(subscription: Subscription) -> str:
+    step = "Restore it to try again now."
     if subscription.cause in (Cause.APALEO_DOWN, Cause.THROTTLED):
-        return next_step(subscription.cause)
-    if subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE, Cause.CREDENTIALS):
-        return f"{next_step(subscription.cause)} Then restore the subscription."
-    return "Restore it to try again now."
+        step = next_step(subscription.cause)
+    elif subscription.cause in (Cause.PERMISSION, Cause.UNREACHABLE, Cause.CREDENTIALS):
+        step = f"{next_step(subscription.cause)} Then restore the subscription."
 
-
-def of_runs(facts: Facts) -> Findings:
-    yield from of_schedule(facts)
-
-    inbox = facts.connection.inbox
-    for run in facts.open_runs:
-        name = run.get_kind_display()
-        longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
-        is_resting = older(run.progressed_at or run.started_at, longest)
-        if run.failures:
-            text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
-            if inbox.failures and run.wait_cause == inbox.wait_cause:
-                text = f"The {name} waits too."
-            yield warning(text, failing_if=run.is_failing and run.wait_kind != Run.Wait.THROTTLED)
-        elif is_resting and not facts.connection.is_catching_up:
-            yield warning(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
-
-    state = facts.sync
-    if state.unannounced_streak >= UNANNOUNCED_STREAK:
-        yield warning(
-            f"The last {state.unannounced_streak} reconciliations found changes that no "
-            "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
-        )
-    if state.last_refresh_error and not is_told_elsewhere(state.last_refresh_cause):
-        step = next_step(state.last_refresh_cause)
-        yield warning(f"The last refresh failed: {state.last_refresh_error}. {step}")
+    if subscription.active:
+        lacking = ", ".join(subscription.missing_needed_events)
+        often = " Full syncs run more often meanwhile." if subscription.lacks_booking_events else ""
+        if lacking:
+            yield Finding(
+                f"The subscription lacks {lacking}{reason}.{often} Check the client's permissions "
+                "and APALEO_EVENT_TYPES, then restore it."
+            )
+    elif subscription.state == Subscription.State.REMOVED and reason:
+        yield Finding(f"The removed subscription could not be restored{reason}. {step}")
+    elif subscription.state == Subscription.State.REMOVED:
+        yield Finding("An operator removed the subscription. Restore it to get changes at once.")
+    elif subscription.is_about_to_be_checked:
+        text = "The subscription is being set up or checked. That needs no step of yours."
+        yield Finding(text, is_passing=True)
+    elif subscription.cause == Cause.CREDENTIALS:
+        yield failing(explain(subscription.cause, subscription.reason))
+    elif subscription.state != Subscription.State.MISSING:
+        yield Finding(f"The subscription is not confirmed{reason}. {step}")
+    elif subscription.hook_ids:
+        text = f"Apaleo still has the old subscription, and has not changed it{reason}."
+        yield failing(f"{text} {step}")
+    else:
+        yield failing(f"There is no subscription{reason}. {step}")
 
 
 def of_schedule(facts: Facts) -> Findings:
     state = facts.sync
-    listing = facts.listing
-    has_failed = state.last_failure and not is_told_elsewhere(state.last_failure_cause)
+    listing = next((run for run in facts.open_runs if run.kind != Run.Kind.REFRESH), None)
+    has_failed = state.last_failure and state.last_failure_cause not in TOLD_ELSEWHERE
     is_overdue = older(state.next_run_at, timedelta(minutes=2))
 
     if has_failed and not (listing and listing.progressed_at):
@@ -292,11 +199,36 @@ def of_schedule(facts: Facts) -> Findings:
     elif listing:
         return
     elif not state.last_full_sync_at and state.starts_by_itself:
-        yield passing("No full sync has completed yet. One starts by itself.")
+        yield Finding("No full sync has completed yet. One starts by itself.", is_passing=True)
     elif not state.last_full_sync_at:
-        yield warning("No full sync has completed yet. Start one.")
+        yield Finding("No full sync has completed yet. Start one.")
     elif is_overdue and not facts.connection.is_catching_up:
-        yield warning("A full sync or reconciliation is overdue. Check the workers, or start one.")
+        yield Finding("A full sync or reconciliation is overdue. Check the workers, or start one.")
+
+
+def of_runs(facts: Facts) -> Findings:
+    inbox = facts.connection.inbox
+    for run in facts.open_runs:
+        name = run.get_kind_display()
+        longest = RESTS_AT_MOST.get(run.kind, timedelta(minutes=15))
+        is_resting = older(run.progressed_at or run.started_at, longest)
+        if run.failures:
+            text = f"The {name} waits. {explain(run.wait_cause, run.wait_reason)}"
+            if inbox.failures and run.wait_cause == inbox.wait_cause:
+                text = f"The {name} waits too."
+            yield Finding(text, is_failing=run.is_failing and run.wait_kind != Run.Wait.THROTTLED)
+        elif is_resting and not facts.connection.is_catching_up:
+            yield Finding(f"The {name} does not move: {run.waits_for}. Add workers, or cancel it.")
+
+    state = facts.sync
+    if state.unannounced_streak >= UNANNOUNCED_STREAK:
+        yield Finding(
+            f"The last {state.unannounced_streak} reconciliations found changes that no "
+            "delivery announced. Check that Apaleo reaches the webhook, and APALEO_EVENT_TYPES."
+        )
+    if state.last_refresh_error and state.last_refresh_cause not in TOLD_ELSEWHERE:
+        step = next_step(state.last_refresh_cause)
+        yield Finding(f"The last refresh failed: {state.last_refresh_error}. {step}")
 
 
 def of_backlog(facts: Facts, is_held_up: bool) -> Findings:
@@ -310,7 +242,7 @@ def of_backlog(facts: Facts, is_held_up: bool) -> Findings:
     text = f"A change from Apaleo has waited for over {waited}."
     if not is_held_up and not facts.awaiting_retry:
         text += " The workers are behind. If this lasts, raise DELIVERY_WORKERS."
-    yield warning(text, place="deliveries", failing_if=is_over_an_hour)
+    yield Finding(text, place="deliveries", is_failing=is_over_an_hour)
 
 
 def of_objects(facts: Facts) -> Findings:
@@ -319,7 +251,7 @@ def of_objects(facts: Facts) -> Findings:
         details = f"{lead} {facts.retry_example}."
         if facts.next_retry_at and facts.next_retry_at > timezone.now():
             details += f" The next try is at {timezone.localtime(facts.next_retry_at):%H:%M %Z}."
-        yield warning(
+        yield Finding(
             f"{reservations_or_bookings(facts.awaiting_retry)} could not be sent. Read the reason, "
             "and correct that or dismiss it.",
             details,
@@ -327,7 +259,7 @@ def of_objects(facts: Facts) -> Findings:
         )
 
     if facts.clashed:
-        yield warning(
+        yield Finding(
             "The engine has other people than Apaleo on "
             f"{reservations_or_bookings(facts.clashed)}. Make any edit to each in Apaleo, which "
             "sends it anew.",
@@ -335,13 +267,13 @@ def of_objects(facts: Facts) -> Findings:
         )
 
     if facts.lacks_personal_data:
-        yield warning(
+        yield Finding(
             f"Apaleo gives no guest for {reservations_or_bookings(facts.without_people)}. "
             "Set the Apaleo client's personal-data setting to Retrieve, then run a full sync."
         )
 
     if facts.splits:
-        yield warning(
+        yield Finding(
             "A guest was split in the engine. Choose which one each reservation or booking "
             "belongs to.",
             f"{facts.splits:,} {pluralize(facts.splits, 'is,are')} waiting.",

@@ -42,9 +42,7 @@ def failing(reasons: Mapping[str, Sequence[str]], since: datetime) -> Message:
     for cause in shown:
         lines.append(f"{listed(names_by_cause[cause])}: {plain(cause, room)}")
 
-    other_names = []
-    for cause in causes[MOST_CAUSES:]:
-        other_names.extend(names_by_cause[cause])
+    other_names = [name for cause in causes[MOST_CAUSES:] for name in names_by_cause[cause]]
     if other_names:
         lines.append(f"For other reasons: {listed(other_names)}.")
 

@@ -21,11 +21,8 @@ GIVE_UP_AFTER = timedelta(days=1)
 
 def queue(message: Message, channels: Sequence[Channel]) -> None:
     now = timezone.now()
-    alerts = []
-    for channel in channels:
-        alert = QueuedAlert(channel=str(channel), queued_at=now, due_at=now, **message._asdict())
-        alerts.append(alert)
-    QueuedAlert.objects.bulk_create(alerts)
+    fields = {"queued_at": now, "due_at": now, **message._asdict()}
+    QueuedAlert.objects.bulk_create(QueuedAlert(channel=str(one), **fields) for one in channels)
 
 
 def next_for(channel: Channel) -> QueuedAlert | None:
@@ -35,11 +32,8 @@ def next_for(channel: Channel) -> QueuedAlert | None:
         return None
 
     now = timezone.now()
-    is_due = alert.due_at <= now
     was_set_by_fast_clock = alert.due_at > now + 2 * LONGEST_WAIT
-    if is_due or was_set_by_fast_clock:
-        return alert
-    return None
+    return alert if alert.due_at <= now or was_set_by_fast_clock else None
 
 
 def send_next(channel: Channel) -> bool:

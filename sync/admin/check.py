@@ -33,12 +33,15 @@ def compare(clients: Clients, key: Key) -> list[Check]:
     tenant = clients.connection.tenant
     tenant.require_workable()
     # Against another tenant everything would differ, and Fetch again could not mend it.
-    reason = tenant.reason_to_stop
-    if reason:
-        raise WrongTenant(reason)
+    if tenant.reason_to_stop:
+        raise WrongTenant(tenant.reason_to_stop)
 
     reads = fetch.fetch(clients.apaleo, [key])
-    reads += fetch.fetch(clients.apaleo, reservations_of(reads[0]))
+    if key.type == BOOKING and reads[0].version:
+        ids = [stay.get("id") for stay in reads[0].version.context.get("reservations", [])]
+        keys = [Key(RESERVATION, one) for one in ids if isinstance(one, str)]
+        reads += fetch.fetch(clients.apaleo, keys)
+
     findings = {finding.fetched.key: finding for finding in verify.examine(clients, reads)}
     rows = ApaleoObject.objects.named(clients.connection, findings)
     failing_keys = rows.filter(attempts__gt=0).as_keys()
@@ -51,17 +54,6 @@ def compare(clients: Clients, key: Key) -> list[Check]:
         else:
             checks.append(passed_over(fetched))
     return checks
-
-
-def reservations_of(fetched: Fetched) -> list[Key]:
-    if fetched.key.type != BOOKING or not fetched.version:
-        return []
-
-    keys = []
-    for reservation in fetched.version.context.get("reservations", []):
-        if isinstance(reservation.get("id"), str):
-            keys.append(Key(RESERVATION, reservation["id"]))
-    return keys
 
 
 def passed_over(fetched: Fetched) -> Check:

@@ -15,7 +15,7 @@ from connections.admin import filters
 from connections.admin.base import ReadOnlyAdmin
 from connections.admin.changelist import UncountedList, column
 from sync.admin import advice
-from sync.models import ApaleoObject, WithheldContact
+from sync.models import WithheldContact
 from sync.people.plan import Reason
 from sync.templatetags.objects import guest_link, object_link, slot_link
 
@@ -55,39 +55,26 @@ class MostShared(UncountedList):
         self.queryset = groups.order_by(lacks_guest, "-slots", "first")
         super().get_results(request)
 
-        examples = newest_objects(withheld, self.result_list)
-        self.result_list = [as_row(group, examples) for group in self.result_list]
+        # The newest objects of each group on this page, in one query.
+        shown = withheld.filter(
+            connection__in={group["connection_id"] for group in self.result_list},
+            guest_id__in={group["guest_id"] for group in self.result_list},
+        )
+        rank = Window(DenseRank(), partition_by=GROUP, order_by="-object_id")
+        newest = shown.annotate(rank=rank).filter(rank__lte=EXAMPLES).select_related("object")
+        examples = defaultdict(list)
+        for note in newest.order_by("-object_id"):
+            examples[note.connection_id, note.guest_id, note.why_no_guest].append(note.object)
 
-
-Examples = dict[tuple[str, ...], list[ApaleoObject]]
-
-
-def newest_objects(withheld: Any, groups: list[dict[str, Any]]) -> Examples:
-    shown = withheld.filter(
-        connection__in={group["connection_id"] for group in groups},
-        guest_id__in={group["guest_id"] for group in groups},
-    )
-    rank = Window(DenseRank(), partition_by=GROUP, order_by="-object_id")
-    newest = shown.annotate(rank=rank).filter(rank__lte=EXAMPLES).select_related("object")
-
-    examples: Examples = defaultdict(list)
-    for row in newest.order_by("-object_id"):
-        objects = examples[row.connection_id, row.guest_id, row.why_no_guest]
-        if row.object not in objects:
-            objects.append(row.object)
-    return examples
-
-
-def as_row(group: dict[str, Any], examples: Examples) -> Any:
-    name = group["connection_id"]
-    guest_id = group["guest_id"]
-    reason = group["why_no_guest"]
-
-    row: Any = WithheldContact(connection_id=name, guest_id=guest_id, reason=reason)
-    row.slots = group["slots"]
-    row.kinds = [label for kind, label in WithheldContact.KINDS.items() if group[kind]]
-    row.examples = examples[name, guest_id, reason]
-    return row
+        rows = []
+        for group in self.result_list:
+            name, guest_id, reason = (group[field] for field in GROUP)
+            row: Any = WithheldContact(connection_id=name, guest_id=guest_id, reason=reason)
+            row.slots = group["slots"]
+            row.kinds = [label for kind, label in WithheldContact.KINDS.items() if group[kind]]
+            row.examples = list(dict.fromkeys(examples[name, guest_id, reason]))
+            rows.append(row)
+        self.result_list = rows
 
 
 @admin.register(WithheldContact)

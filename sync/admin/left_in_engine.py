@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from connections.admin import filters
-from connections.admin.base import ReadOnlyAdmin, as_id, is_served, spellings
+from connections.admin.base import ReadOnlyAdmin, as_id, is_served
 from connections.admin.changelist import column
 from connections.templatetags.console import ago, badge
 from sync.models import LeftGuestId, Merge
@@ -45,18 +45,12 @@ class LeftAdmin(ReadOnlyAdmin):
             return self.list_display
         return [name for name in self.list_display if name != "erasure"]
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
+    def search(self, request: HttpRequest, rows: QuerySet[Any], wanted: set[str]) -> QuerySet[Any]:
         """A row keeps the id that it had, also when that guest is merged later."""
-        wanted = spellings(search_term)
-        if not wanted:
-            return queryset, False
-
-        merges = Merge.objects.filter(connection__in=queryset.values("connection"))
-        survivor = merges.survivor_of(as_id(search_term).lower())
+        merges = Merge.objects.filter(connection__in=rows.values("connection"))
+        survivor = merges.survivor_of(as_id(min(wanted)).lower())
         guests = {*wanted, survivor, *merges.absorbed_by(survivor)}
-        return queryset.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted)), False
+        return rows.filter(Q(guest_id__in=guests) | Q(object__object_id__in=wanted))
 
     @admin.display(description="")
     def erasure(self, row: LeftGuestId) -> str:

@@ -6,13 +6,14 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Max, Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from connections import activity
 from connections.access import Clients
 from connections.addresses import is_segment
 from connections.admin import filters
-from connections.admin.base import require_unpaused, spellings, telling_faults
+from connections.admin.base import require_unpaused, telling_faults
 from connections.admin.changelist import column
 from connections.admin.scope import visible
 from connections.clients.retry import BRIEFLY
@@ -21,7 +22,7 @@ from connections.templatetags.console import ago, badge, due, is_update
 from sync.admin.check import compare, place, summary
 from sync.admin.refetch import fetch_again
 from sync.admin.retry import RetryMixin
-from sync.mapping.versions import BOOKING, RESERVATION, Key
+from sync.mapping.versions import BOOKING, RESERVATION, Key, instant
 from sync.models import ApaleoObject, Erasure, HeldGuestId, LeftGuestId, WithheldContact
 from sync.models.objects import DISMISSED, UNSETTLED, any_of
 from sync.templatetags.objects import object_url
@@ -50,6 +51,11 @@ def is_retryable(row: ApaleoObject) -> bool:
     return row.read_after is not None
 
 
+def stored_or_unread(connection: Connection, key: Key) -> ApaleoObject:
+    stored = ApaleoObject.objects.named(connection, [key]).first()
+    return stored or ApaleoObject(connection=connection, object_type=key.type, object_id=key.id)
+
+
 @admin.register(ApaleoObject)
 class ObjectAdmin(RetryMixin):
     heading = "Refused objects"
@@ -76,22 +82,14 @@ class ObjectAdmin(RetryMixin):
         failing = ids.filter(FAILING | (UNSETTLED & DISMISSED))
         return rows.filter(pk__in=failing.union(ids.filter(CLASHED), all=True))
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
-        wanted = spellings(search_term)
-        if not wanted:
-            return queryset, False
-        return queryset.filter(object_id__in=wanted), False
+    def search(self, request: HttpRequest, rows: QuerySet[Any], wanted: set[str]) -> QuerySet[Any]:
+        return rows.filter(object_id__in=wanted)
 
     @admin.display(description="reason")
     def why(self, row: Any) -> str:
         if row.state == row.State.CLASHED and not row.reason:
             return str(row.get_state_display())
         return super().why(row)
-
-    def targets(self, selected: Any) -> Any:
-        return selected
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         if request.GET.get("state") == "clashed":
@@ -121,12 +119,7 @@ class ObjectAdmin(RetryMixin):
         connection = visible(request, Connection).filter(name=name).first()
         if not connection:
             return None
-        return self.stored_or_unread(request, connection, Key(object_type, apaleo_id))
-
-    def stored_or_unread(self, request: HttpRequest, owner: Connection, key: Key) -> ApaleoObject:
-        fields = {"connection": owner, "object_type": key.type, "object_id": key.id}
-        stored = self.get_queryset(request).filter(**fields).first()
-        return stored or ApaleoObject(**fields)
+        return stored_or_unread(connection, Key(object_type, apaleo_id))
 
     def page(self, request: HttpRequest, row: ApaleoObject) -> dict[str, Any]:
         of_object = {"connection": row.connection, "object": row.pk or 0}
@@ -134,6 +127,15 @@ class ObjectAdmin(RetryMixin):
         withheld = visible(request, WithheldContact).current().with_own_guest().filter(**of_object)
         left = visible(request, LeftGuestId).filter(**of_object).select_related("object")
         erasures = Erasure.objects.filter(any_of([row.key]), connection=row.connection)
+        sent_version = instant(row.submitted_version)
+
+        related = []
+        if row.object_type == BOOKING:
+            rows = self.get_queryset(request).filter(connection=row.connection)
+            reservations = rows.filter(object_type=RESERVATION, booking_id=row.object_id)
+            related = sorted(reservations, key=lambda reservation: reservation.object_id)
+        elif row.booking_id:
+            related = [stored_or_unread(row.connection, Key(BOOKING, row.booking_id))]
 
         check = None
         if not is_update(request):
@@ -142,6 +144,7 @@ class ObjectAdmin(RetryMixin):
         return {
             "title": f"{row.object_type.capitalize()} {row.object_id}",
             "row": row,
+            "is_from_the_future": bool(sent_version and sent_version > timezone.now()),
             "is_retryable": is_retryable(row),
             "erased_at": erasures.aggregate(at=Max("at"))["at"],
             "sends_only_known": any(not erasure.entry_hashes for erasure in erasures),
@@ -149,19 +152,8 @@ class ObjectAdmin(RetryMixin):
             "held": sorted(held, key=lambda held_id: place(held_id.slot)),
             "withheld": sorted(withheld, key=lambda contact: (place(contact.slot), contact.kind)),
             "left": list(left),
-            "related": self.related_objects(request, row),
+            "related": related,
         }
-
-    def related_objects(self, request: HttpRequest, row: ApaleoObject) -> list[ApaleoObject]:
-        """A booking's reservations, or a reservation's booking."""
-        if row.object_type == BOOKING:
-            reservations = self.get_queryset(request).filter(
-                connection=row.connection, object_type=RESERVATION, booking_id=row.object_id
-            )
-            return sorted(reservations, key=lambda reservation: reservation.object_id)
-        if row.booking_id:
-            return [self.stored_or_unread(request, row.connection, Key(BOOKING, row.booking_id))]
-        return []
 
     def compare(self, request: HttpRequest, row: ApaleoObject) -> None:
         """The result waits in the session for the page that follows, as a message does."""

@@ -54,9 +54,9 @@ class RetryMixin(ReadOnlyAdmin):
     about = column("reservation or booking", object_link)
     failures = column("failed attempts", lambda row: row.attempts)
 
-    def targets(self, selected: Any) -> ObjectQuerySet:
+    def targets(self, selected: Any) -> Any:
         """The objects that the actions change, given the selected rows."""
-        raise NotImplementedError
+        return selected
 
     @admin.action(description="Retry now", permissions=["operate"])
     def retry(self, request: HttpRequest, selected: Any) -> HttpResponse | None:

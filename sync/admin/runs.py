@@ -72,12 +72,7 @@ class RunAdmin(ReadOnlyAdmin):
         return f"{objects_read} read, {run.versions_submitted:,} sent"
 
     def page(self, request: HttpRequest, run: Run) -> dict[str, Any]:
-        return {
-            "title": capfirst(str(run)),
-            "run": run,
-            "state": run_badge(run),
-            "has_left_retries": run.has_left_retries,
-        }
+        return {"title": capfirst(str(run)), "run": run, "state": run_badge(run)}
 
     def cancel(self, request: HttpRequest, run: Run) -> HttpResponse | None:
         if run.finished_at:

@@ -13,10 +13,12 @@ from connections.admin.base import ReadOnlyAdmin, is_served, require_unpaused, t
 from connections.admin.changelist import column
 from connections.clients.retry import BRIEFLY
 from connections.templatetags.console import admin_url, badge
-from sync.admin.candidates import Candidate, with_stays
-from sync.guest_ids import candidates, splits
-from sync.models.held import HeldGuestId
+from sync.guest_ids import splits
+from sync.models import ApaleoObject, HeldGuestId
+from sync.people.entries import entry_of_record
 from sync.templatetags.objects import guest_link, slot_link
+
+STAYS_SHOWN = 10
 
 
 @admin.register(HeldGuestId)
@@ -32,7 +34,6 @@ class SplitAdmin(ReadOnlyAdmin):
     ordering = ["connection", "-pk"]
     buttons = ["decide"]
 
-    kind = column("type", lambda held: held.object.object_type)
     state = column("state", lambda held: badge(held.status))
     about = column("stay and role", slot_link)
 
@@ -72,26 +73,29 @@ class SplitAdmin(ReadOnlyAdmin):
             return redirect(admin_url(HeldGuestId))
 
     def page(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
-        context = {
+        context: dict[str, Any] = {
             "title": "Who is this guest?",
             "still": True,
             "held": held,
             "happened": self.happened(held),
             "seen": last_decision(held),
         }
-        return context | self.choices(request, held)
-
-    def choices(self, request: HttpRequest, held: HeldGuestId) -> dict[str, Any]:
         if is_served(held):
             with telling_faults(request, "The engine was not asked, so you cannot choose now."):
                 require_unpaused(held.connection)
                 engine = Clients.unchecked(held.connection, BRIEFLY).engine
-                offer = candidates.offered(engine, held)
-                choices = with_stays(engine, held, offer.guest_ids)
-                return {"record_owner": offer.owner, "choices": choices, "asked": True}
+                owner, guest_ids = splits.offered(engine, held)
 
-        choices = [Candidate(guest_id) for guest_id in candidates.remembered(held)]
-        return {"record_owner": None, "choices": choices}
+                # Each candidate comes with the newest of their other stays.
+                choices = []
+                for guest_id, records in engine.each(engine.records, guest_ids).items():
+                    entries = filter(None, map(entry_of_record, records.values()))
+                    keys = {entry.key for entry in entries} - {held.object.key}
+                    stays = list(ApaleoObject.objects.named(held.connection, keys).order_by("-pk"))
+                    choices.append((guest_id, stays[:STAYS_SHOWN], len(stays[STAYS_SHOWN:])))
+                return context | {"record_owner": owner, "choices": choices, "asked": True}
+
+        return context | {"choices": [(guest_id, [], 0) for guest_id in splits.remembered(held)]}
 
     def decide(self, request: HttpRequest, held: HeldGuestId) -> HttpResponse | None:
         pick = request.POST.get("guest_id", "")

@@ -10,7 +10,7 @@ from django.http import FileResponse
 
 from connections import activity
 from connections.models import Connection
-from sync.guest_ids.feed import Held, HeldIds
+from sync.guest_ids.feed import HeldIds
 from sync.guest_ids.spool import spool
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "ndjson": "application/x-ndjson"}
@@ -50,17 +50,20 @@ class Export:
         activity.record(self.name, self.by, f"exported the guest ids as {self.format}")
         at = self.held.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
-        def values(held: Held) -> list[object]:
-            slot = [held.object_type, held.object_id, held.role, held.position]
-            stay = [value or None for value in held.stay]
-            return [*slot, held.guest_id, None, held.status, held.cause, at, *stay]
-
-        as_text = as_ndjson
         if self.format == "csv":
-            as_text = as_csv
             yield as_csv([list(MEMBERS)])
         for page in self.held:
-            yield as_text([values(held) for held in page])
+            rows: list[list[object]] = []
+            for held in page:
+                slot = [held.object_type, held.object_id, held.role, held.position]
+                stay = [value or None for value in held.stay]
+                rows.append([*slot, held.guest_id, None, held.status, held.cause, at, *stay])
+
+            if self.format == "csv":
+                yield as_csv(rows)
+            else:
+                items = (dict(zip(MEMBERS, row, strict=True)) for row in rows)
+                yield "".join(f"{json.dumps(item)}\n" for item in items)
 
     def as_response(self) -> FileResponse:
         """Raises `NoRoom` while this caller's last one is being read, or there is no room."""
@@ -85,11 +88,3 @@ def without_formula(cell: object) -> object:
     if isinstance(cell, str) and cell.startswith(FORMULA):
         return f"'{cell}"
     return cell
-
-
-def as_ndjson(rows: list[list[object]]) -> str:
-    lines = []
-    for row in rows:
-        item = dict(zip(MEMBERS, row, strict=True))
-        lines.append(json.dumps(item) + "\n")
-    return "".join(lines)

@@ -32,6 +32,8 @@ files_lock = Lock()
 class NoRoom(Exception):
     """The message is for whoever asked for the download."""
 
+    retry_after = 10
+
 
 def spool(pieces: Iterable[str], connection_name: str, by: str) -> IO[bytes]:
     """The text in a file without a name, which is gone when the caller closes it."""

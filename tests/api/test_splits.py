@@ -6,7 +6,7 @@ import pytest
 
 from connections.pause import pause, resume
 from guestgraph_apaleo.models import Action
-from sync.guest_ids import candidates
+from sync.guest_ids import splits
 from sync.models import Change, HeldGuestId
 from tests.api.answers import assert_problem
 from tests.console.conftest import split_a_guest
@@ -87,8 +87,8 @@ def test_a_slot_that_changes_while_the_engine_is_asked_is_not_decided(world, spl
         HeldGuestId.objects.filter(pk=held.pk).delete()
         return offer
 
-    offered = candidates.offered
-    monkeypatch.setattr(candidates, "offered", offer_after_a_release)
+    offered = splits.offered
+    monkeypatch.setattr(splits, "offered", offer_after_a_release)
 
     assert "changed meanwhile" in assert_problem(post(world, choice), 409, "conflict")["detail"]
     assert not Action.objects.filter(change_message__startswith="Chose").exists()

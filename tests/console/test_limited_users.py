@@ -8,7 +8,6 @@ from django.utils import timezone
 from connections import activity
 from connections.models import Instance
 from deliveries.models import Delivery
-from guestgraph_apaleo.admin import fleet
 from guestgraph_apaleo.models import Action, ConnectionLimit
 from sync.models import ApaleoObject, HeldGuestId, Run
 from tests.console.conftest import (
@@ -112,7 +111,7 @@ def names_of(patterns):
 def actions_at(url):
     model_admin = getattr(resolve(url.partition("?")[0]).func, "model_admin", None)
     own = [*getattr(model_admin, "buttons", ()), *(getattr(model_admin, "actions", None) or ())]
-    return own or list(fleet.buttons())
+    return own or ["test_alert", "reload"]
 
 
 def test_no_address_shows_or_changes_another_connection(world, porter, theirs):

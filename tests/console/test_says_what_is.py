@@ -12,6 +12,7 @@ from connections.leases import lease
 from connections.models import Subscription
 from connections.pause import pause, resume
 from deliveries.models import Inbox
+from sync.models import Run
 from tests.api.endpoint import endpoint  # noqa: F401
 from tests.console.conftest import (
     DELIVERIES,
@@ -157,3 +158,13 @@ def test_a_429_in_an_outage_does_not_end_the_failing(world):
         world.later(31)
 
     assert failing == [False, True, True]
+
+
+def test_a_waiting_run_gives_its_own_cause_unless_the_deliveries_have_told_it(world):
+    add_stay(world)
+    cause = {"wait_cause": "ENGINE_DOWN", "wait_reason": "The engine gave no answer in time"}
+    # A first missed deadline leaves a cause on the inbox, but no finding.
+    Inbox.objects.update(wait_kind="SLOW", **cause)
+    Run.objects.create(connection_id="lakeview", kind="FULL", failures=1, **cause)
+
+    assert "Details: The engine gave no answer in time" in health_of(world)[1]

@@ -4,7 +4,7 @@ from tests.console.conftest import SPLITS, add_stay, object_page, press, split_a
 
 
 def offered(client, url):
-    return {one.guest_id for one in client.get(url).context["choices"]}
+    return {guest_id for guest_id, _, _ in client.get(url).context["choices"]}
 
 
 def test_a_review_says_what_happened_and_links_each_candidates_other_stays(world, viewer):

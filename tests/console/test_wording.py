@@ -1,6 +1,7 @@
 """What the console says of runs, errors and actions is true."""
 
 import re
+from datetime import timedelta
 from html import unescape
 from io import StringIO
 from urllib.parse import urlsplit
@@ -81,6 +82,16 @@ def test_a_key_that_was_refused_before_a_pause_is_named(world, operator):
 
     for text in told(operator):
         assert "check engineApiKey" in text
+
+
+def test_a_version_from_the_future_is_told_on_its_page(world, operator):
+    next_year = world.clock.now().replace(microsecond=0) + timedelta(days=365)
+    ahead = world.account.add_reservation(modified=next_year.isoformat())
+    usual = add_stay(world)
+    world.full_sync()
+
+    assert "ignores later edits" in operator.get(object_page(ahead)).text
+    assert "ignores later edits" not in operator.get(object_page(usual)).text
 
 
 def test_advice_fits_a_wrong_key_and_names_the_engines_host(world):

@@ -9,8 +9,9 @@ from django.http import HttpRequest
 from connections.admin.scope import connection_names, limit_of
 from connections.models import Connection
 from guestgraph_apaleo.admin.guest.status import GuestStatus
-from guestgraph_apaleo.admin.guest.stays import sent_by
+from guestgraph_apaleo.admin.guest.visible import sent_by
 from sync.admin.advice import explain
+from sync.admin.objects import stored_or_unread
 from sync.erasure.find import Found, erased_record_ids
 from sync.mapping.versions import Key, instant
 from sync.models import ApaleoObject, Erasure, LeftGuestId, WithheldContact
@@ -46,9 +47,15 @@ class Listing:
 
 
 def listing_for(request: HttpRequest, connection: Connection, guest_status: GuestStatus) -> Listing:
-    withheld = withheld_from_others(connection, guest_status)
-    others = guest_status.others
+    # What other people went without, by record. Superseded ones count: the engine keeps them.
+    own_ids = {record.source_record_id for record in guest_status.records}
+    notes = WithheldContact.objects.filter(connection=connection).order_by("-object_id", "kind")
+    withheld = defaultdict(list)
+    for note in notes.filter(guest_id__in=guest_status.guest_ids).select_related("object"):
+        if note.source_record_id not in own_ids:
+            withheld[note.source_record_id].append(note)
 
+    others = guest_status.others
     keys = {record.key for record in [*guest_status.records, *others]}
     stays = sent_by([connection.name], keys)
     stays |= sent_by(connection_names(request), keys - stays.keys())
@@ -63,30 +70,10 @@ def listing_for(request: HttpRequest, connection: Connection, guest_status: Gues
 
     unsent = []
     for record in guest_status.guest.unsent if guest_status.guest else []:
-        row = ApaleoObject.objects.named(connection, [record.key]).first()
-        blank = ApaleoObject(
-            connection=connection, object_type=record.key.type, object_id=record.key.id
-        )
-        unsent.append(Line(record, row or blank, []))
+        unsent.append(Line(record, stored_or_unread(connection, record.key), []))
 
     own = as_lines(guest_status.records)
     return Listing(own, as_lines(others), len(own) < len(guest_status.records), unsent)
-
-
-def withheld_from_others(
-    connection: Connection, guest_status: GuestStatus
-) -> dict[str, list[WithheldContact]]:
-    """By source record id. Superseded records count, since the engine keeps them."""
-    own_ids = {record.source_record_id for record in guest_status.records}
-    rows = WithheldContact.objects.filter(
-        connection=connection, guest_id__in=guest_status.guest_ids
-    )
-
-    by_record = defaultdict(list)
-    for row in rows.select_related("object").order_by("-object_id", "kind"):
-        if row.source_record_id not in own_ids:
-            by_record[row.source_record_id].append(row)
-    return dict(by_record)
 
 
 def stays_of(

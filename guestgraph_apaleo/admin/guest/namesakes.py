@@ -1,16 +1,13 @@
 """Finds the guests who may be the same person, though the connector would not join them."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpRequest
 
-from connections.access import Clients
 from connections.admin.base import telling_faults
 from connections.admin.scope import connection_names
-from guestgraph_apaleo.admin.guest.names import may_see_names, name_in
 from guestgraph_apaleo.admin.guest.status import GuestStatus
-from guestgraph_apaleo.admin.guest.stays import sent_by
+from guestgraph_apaleo.admin.guest.visible import may_see_names, name_in, sent_by
 from sync.erasure.find import GuestRecords
 from sync.erasure.record_search import guest_of
 from sync.models import WithheldContact
@@ -26,15 +23,9 @@ MOST_STAYS = 300
 MOST_SHOWN = 100
 
 
-@dataclass(frozen=True)
-class Namesakes:
-    entries: dict[str, Entry] = field(default_factory=dict, repr=False)
-    """One for each guest id."""
-    is_cut: bool = False
-
-
-def find_namesakes(clients: Clients, guest: GuestRecords) -> Namesakes:
-    """Looks in every circle that the person is in, or has."""
+def find_namesakes(guest: GuestRecords) -> tuple[dict[str, Entry], bool]:
+    """An entry for each, from every circle of the person's, and whether some stays went unread."""
+    clients = guest.search.clients
     person = guest.search.person
     around = [pair for pairs in guest.search.on_bookings.values() for pair in pairs]
     notes = WithheldContact.objects.filter(
@@ -67,7 +58,7 @@ def find_namesakes(clients: Clients, guest: GuestRecords) -> Namesakes:
         is_listed = owner in guest.guest_ids or entry.source_record_id in listed_ids
         if not is_listed and has_like_name(entry.details, known):
             entries[owner] = entry
-    return Namesakes(entries, is_cut=len(unread) > MOST_STAYS)
+    return entries, len(unread) > MOST_STAYS
 
 
 def has_like_name(details: Details, known: dict[Details, Relation]) -> bool:
@@ -84,21 +75,17 @@ def has_like_name(details: Details, known: dict[Details, Relation]) -> bool:
 
 
 def context(request: HttpRequest, guest_status: GuestStatus) -> dict[str, Any]:
-    namesakes = Namesakes()
     if not guest_status.guest:
         return {}
-    clients = guest_status.guest.search.clients
-    with telling_faults(request, "Guests who may be the same person could not be looked for."):
-        namesakes = find_namesakes(clients, guest_status.guest)
 
-    keys = {entry.key for entry in namesakes.entries.values()}
-    stays = sent_by(connection_names(request), keys)
-    rows = []
-    for guest_id, entry in namesakes.entries.items():
-        name = name_in(entry.details)
-        if entry.key in stays:
-            rows.append((guest_id, name if may_see_names(request) else "", stays[entry.key]))
-    return {
-        "namesakes": rows[:MOST_SHOWN],
-        "has_more_namesakes": namesakes.is_cut or len(rows) > MOST_SHOWN,
-    }
+    with telling_faults(request, "Guests who may be the same person could not be looked for."):
+        entries, is_cut = find_namesakes(guest_status.guest)
+        stays = sent_by(connection_names(request), {entry.key for entry in entries.values()})
+        rows = []
+        for guest_id, entry in entries.items():
+            if entry.key in stays:
+                name = name_in(entry.details) if may_see_names(request) else ""
+                rows.append((guest_id, name, stays[entry.key]))
+        has_more = is_cut or len(rows) > MOST_SHOWN
+        return {"namesakes": rows[:MOST_SHOWN], "has_more_namesakes": has_more}
+    return {}

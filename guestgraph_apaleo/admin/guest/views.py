@@ -1,39 +1,53 @@
 """Shows a guest, hands out their downloads, and erases them."""
 
+from typing import Any
+
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
+from django.utils.http import content_disposition_header
 
 from connections import activity
 from connections.access import Clients
-from connections.admin.base import is_served, telling_faults
+from connections.admin.base import OPERATE, is_served, telling_faults
 from connections.admin.scope import limit_of
 from connections.clients.retry import BRIEFLY
 from connections.models import Connection
 from guestgraph_apaleo.admin.guest import download, page
 from guestgraph_apaleo.admin.guest.listing import listing_for, may_be_deleted
-from guestgraph_apaleo.admin.guest.names import may_see_names
 from guestgraph_apaleo.admin.guest.status import GuestStatus, ask_engine, remembered
+from guestgraph_apaleo.admin.guest.visible import may_see_names
+from sync.erasure import script
 from sync.erasure.erase import erase
 from sync.erasure.find import is_uuid
+from sync.guest_ids.export import FORMATS
 from sync.templatetags.objects import guest_url
 
 DOWNLOADS = {"csv": "list", "sql": "SQL script", "json": "data"}
+CONTENT_TYPES = {"csv": FORMATS["csv"], "sql": "application/sql", "json": "application/json"}
 
 
-def read_guest_id(typed: str) -> str:
-    guest_id = typed.strip().lower()
+def read_path(request: HttpRequest, object_id: str, guest_id: str) -> tuple[Connection, str]:
+    """The connection, if the user may see it, and the guest id as the engine spells it."""
+    connection: Any = admin.site.get_model_admin(Connection).get_object(request, unquote(object_id))
+    guest_id = guest_id.strip().lower()
     if not is_uuid(guest_id):
         raise Http404
-    return guest_id
+    return connection, guest_id
 
 
-def show(
-    request: HttpRequest, connection: Connection, guest_id: str, may_erase: bool
-) -> HttpResponse:
+def show(request: HttpRequest, object_id: str, guest_id: str) -> HttpResponse:
+    connection, guest_id = read_path(request, object_id, guest_id)
+    may_erase = request.user.has_perm(OPERATE) and is_served(connection)
+    if request.method == "POST":
+        if not may_erase:
+            raise PermissionDenied
+        return press_erase(request, connection, guest_id)
+
     guest_status = ask_or_tell(request, connection, guest_id, "The engine could not be asked.")
     if guest_status is None:
         guest_status = remembered(connection, guest_id)
@@ -50,10 +64,9 @@ def show(
     return TemplateResponse(request, "admin/guest.html", context)
 
 
-def hand_out(
-    request: HttpRequest, connection: Connection, guest_id: str, file_format: str
-) -> HttpResponse:
+def hand_out(request: HttpRequest, object_id: str, guest_id: str, file_format: str) -> HttpResponse:
     """Only the engine's list is whole, so without the engine there is no download."""
+    connection, guest_id = read_path(request, object_id, guest_id)
     if file_format not in DOWNLOADS:
         raise Http404
     if file_format != "csv" and not may_see_names(request):
@@ -74,12 +87,15 @@ def hand_out(
         if file_format == "csv":
             text = download.as_list(listing)
         elif file_format == "sql":
-            text = download.as_script(listing)
+            own = [line.record for line in listing.own]
+            text = script.as_text(own, [line.record for line in listing.others])
         else:
             text = download.as_content(listing, guest_status.guest, limit_of(request) is None)
         what = f"downloaded the {DOWNLOADS[file_format]} of the guest {guest_id}"
         activity.record(connection.name, request.user.get_username(), what)
-        return download.as_response(text, f"{connection.name}-guest-{guest_id}.{file_format}")
+        file_name = f"{connection.name}-guest-{guest_id}.{file_format}"
+        headers = {"Content-Disposition": content_disposition_header(True, file_name) or ""}
+        return HttpResponse(text, CONTENT_TYPES[file_format], headers=headers)
     return back
 
 

@@ -53,4 +53,4 @@ def on_stays(clients: Clients, contact: Contact, keys: Collection[Key]) -> list[
         for entry, guest_id in entries_of_roster(key, roster):
             if entry.details.is_named and contact.identifier in entry.withheld:
                 keys_by_guest[guest_id].add(key)
-    return [InEngine(guest_id, keys) for guest_id, keys in keys_by_guest.items()]
+    return list(keys_by_guest.items())

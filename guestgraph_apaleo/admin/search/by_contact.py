@@ -11,14 +11,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from connections.access import Clients
+from connections.admin.confirm import keep_in_session
 from connections.admin.scope import connection_names
 from guestgraph_apaleo.admin.search import borrowers, guests, lookup
 from sync.models import Run, WithheldContact
 from sync.people.contacts import Contact
 from sync.people.directory import Directory
 from sync.templatetags.objects import guest_url
-
-RESULTS_KEPT = 10
 
 
 def search(request: HttpRequest, contact: Contact) -> str:
@@ -36,7 +35,7 @@ def search(request: HttpRequest, contact: Contact) -> str:
 
     silent = {name for name, _ in answers.faults} | {one.name for one in answers.left}
     answered = {one.name: one for one in connections if one.name not in silent}
-    holder_ids = {guest.guest_id for _, guest in answers.found}
+    holder_ids = {guest_id for _, (guest_id, _) in answers.found}
     keys, has_more = borrowers.stays_to_read(list(answered), contact, holder_ids)
     borrowing = lookup.ask_tenants(
         [answered[name] for name in keys],
@@ -56,8 +55,7 @@ def search(request: HttpRequest, contact: Contact) -> str:
         return guest_url(*matches[0])
 
     token = secrets.token_hex(8)
-    results = request.session.get("searches", {})
-    results[token] = {
+    result = {
         "kind": WithheldContact.KINDS[contact.kind],
         "identifies": contact.identifies,
         "matches": matches,
@@ -66,7 +64,7 @@ def search(request: HttpRequest, contact: Contact) -> str:
         "faults": faults,
         "unasked": [connection.name for connection in answers.left],
     }
-    request.session["searches"] = dict(list(results.items())[-RESULTS_KEPT:])
+    keep_in_session(request, "searches", token, result)
     return reverse("admin:search_result", args=[token])
 
 

@@ -17,22 +17,16 @@ def submit(request: HttpRequest) -> str:
     known = ApaleoObject.objects.filter(
         connection__in=connection_names(request), object_id__in=spellings(typed)
     )
-    if may_be_name(typed) and not is_contact(typed) and not known.exists():
-        messages.error(request, "A search cannot find a name. Type an email, a phone or an id.")
-        return reverse("admin:search")
-    if not is_contact(typed):
-        return address_for_id(request, typed)
-
     try:
-        contact = read_contact(typed)
+        if is_contact(typed):
+            return by_contact.search(request, read_contact(typed))
+        if may_be_name(typed) and not known.exists():
+            raise Unreadable("A search cannot find a name. Type an email, a phone or an id.")
     except Unreadable as advice:
         messages.error(request, str(advice))
         return reverse("admin:search")
-    return by_contact.search(request, contact)
 
-
-def address_for_id(request: HttpRequest, typed: str) -> str:
-    """A list's own field sends the list's address along, with its filters."""
+    # A list's own field sends the list's address along, with its filters.
     address = request.POST.get("list", "")
     if not address.startswith(reverse("admin:index")):
         address = reverse("admin:search")

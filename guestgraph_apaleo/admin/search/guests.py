@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from django.http import HttpRequest
 
 from connections.access import Clients
 from connections.admin.scope import limit_of
-from guestgraph_apaleo.admin.guest.names import may_see_names, names_of
-from guestgraph_apaleo.admin.guest.stays import sent_by
+from guestgraph_apaleo.admin.guest.visible import may_see_names, names_of, sent_by
 from guestgraph_apaleo.admin.search import lookup
 from sync.erasure.record_search import guest_of
 from sync.mapping.versions import Key
@@ -21,16 +19,10 @@ from sync.people.guests import Guest
 # For each connection. Past the review threshold, one contact can have thousands of guests.
 MOST_GUESTS = 100
 
-
-class InEngine(NamedTuple):
-    guest_id: str
-    keys: set[Key]
-    """The objects of the guest's records."""
-
-
-class Match(NamedTuple):
-    connection: str
-    guest_id: str
+# A guest id, and the objects of that guest's records.
+InEngine = tuple[str, set[Key]]
+# A connection's name, and a guest id.
+Match = tuple[str, str]
 
 
 def with_contact(clients: Clients, contact: Contact) -> list[InEngine]:
@@ -46,34 +38,34 @@ def with_id(clients: Clients, guest_id: str) -> list[InEngine]:
         return []
 
     keys = set()
-    for current in read_guests(clients, guest.current_guest_ids or [guest_id]):
-        keys.update(current.keys)
-    return [InEngine(guest_id, keys)]
+    for _, current_keys in read_guests(clients, guest.current_guest_ids or [guest_id]):
+        keys.update(current_keys)
+    return [(guest_id, keys)]
 
 
 def read_guests(clients: Clients, guest_ids: Collection[str]) -> list[InEngine]:
     guests = []
     for guest_id, records in clients.engine.each(clients.engine.records, guest_ids).items():
         entries = map(entry_of_record, records.values())
-        guests.append(InEngine(guest_id, {entry.key for entry in entries if entry}))
+        guests.append((guest_id, {entry.key for entry in entries if entry}))
     return guests
 
 
 def matches_for(request: HttpRequest, answered: list[tuple[str, InEngine]]) -> list[Match]:
     """Each connection of a tenant gets the same answer, though the guest may be a neighbour's."""
     matches = []
-    unrelated = {}
-    for name, guest in sorted(answered, key=lambda answer: answer[0]):
-        if sent_by([name], guest.keys) or in_own_rows([name], guest.guest_id):
-            matches.append(Match(name, guest.guest_id))
-        elif guest.guest_id not in unrelated:
-            unrelated[guest.guest_id] = Match(name, guest.guest_id)
+    unrelated: dict[str, Match] = {}
+    for name, (guest_id, keys) in sorted(answered, key=lambda answer: answer[0]):
+        if sent_by([name], keys) or in_own_rows([name], guest_id):
+            matches.append((name, guest_id))
+        else:
+            unrelated.setdefault(guest_id, (name, guest_id))
 
-    if limit_of(request) is not None:
-        return list(dict.fromkeys(matches))
-    for match in matches:
-        unrelated.pop(match.guest_id, None)
-    return list(dict.fromkeys([*matches, *unrelated.values()]))
+    if limit_of(request) is None:
+        for _, guest_id in matches:
+            unrelated.pop(guest_id, None)
+        matches += unrelated.values()
+    return list(dict.fromkeys(matches))
 
 
 def with_names(
@@ -106,4 +98,4 @@ def in_own_rows(names: Collection[str], guest_id: str) -> list[Match]:
     for model in (HeldGuestId, LeftGuestId, WithheldContact):
         rows = model.objects.filter(connection__in=names, guest_id__in=guest_ids)
         knowing.update(rows.values_list("connection_id", flat=True).distinct())
-    return [Match(name, guest_id) for name in sorted(knowing)]
+    return [(name, guest_id) for name in sorted(knowing)]

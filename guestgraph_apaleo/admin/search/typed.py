@@ -41,26 +41,20 @@ def read_contact(typed: str) -> Contact:
     text = plain(typed)
     if len(text) > LONGEST_VALUE:
         raise Unreadable("That is too long. Type one email or one phone number.")
+
     if "@" in text:
-        return read_typed_email(text)
-    return read_typed_phone(text)
+        # A pasted link has the address twice.
+        addresses = set()
+        for found in ADDRESS.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
+            if found[0] + found[-1] in PAIRS:
+                found = found.lstrip(found[0])
+            addresses.add(found.rstrip("_*'`}"))
 
+        address = addresses.pop() if len(addresses) == 1 else ""
+        if not EMAIL.fullmatch(address):
+            raise Unreadable("That is not one whole email. Type it like name@example.com.")
+        return read_email(address)
 
-def read_typed_email(text: str) -> Contact:
-    # A pasted link has the address twice.
-    addresses = set()
-    for found in ADDRESS.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
-        if found[0] + found[-1] in PAIRS:
-            found = found.lstrip(found[0])
-        addresses.add(found.rstrip("_*'`}"))
-
-    address = addresses.pop() if len(addresses) == 1 else ""
-    if not EMAIL.fullmatch(address):
-        raise Unreadable("That is not one whole email. Type it like name@example.com.")
-    return read_email(address)
-
-
-def read_typed_phone(text: str) -> Contact:
     number = re.sub(r"^[^\d+]+|\D+$", "", text)
     if not number.startswith(("+", "00")):
         raise Unreadable(

@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -14,8 +14,7 @@ from connections import startup
 from connections.config import configs
 from connections.models import LEFT_SUBSCRIBED, Connection
 from guestgraph_apaleo.api import serializers
-from guestgraph_apaleo.monitoring.health import FAILING
-from guestgraph_apaleo.monitoring.status import ConnectionStatus, statuses
+from guestgraph_apaleo.monitoring.status import FAILING, ConnectionStatus, statuses
 from sync.management.progress import describe
 from sync.models.state import older
 
@@ -64,46 +63,33 @@ class Command(BaseCommand):
     def show(self, current: list[ConnectionStatus]) -> None:
         table = Table(*HEADINGS, box=box.SIMPLE_HEAD, show_edge=False)
         for status in current:
-            table.add_row(*cells(status))
+            active = "never"
+            if active_at := status.sync.last_activity_at:
+                is_recent = not older(active_at, timedelta(minutes=1))
+                active = "just now" if is_recent else f"{timesince(active_at, depth=1)} ago"
+            table.add_row(
+                Text(status.connection.name),
+                Text(status.health.state, COLOURS[status.health.state]),
+                status.connection.subscription.state,
+                f"{status.pending:,}",
+                f"{status.awaiting_retry:,}",
+                f"{status.splits:,}",
+                active,
+            )
 
-        console = Console(width=300)
+        console = Console(width=300, highlight=False)
         with console.capture() as shown:
             console.print(table)
         self.stdout.write(shown.get())
 
         for status in current:
-            for note in notes(status):
-                self.stdout.write(f"{status.connection}: {note}")
+            for reason in status.health.reasons:
+                self.stdout.write(f"{status.connection}: {reason}")
+            for run in status.open_runs:
+                progress = describe(run.done, run.total, run.speed)
+                line = f"A {run.get_kind_display()} is in progress. Read so far: {progress}."
+                if run.waits_for:
+                    line += f" {run.waits_for}."
+                self.stdout.write(f"{status.connection}: {line}")
         for connection in Connection.objects.left_subscribed():
             self.stdout.write(f"{connection}: {LEFT_SUBSCRIBED}")
-
-
-def ago(at: datetime) -> str:
-    if not older(at, timedelta(minutes=1)):
-        return "just now"
-    return f"{timesince(at, depth=1)} ago"
-
-
-def cells(status: ConnectionStatus) -> list[Text]:
-    connection = status.connection
-    active_at = status.sync.last_activity_at
-    return [
-        Text(connection.name),
-        Text(status.health.state, COLOURS[status.health.state]),
-        Text(connection.subscription.state),
-        Text(f"{status.pending:,}"),
-        Text(f"{status.awaiting_retry:,}"),
-        Text(f"{status.splits:,}"),
-        Text(ago(active_at) if active_at else "never"),
-    ]
-
-
-def notes(status: ConnectionStatus) -> list[str]:
-    lines = list(status.health.reasons)
-    for run in status.open_runs:
-        progress = describe(run.done, run.total, run.speed)
-        line = f"A {run.get_kind_display()} is in progress. Read so far: {progress}."
-        if run.waits_for:
-            line += f" {run.waits_for}."
-        lines.append(line)
-    return lines

@@ -1,17 +1,20 @@
-"""The console's error pages. Only the 403 reads a session, since the database may be down."""
+"""What replaces Django's error pages: a page in the console, and problem details elsewhere.
 
-from collections.abc import Callable
+Only the 403 reads a session, since the database may be down.
+"""
+
+import sys
 from typing import Any
 
+from django import db
 from django.conf import settings
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from guestgraph_apaleo.admin.middleware import in_console
-
-Handler = Callable[..., HttpResponse]
+from deliveries.problems import NOT_FOUND, TRY_LATER, problem
+from guestgraph_apaleo.web.middleware import in_console
 
 PAGES = {
     400: (
@@ -29,19 +32,27 @@ def error_page(status: int, title: str, advice: str) -> HttpResponse:
     return HttpResponse(html, status=status)
 
 
-def page_or(problem: Handler) -> Handler:
-    """Inside the console, a page takes the place of the problem details."""
+def refuse(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if in_console(request):
+        return error_page(status, *PAGES[status])
+    return problem(status, detail)
 
-    def handler(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
-        answer = problem(request)
-        status = answer.status_code
-        if not in_console(request):
-            return answer
 
-        title, advice = PAGES[status]
-        return error_page(status, title, advice)
+def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return refuse(request, 400, "The request cannot be read, or names a host that is not served.")
 
-    return handler
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return refuse(request, 404, NOT_FOUND)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    error = sys.exception()
+    if isinstance(error, UnreadablePostError):
+        return bad_request(request)
+    # A read-only session, as in a failover, gives an InternalError.
+    database_down = isinstance(error, db.OperationalError | db.InterfaceError | db.InternalError)
+    return refuse(request, 503 if database_down else 500, TRY_LATER)
 
 
 def forbidden(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
