@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from statistics import median
 
 from benchmarks import bare_client, engines, quality
 from benchmarks.bench import Figure, Remark, measure, new_site
@@ -20,12 +21,19 @@ def beside_the_baseline(reservations=1_300):
         yield SKIPPED
         return
 
-    with warm_site() as (site, account, _, theirs):
+    with warm_site() as (site, account):
         account.generate(reservations=reservations)
         site.apaleo.latency = 0.15
-        seconds = measure(site, "full_sync")[0]
-        yield quality.verified(site, NAME)
+        # From one tenant to the next, the engine's own time for these records varies by a fifth.
+        # That hardly shows in the baseline, which mostly waits for Apaleo.
+        times = []
+        for name in ("first", "second", "third"):
+            quality.connect(site, name, account, engines.empty_tenant(site))
+            times.append(measure(site, "full_sync", name)[0])
+            yield Figure(f"s for the whole full_sync command, into the {name} tenant", times[-1])
+            yield quality.verified(site, name)
 
+        theirs = engines.empty_tenant(site)
         client = account.add_client()
         arguments = [site.apaleo.url, client.id, client.secret, theirs.url, theirs.key]
         began = time.monotonic()
@@ -33,8 +41,7 @@ def beside_the_baseline(reservations=1_300):
         baseline = time.monotonic() - began
 
         yield Figure("s for the baseline", baseline)
-        yield Figure("s for the whole full_sync command", seconds)
-        yield Figure("times as fast", baseline / seconds, at_least=11)
+        yield Figure("times as fast, by the median", baseline / median(times), at_least=11)
 
 
 def beside_the_bare_client(stays=5_000):
@@ -43,8 +50,10 @@ def beside_the_bare_client(stays=5_000):
         yield SKIPPED
         return
 
-    with warm_site() as (site, account, ours, theirs):
+    with warm_site() as (site, account):
+        ours, theirs = engines.empty_tenant(site), engines.empty_tenant(site)
         generate_lived(account, stays, seed=2)
+        quality.connect(site, NAME, account, ours)
         seconds = measure(site, "full_sync")[0]
         yield quality.verified(site, NAME)
 
@@ -61,22 +70,18 @@ def beside_the_bare_client(stays=5_000):
 
 @contextmanager
 def warm_site():
-    """A site with an empty account, its tenant, and a tenant for the other client.
+    """A site, and an empty account.
 
     The engine speeds up as it warms, for lookups as for records. A sync into a spare tenant takes
     the steep part, and what is left favours the other client, which goes second.
     """
     with new_site() as site:
-        spare, ours, theirs = (engines.empty_tenant(site) for _ in range(3))
         warm_up = site.apaleo.add_account("WARM")
         generate_lived(warm_up, WARM_UP_STAYS)
-        quality.connect(site, "warm-up", warm_up, spare)
+        quality.connect(site, "warm-up", warm_up, engines.empty_tenant(site))
         measure(site, "full_sync")
         site.disconnect("warm-up")
-
-        account = site.apaleo.add_account()
-        quality.connect(site, NAME, account, ours)
-        yield site, account, ours, theirs
+        yield site, site.apaleo.add_account()
 
 
 BENCHMARKS = [beside_the_baseline, beside_the_bare_client]

@@ -133,7 +133,9 @@ def test_a_limited_user_sees_no_name_that_only_another_hotel_has_sent(world):
     assert ("Rita Blum" in page, "Imhof" in page) == (True, False)
 
 
-@pytest.mark.parametrize("typed", ["Gisela Quandt", "IDA KUNZ", "Kunz,Ida", "Ida Kunz 12"])
+@pytest.mark.parametrize(
+    "typed", ["Gisela Quandt", "IDA KUNZ", "Kunz,Ida", "Ida Kunz 12", "Hartmann", "KUNZ", "Roth-Öz"]
+)
 def test_a_name_that_is_typed_reaches_no_address(operator, typed):
     answer = operator.post(SEARCH, {"q": typed}, follow=True)
 

@@ -21,7 +21,10 @@ def submit(request: HttpRequest) -> str:
         if is_contact(typed):
             return by_contact.search(request, read_contact(typed))
         if may_be_name(typed) and not known.exists():
-            raise Unreadable("A search cannot find a name. Type an email, a phone or an id.")
+            raise Unreadable(
+                "A search cannot find a name. Type an email, a phone or an id. "
+                "Type a booking's id in capitals, as Apaleo shows it."
+            )
     except Unreadable as advice:
         messages.error(request, str(advice))
         return reverse("admin:search")

@@ -31,10 +31,11 @@ def is_contact(typed: str) -> bool:
 
 
 def may_be_name(typed: str) -> bool:
-    """Several words that do not end like a reservation's id. One word could be a booking's."""
+    """Every id has a digit but a booking's, which is eight capitals."""
     text = as_id(typed)
-    is_id = is_uuid(text.lower()) or re.search(r"-\d+$", text)
-    return bool(re.search(r"[\s,]", typed)) and not is_id
+    if re.search(r"[\s,]", typed):
+        return not (is_uuid(text.lower()) or re.search(r"-\d+$", text))
+    return bool(text) and not re.search(r"\d|^[A-Z]{8}$", text)
 
 
 def read_contact(typed: str) -> Contact:
