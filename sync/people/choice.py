@@ -220,7 +220,7 @@ class Choice:
             if host not in self.joined:
                 owners.setdefault(host, None)
         # An edit may show that someone who went without this person's contact is this person.
-        if self.judge.own_guests:
+        if self.judge.own_guests or any(map(self.judge.corrects, self.joined_by_contact)):
             owners.update(dict.fromkeys(self.joined_by_contact))
 
         # Where a steward has parted two people on this contact, a name says too little.

@@ -90,6 +90,9 @@ class CircleSearch:
         is_born_alike = Aspect.BIRTH_DATE in ours.agreements
         if ours.has_exact_name and (is_born_alike or not (contact or self.details.born)):
             return False
+        # The entry puts this guest's name right, so a namesake in the circle is her too.
+        if self.judge.corrects(guest):
+            return False
 
         for rival, theirs in self.fitting_among(self.circles.members(guest), guest).items():
             if rival in joined or theirs.distance > ours.distance:

@@ -60,6 +60,25 @@ def test_a_guest_of_one_booking_follows_its_correction(world, typed, corrected):
     assert world.withheld(stay) == world.withheld(later) == set()
 
 
+@pytest.mark.parametrize(
+    ("typed", "corrected"), [*MISTAKES[:2], (person("Ida|Baumann"), person("Ida|Bachmann"))]
+)
+@pytest.mark.parametrize("booker", [None, person("Pia|Stern", email="pia@example.org")])
+def test_a_correction_after_her_next_stay_makes_one_guest_with_the_email(
+    world, typed, corrected, booker
+):
+    first = arrive(world, typed, booker=booker)
+    second = arrive(world, corrected, booker=booker)
+    assert guest_of(world, first) != guest_of(world, second)
+
+    change(world, first, corrected)
+    third = arrive(world, corrected)
+
+    assert guest_of(world, first) == guest_of(world, second) == guest_of(world, third)
+    assert guests_named(world, typed["firstName"]) == {guest_of(world, third)}
+    assert world.withheld(first) == world.withheld(third) == set()
+
+
 @pytest.mark.parametrize("is_booker_first", [True, False])
 def test_she_is_one_guest_once_the_booker_is_corrected_too(world, is_booker_first):
     typed, corrected = MISTAKES[0]
