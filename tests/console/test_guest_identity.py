@@ -116,7 +116,7 @@ def test_an_erased_guest_is_still_found_and_still_points_to_her_namesake(world, 
 
 def test_a_limited_user_sees_no_name_that_only_another_hotel_has_sent(world):
     world.connect("alpine", tenant=world.tenant)
-    command("resume", "alpine")
+    command("resume", "alpine", "--share-tenant")
     user = account("ida", "Operator")
     ConnectionLimit.objects.create(user=user).connections.set(["alpine"])
     client = logged_in(user)
@@ -134,7 +134,18 @@ def test_a_limited_user_sees_no_name_that_only_another_hotel_has_sent(world):
 
 
 @pytest.mark.parametrize(
-    "typed", ["Gisela Quandt", "IDA KUNZ", "Kunz,Ida", "Ida Kunz 12", "Hartmann", "KUNZ", "Roth-Öz"]
+    "typed",
+    [
+        "Gisela Quandt",
+        "IDA KUNZ",
+        "Kunz,Ida",
+        "Ida Kunz 12",
+        "Hartmann",
+        "KUNZ",
+        "Roth-Öz",
+        "Kunz1980",
+        "Ida Kunz XUNSAHOQ-1",
+    ],
 )
 def test_a_name_that_is_typed_reaches_no_address(operator, typed):
     answer = operator.post(SEARCH, {"q": typed}, follow=True)

@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from connections.admin.base import plain, spellings
 from connections.admin.scope import connection_names
+from deliveries.models import Delivery
 from guestgraph_apaleo.admin.search import by_contact
 from guestgraph_apaleo.admin.search.typed import Unreadable, is_contact, may_be_name, read_contact
 from sync.models import ApaleoObject
@@ -14,16 +15,16 @@ from sync.models import ApaleoObject
 def submit(request: HttpRequest) -> str:
     """Gives the address to go to."""
     typed = plain(request.POST.get("q", ""))
-    known = ApaleoObject.objects.filter(
-        connection__in=connection_names(request), object_id__in=spellings(typed)
-    )
+    names = connection_names(request)
+    objects = ApaleoObject.objects.filter(connection__in=names, object_id__in=spellings(typed))
+    deliveries = Delivery.objects.filter(connection__in=names, event_id__in=spellings(typed))
     try:
         if is_contact(typed):
             return by_contact.search(request, read_contact(typed))
-        if may_be_name(typed) and not known.exists():
+        if may_be_name(typed) and not objects.exists() and not deliveries.exists():
             raise Unreadable(
                 "A search cannot find a name. Type an email, a phone or an id. "
-                "Type a booking's id in capitals, as Apaleo shows it."
+                "Type a booking's id as Apaleo shows it, in capitals and without spaces."
             )
     except Unreadable as advice:
         messages.error(request, str(advice))

@@ -31,11 +31,11 @@ def is_contact(typed: str) -> bool:
 
 
 def may_be_name(typed: str) -> bool:
-    """Every id has a digit but a booking's, which is eight capitals."""
+    """Whatever lacks the shape of an id. Only a booking's, eight capitals, could be either."""
     text = as_id(typed)
-    if re.search(r"[\s,]", typed):
-        return not (is_uuid(text.lower()) or re.search(r"-\d+$", text))
-    return bool(text) and not re.search(r"\d|^[A-Z]{8}$", text)
+    is_reservation_id = re.fullmatch(r"[A-Za-z0-9]{1,8}-\d{1,4}", text)
+    is_booking_id = re.fullmatch(r"[A-Z]{8}", plain(typed))
+    return bool(text) and not (is_uuid(text.lower()) or is_reservation_id or is_booking_id)
 
 
 def read_contact(typed: str) -> Contact:
