@@ -140,11 +140,14 @@ class WaitingJob(Job):
     def is_failing(self) -> bool:
         return bool(self.failures and self.failing_from and self.failing_from < timezone.now())
 
-    def wait_after(self, error: Exception, lease: Lease) -> bool:
-        """Returns whether the error is worth reporting. A 429 or a first missed deadline is not."""
+    def wait_after(self, error: Exception, lease: Lease, stuck_since: datetime) -> bool:
+        """Returns whether the error is worth reporting. A 429 or a first missed deadline is not.
+
+        A request that hangs takes long to fail, so the outage counts from `stuck_since`.
+        """
         failure = Failure.of(error)
         limit = THROTTLED_AT_MOST if isinstance(error, Throttled) else FAILING_AFTER
-        failing_from = timezone.now() + limit
+        failing_from = stuck_since + limit
         why = {
             # It never moves back, so that one 429 in an outage does not look like its end.
             "failing_from": min(failing_from, self.failing_from or failing_from),

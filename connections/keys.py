@@ -50,7 +50,7 @@ def pause_unless_confirmed(connection: Connection) -> bool:
 
     log.warning(
         "%s: it has the same engineApiKey as %s, and would put its guests into that tenant. It "
-        "stays paused until you resume it. If that is not meant, correct the key and reload first",
+        "stays paused. Correct the key and reload, or confirm it with `resume --share-tenant`",
         connection,
         ", ".join(other_users(connection)),
     )

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from connections import activity, keys, signals
+from connections.clients.errors import KeyInDoubt
 from connections.jobs import WaitingJob
 from connections.models import Connection, Subscription
 
@@ -25,9 +26,12 @@ def pause(name: str, by: str) -> Connection:
 
 
 @transaction.atomic
-def resume(connection: Connection, by: str) -> None:
-    """It also confirms the key that the connector has paused it for, and no other."""
+def resume(connection: Connection, by: str, share_tenant: bool = False) -> None:
+    """`share_tenant` confirms the key that the connector has paused it for, and no other."""
     if key_hash := connection.questioned_key_hash:
+        # Every new connection is resumed, so a resume alone would confirm any copied key.
+        if not share_tenant:
+            raise KeyInDoubt
         keys.note_use(connection, key_hash)
     if connection.paused_at:
         connection.store(

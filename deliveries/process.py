@@ -54,6 +54,7 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
     require_may_work(connection)
     Delivery.objects.hand_over(connection)
 
+    began = timezone.now()
     is_any_due = ApaleoObject.objects.filter(connection=connection).due().exists()
     try:
         if is_any_due:
@@ -67,7 +68,7 @@ def work_one_round(connection: Connection, held_lease: Lease, retry: RetryPolicy
         # Neither Apaleo nor the engine has failed. The objects stay due.
         raise
     except Exception as error:
-        if connection.inbox.wait_after(error, held_lease):
+        if connection.inbox.wait_after(error, held_lease, began):
             connection.report("changes have to wait", error)
             counters.add(connection, None, {"errors": 1})
             HourlyCount.add(connection, "failed", 1)

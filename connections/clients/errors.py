@@ -106,6 +106,14 @@ class Paused(Stopped):
     message = "The connection is paused. Resume it first"
 
 
+class KeyInDoubt(Stopped):
+    message = (
+        "Another connection has used its engineApiKey, so it stays paused. Correct the key and "
+        "reload. If the two are meant to fill one tenant, which cannot be undone, resume it in the "
+        "console, with `resume --share-tenant`, or with shareTenant=true in the API"
+    )
+
+
 class LeaseLost(Stopped):
     message = "The work was cancelled, or another process has taken it over"
 

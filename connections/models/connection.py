@@ -75,7 +75,7 @@ class Connection(SharedRow, Counters):
 
     paused_at = models.DateTimeField(null=True)
     paused_by = models.TextField(default="")
-    # Set while it is paused because its engine key is another's. A resume confirms that key.
+    # Set while it is paused because its engine key is another's. An operator can confirm that key.
     questioned_key_hash = models.CharField(max_length=64, default="")
     woken_at = models.DateTimeField(null=True, help_text="Its last start, change or resume.")
 

@@ -177,7 +177,7 @@ class ConnectionButtons(ReadOnlyAdmin):
                 "Resume and sync",
                 entry=connection.entry_hash,
             )
-        pause.resume(connection, request.user.get_username())
+        pause.resume(connection, request.user.get_username(), share_tenant=is_answered)
         messages.success(request, f"You resumed {connection}.")
         return None
 

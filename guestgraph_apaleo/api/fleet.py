@@ -30,6 +30,12 @@ class PauseState(Shape):
     inFile = BooleanField(help_text="False for a connection that is yet to be added.")
 
 
+class ResumeQuery(Shape):
+    shareTenant = BooleanField(
+        default=False, help_text="Confirms an engine key that another connection has used."
+    )
+
+
 def pause_state(connection: Connection) -> Response:
     return Response({"paused": bool(connection.paused_at), "inFile": connection.name in configs()})
 
@@ -56,10 +62,14 @@ class Pause(APIView):
 
 
 class Resume(APIView):
-    @operation("resume", "Let a paused connection work again", PauseState, 404)
+    @operation(
+        "resume", "Let a paused connection work again", PauseState, 404, 409, query=ResumeQuery
+    )
     def post(self, request: Request, **path: Any) -> Response:
         connection = get_object_or_404(Connection, name=name_in(path))
-        resume(connection, BY_API)
+        query = ResumeQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        resume(connection, BY_API, query.validated_data["shareTenant"])
         return pause_state(connection)
 
 

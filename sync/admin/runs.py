@@ -83,7 +83,10 @@ class RunAdmin(ReadOnlyAdmin):
         if not form.is_valid():
             effect = "What it has sent stays in the engine. The next run starts from the beginning."
             if run.kind == Run.Kind.FULL:
-                effect += " If a full sync is still needed, it starts at the next reconciliation."
+                effect += (
+                    " What it has not reached may wait for the next full sync. If the connector "
+                    "itself had requested this one, it starts again with the next reconciliation."
+                )
             return form.ask(f"Cancel the {run}?", effect, "Cancel the run")
 
         lifecycle.cancel(run, request.user.get_username())

@@ -91,6 +91,7 @@ def work_one_slice(
     show_progress: Callable[[Run], None],
     within: float,
 ) -> None:
+    began = timezone.now()
     try:
         clients = clients_for(connection, run, RetryPolicy.within(within))
         run_slice = RunSlice(run, clients, held_lease, should_end, show_progress)
@@ -101,7 +102,7 @@ def work_one_slice(
         # The run stays as it is, for whoever can work on it.
         raise
     except Unavailable as error:
-        if run.wait_after(error, held_lease):
+        if run.wait_after(error, held_lease, max(began, run.progressed_at or began)):
             connection.report(f"the {run.get_kind_display()} waits", error)
     except Exception as error:
         failure = connection.report(f"the {run.get_kind_display()} failed", error)

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from connections.clients.errors import Cause
 from connections.config import configs
 from connections.models import Connection
 from sync.models import Run, SyncState
@@ -49,7 +50,8 @@ def begin_afresh(connections: QuerySet[Connection]) -> None:
     """After `serve` has read the file. A new entry or an earlier failure is tried at once."""
     for connection in connections.select_related("sync_state", "tenant", "subscription"):
         state = connection.sync_state
-        if state.failures or not connection.tenant.is_bound_to(connection.config):
+        has_failed = state.failures or state.last_refresh_cause == Cause.CREDENTIALS
+        if has_failed or not connection.tenant.is_bound_to(connection.config):
             next_run_at = timezone.now()
         else:
             next_run_at = state.regular_turn()

@@ -88,7 +88,10 @@ def account(clients: Clients) -> Iterator[Check]:
 def properties(clients: Clients) -> Iterator[Check]:
     in_account = clients.apaleo.properties()
     listed = clients.config.apaleo_property_ids
-    if in_account is None:
+    if in_account is None and listed:
+        detail = "the Apaleo client may not list them. Check the ids in apaleoPropertyIds yourself"
+        yield Check(WARNING, "properties", detail)
+    elif in_account is None:
         detail = (
             "the Apaleo client may not list them, so those in Test would be sent too. "
             "Let it read properties, or name the live ones in apaleoPropertyIds"

@@ -63,7 +63,7 @@ def raise_when_asked(clients: Clients, records: int, by: str) -> int:
     elif keys.needs_confirming(clients.connection):
         raise WrongTenant(
             "The threshold was not raised: another connection has used this engineApiKey. If the "
-            "two are meant to share a tenant, `resume` confirms that, and starts the first sync"
+            "two are meant to share a tenant, `resume --share-tenant` confirms that, and syncs"
         )
     return raise_to(clients, threshold_for(records), by)
 

@@ -4,10 +4,12 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
-from connections.models import Connection, KeyUse
+from connections.models import Connection, Instance, KeyUse
 from sync.models.marks import tenant_of
 from sync.tenant.refill import refill
+from tests.api.answers import assert_problem
 from tests.harness.health import health_of
 
 
@@ -30,7 +32,7 @@ def test_it_starts_paused_and_says_why_until_a_resume_confirms_it(world, copied,
     assert "alpine: it has the same engineApiKey as lakeview" in log.text
     assert not world.connection("lakeview").paused_at
 
-    call_command("resume", "alpine", stdout=(out := StringIO()))
+    call_command("resume", "alpine", "--share-tenant", stdout=(out := StringIO()))
     assert "cannot be undone" in out.getvalue()
     world.write_file()
     world.full_sync("alpine")
@@ -51,6 +53,28 @@ def test_a_first_sync_that_found_nobody_does_not_confirm_a_key(world):
     world.full_sync("alpine")
 
     world.change("alpine", engineApiKey=world.tenant.key)
+
+    assert world.connection("alpine").paused_at
+
+
+def test_a_plain_resume_confirms_no_key(world, copied):
+    with pytest.raises(CommandError, match="--share-tenant"):
+        call_command("resume", "alpine")
+    assert_problem(world.api("POST", "/connections/alpine/resume"), 409, "conflict")
+    assert_waits_for_a_resume(world, "alpine")
+
+    assert not world.api("POST", "/connections/alpine/resume?shareTenant=true").json()["paused"]
+    assert world.full_sync("alpine").outcome == "SUCCEEDED"
+
+
+def test_a_key_that_the_operators_file_no_longer_has_is_not_confirmed(world, copied):
+    now = timezone.now()
+    Instance.objects.create(id="1", seen_at=now, read_at=now, connection_names=["alpine"])
+    copied.entry["engineApiKey"] = world.engine.add_tenant().key
+    world.write_draft()
+
+    with pytest.raises(CommandError, match="another entry"):
+        call_command("resume", "alpine", "--share-tenant")
 
     assert world.connection("alpine").paused_at
 
@@ -99,7 +123,7 @@ def test_the_check_at_the_first_write_needs_no_pause_from_the_reload(world, copi
 def test_a_resume_confirms_only_the_key_that_it_was_paused_for(world, copied):
     third = world.connect("third")
     world.full_sync("third")
-    call_command("resume", "alpine")
+    call_command("resume", "alpine", "--share-tenant")
 
     world.change("alpine", engineApiKey=third.tenant.key)
 

@@ -166,7 +166,7 @@ def test_they_act_on_their_own_and_not_on_the_fleet(porter):
 def one_tenant(world, porter):
     world.full_sync()
     world.connect("alpine", world.hotels["alpine"].account, world.tenant)
-    world.api("POST", "/connections/alpine/resume")
+    world.api("POST", "/connections/alpine/resume?shareTenant=true")
 
 
 def test_a_shared_tenant_shows_them_none_of_the_neighbours_records(

@@ -12,7 +12,9 @@ from connections.leases import lease
 from connections.models import Subscription
 from connections.pause import pause, resume
 from deliveries.models import Inbox
+from guestgraph_apaleo.serving.instance import begin_afresh
 from sync.models import Run
+from sync.runs import lifecycle
 from tests.api.endpoint import endpoint  # noqa: F401
 from tests.console.conftest import (
     DELIVERIES,
@@ -37,7 +39,9 @@ def test_an_engine_that_hangs_is_failing_after_half_a_minute(world):
     for seconds in (0, 15):
         world.later(seconds)
         with lease(Inbox.objects.all()) as held:
-            Inbox.objects.get().wait_after(OutOfTime(Side.ENGINE, "was slow to answer"), held)
+            Inbox.objects.get().wait_after(
+                OutOfTime(Side.ENGINE, "was slow to answer"), held, timezone.now()
+            )
     assert health_of(world)[0] == "WARNING"
 
     world.later(16)
@@ -58,6 +62,31 @@ def test_a_run_that_waits_is_told_at_once(world):
 
     state, reasons = health_of(world)
     assert (state, "The reconciliation waits" in reasons) == ("WARNING", True)
+
+
+def test_a_run_that_has_hung_for_half_a_minute_is_failing_when_its_request_ends(world):
+    add_stay(world)
+    world.engine.on("/source-objects/", lambda request: world.later(31), times=1)
+    world.engine.fail(times=None)
+
+    run = world.start_run("REFRESH")
+    lifecycle.advance(run)
+
+    run.refresh_from_db()
+    assert run.is_failing
+
+
+def test_a_reload_tries_a_key_that_a_refresh_was_refused_at_once(world):
+    subscriptions.confirm(world.connection())
+    add_stay(world)
+    world.full_sync()
+    world.engine.fail(status=401, times=None)
+    world.refresh()
+    assert world.sync_state().next_run_at > timezone.now()
+
+    begin_afresh(["lakeview"])
+
+    assert world.sync_state().next_run_at <= timezone.now()
 
 
 def test_a_refreshs_refused_key_is_not_to_be_corrected_once_it_works(world):
@@ -153,7 +182,9 @@ def test_a_429_in_an_outage_does_not_end_the_failing(world):
     failing = []
     for kind in (Unavailable, Unavailable, Throttled):
         with lease(Inbox.objects.all()) as held:
-            Inbox.objects.get().wait_after(kind(Side.ENGINE, "did not answer"), held)
+            Inbox.objects.get().wait_after(
+                kind(Side.ENGINE, "did not answer"), held, timezone.now()
+            )
         failing.append(Inbox.objects.get().is_failing)
         world.later(31)
 

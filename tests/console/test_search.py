@@ -113,7 +113,7 @@ def test_the_surviving_id_finds_all_stays_before_any_refresh(world, viewer):
 def test_a_guest_of_two_connections_has_a_page_in_each(world, viewer):
     world.full_sync()
     world.connect("alpine", tenant=world.tenant)
-    world.api("POST", "/connections/alpine/resume")
+    world.api("POST", "/connections/alpine/resume?shareTenant=true")
     guest = world.account.person()
     stay = add_stay(world, primaryGuest=guest)
     add_stay(world, "alpine", primaryGuest=guest)

@@ -312,7 +312,7 @@ def test_a_member_whom_a_steward_has_merged_is_found_before_any_refresh(world):
 
 def test_a_circle_spans_the_connections_of_one_tenant(world):
     world.connect("alpine", engineApiKey=world.tenant.key)
-    world.api("POST", "/connections/alpine/resume")
+    world.api("POST", "/connections/alpine/resume?shareTenant=true")
     arrive(world, MARC, alone("Lena|Roth"))
 
     arrive(world, MARC, alone("Lena|Roth"), name="alpine")

@@ -176,7 +176,7 @@ def test_a_newsletter_address_with_no_name_joins_whoever_stays_with_it(world):
 
 def test_so_does_a_guest_of_another_connection_keep_his(world):
     world.connect("alpine", engineApiKey=world.tenant.key)
-    world.api("POST", "/connections/alpine/resume")
+    world.api("POST", "/connections/alpine/resume?shareTenant=true")
     his = arrive(world, person("Marc|Roth"), name="alpine")
 
     hers = arrive(world, person("Lena|Roth"))

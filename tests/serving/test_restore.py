@@ -116,7 +116,7 @@ def test_a_bad_backup_changes_nothing_and_a_good_one_needs_no_old_database(site,
 
     manual.backup.unlink()
     assert "Restored" not in manual.follow("Restore")
-    for content in (b"", whole[: len(whole) // 2], whole[:-500]):
+    for content in (b"", whole[: len(whole) // 2], whole[:-500], whole[:-500] + bytes(500)):
         manual.backup.write_bytes(content)
         assert "Restored" not in manual.follow("Restore")
     assert is_paused(site)

@@ -7,6 +7,7 @@ from connections import startup
 from connections.activity import BY_COMMAND
 from connections.config import configs
 from connections.config.entries import path_segment
+from connections.models import Connection
 from connections.pause import pause
 
 
@@ -23,9 +24,10 @@ class Command(BaseCommand):
         except ValueError as rule:
             raise CommandError(f"A connection's name must be {rule}.") from None
 
-        message = f"{name}: paused."
+        startup.migrate()
+        was_paused = Connection(name=name).is_paused_now()
+        message = f"{name}: it was paused already." if was_paused else f"{name}: paused."
         if name not in configs():
             message += " It is not in the file; once added, it starts paused."
-        startup.migrate()
         pause(name, BY_COMMAND)
         self.stdout.write(message)

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 
 from connections.activity import BY_COMMAND
-from connections.commands import stored
+from connections.clients.errors import KeyInDoubt
+from connections.commands import chosen, stored
 from connections.pause import resume
 
 
@@ -14,22 +15,28 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
+        parser.add_argument(
+            "--share-tenant",
+            action="store_true",
+            help="confirm an engine key that another connection has used",
+        )
 
-    def handle(self, *args: Any, name: str, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, share_tenant: bool, **options: Any) -> None:
         connection = stored(name)
         if not connection.paused_at:
             self.stdout.write(f"{name}: it was not paused.")
             return
 
-        has_shared_key = bool(connection.questioned_key_hash)
-        resume(connection, BY_COMMAND)
+        # The operator means the key in their file, which the service may not have read yet.
+        if connection.questioned_key_hash:
+            connection = chosen(name)
+        try:
+            resume(connection, BY_COMMAND, share_tenant)
+        except KeyInDoubt as error:
+            raise CommandError(f"{name}: {error}. `preflight {name}` names the other.") from None
+
         self.stdout.write(f"{name}: resumed.")
-        if has_shared_key:
+        if not connection.sync_state.has_records:
             self.stdout.write(
-                "It has the same engineApiKey as another connection, and fills that tenant."
-            )
-        if has_shared_key or not connection.sync_state.has_records:
-            self.stdout.write(
-                "What its first full sync sends to the engine cannot be undone; "
-                f"`pause {name}` stops it."
+                f"What it now sends to the engine cannot be undone; `pause {name}` stops it."
             )
