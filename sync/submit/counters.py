@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from django.db.models import F
 
 from connections.clients.errors import Side
+from connections.jobs import NOT_WAITING
 from connections.models import Connection
 from sync.models import ApaleoObject, Run
 from sync.submit.send import Sent
@@ -47,7 +48,8 @@ def count_answers(connection: Connection, run: Run | None, answered: Sequence[Se
 def add(connection: Connection, run: Run | None, counts: Mapping[str, int]) -> None:
     increases = {name: F(name) + count for name, count in counts.items() if count}
     if increases and run:
-        run.row.update(**increases)
+        # A stored record ends the run's wait. On a slow engine, its page may take much longer.
+        run.row.update(**increases, **(NOT_WAITING if "records_submitted" in increases else {}))
 
     # Only a run has this counter.
     increases.pop("unannounced", None)

@@ -144,6 +144,8 @@ def test_a_limited_user_sees_no_name_that_only_another_hotel_has_sent(world):
         "KUNZ",
         "Roth-Öz",
         "Kunz1980",
+        "Anna Frey - 1980",
+        "Frey-204",
         "Ida Kunz XUNSAHOQ-1",
     ],
 )

@@ -7,14 +7,20 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from connections import subscriptions
+from connections.access import Clients
 from connections.clients.errors import OutOfTime, Side, Throttled, Unavailable
+from connections.clients.retry import RetryPolicy
 from connections.leases import lease
 from connections.models import Subscription
 from connections.pause import pause, resume
 from deliveries.models import Inbox
 from guestgraph_apaleo.serving.instance import begin_afresh
+from sync import fetch
+from sync.mapping.versions import Key
 from sync.models import Run
 from sync.runs import lifecycle
+from sync.submit.path import Submission
+from sync.tenant.check import make_ready
 from tests.api.endpoint import endpoint  # noqa: F401
 from tests.console.conftest import (
     DELIVERIES,
@@ -74,6 +80,23 @@ def test_a_run_that_has_hung_for_half_a_minute_is_failing_when_its_request_ends(
 
     run.refresh_from_db()
     assert run.is_failing
+
+
+def test_a_run_no_longer_waits_once_the_engine_stores_a_record(world):
+    world.account.generate(reservations=2)
+    world.engine.fail(times=None)
+    run = world.see_through(world.start_run("FULL"), most_waits=1)
+    assert run.failures
+    world.engine.heal()
+    clients = Clients.open(world.connection(), RetryPolicy())
+    make_ready(clients)
+    reads = fetch.fetch(clients.apaleo, [Key("reservation", min(world.account.reservations))])
+
+    Submission(clients, reads, run).complete()
+
+    world.later(60)
+    run.refresh_from_db()
+    assert (run.failures, run.is_failing) == (0, False)
 
 
 def test_a_reload_tries_a_key_that_a_refresh_was_refused_at_once(world):

@@ -126,7 +126,7 @@ def test_a_guest_of_two_connections_has_a_page_in_each(world, viewer):
 def test_a_lists_field_keeps_its_filters_and_leads_nowhere_else(viewer):
     filtered = f"{DELIVERIES}?state=PENDING"
     assert f'name="list" value="{filtered}"' in viewer.get(f"{filtered}&q=old&p=2").text
-    answer = viewer.post(SEARCH, {"q": "R-1", "list": filtered})
-    assert answer["Location"] == f"{filtered}&q=R-1"
-    answer = viewer.post(SEARCH, {"q": "R-1", "list": "//elsewhere.example/admin/"})
-    assert answer["Location"] == f"{SEARCH}?q=R-1"
+    answer = viewer.post(SEARCH, {"q": "QWERTZUI-1", "list": filtered})
+    assert answer["Location"] == f"{filtered}&q=QWERTZUI-1"
+    answer = viewer.post(SEARCH, {"q": "QWERTZUI-1", "list": "//elsewhere.example/admin/"})
+    assert answer["Location"] == f"{SEARCH}?q=QWERTZUI-1"

@@ -31,9 +31,9 @@ def is_contact(typed: str) -> bool:
 
 
 def may_be_name(typed: str) -> bool:
-    """Whatever lacks the shape of an id. Only a booking's, eight capitals, could be either."""
+    """Whatever lacks the shape of an id. Apaleo's begin with eight letters of one case."""
     text = as_id(typed)
-    is_reservation_id = re.fullmatch(r"[A-Za-z0-9]{1,8}-\d{1,4}", text)
+    is_reservation_id = re.fullmatch(r"([A-Z]{8}|[a-z]{8})-\d+", text)
     is_booking_id = re.fullmatch(r"[A-Z]{8}", plain(typed))
     return bool(text) and not (is_uuid(text.lower()) or is_reservation_id or is_booking_id)
 
