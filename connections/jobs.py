@@ -143,11 +143,11 @@ class WaitingJob(Job):
     def wait_after(self, error: Exception, lease: Lease, stuck_since: datetime) -> bool:
         """Returns whether the error is worth reporting. A 429 or a first missed deadline is not.
 
-        A request that hangs takes long to fail, so the outage counts from `stuck_since`.
+        A request that hangs takes long to fail, so such an outage counts from `stuck_since`.
         """
         failure = Failure.of(error)
         limit = THROTTLED_AT_MOST if isinstance(error, Throttled) else FAILING_AFTER
-        failing_from = stuck_since + limit
+        failing_from = (stuck_since if isinstance(error, TimedOut) else timezone.now()) + limit
         why = {
             # It never moves back, so that one 429 in an outage does not look like its end.
             "failing_from": min(failing_from, self.failing_from or failing_from),

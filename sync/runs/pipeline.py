@@ -57,7 +57,8 @@ def submit_steps(
                 previous = submission.prepared
                 page = PageInFlight(step, submission, sender)
                 pages.append(page)
-                finish_pages(leave=1)
+                # After a fault, send before looking further, so that health learns of its end.
+                finish_pages(leave=0 if run.failures else 1)
 
                 # A run can go on only from a step that has a cursor.
                 if step.cursor and should_end():

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from connections import subscriptions
 from connections.access import Clients
-from connections.clients.errors import OutOfTime, Side, Throttled, Unavailable
+from connections.clients.errors import OutOfTime, Side, Throttled, TimedOut, Unavailable
 from connections.clients.retry import RetryPolicy
 from connections.leases import lease
 from connections.models import Subscription
@@ -70,16 +70,19 @@ def test_a_run_that_waits_is_told_at_once(world):
     assert (state, "The reconciliation waits" in reasons) == ("WARNING", True)
 
 
-def test_a_run_that_has_hung_for_half_a_minute_is_failing_when_its_request_ends(world):
-    add_stay(world)
-    world.engine.on("/source-objects/", lambda request: world.later(31), times=1)
-    world.engine.fail(times=None)
+@pytest.mark.parametrize(("kind", "is_failing"), [(TimedOut, True), (Unavailable, False)])
+def test_only_a_hang_counts_from_when_the_run_last_got_ahead(world, monkeypatch, kind, is_failing):
+    def fail_late(run_slice):
+        world.later(31)
+        raise kind(Side.ENGINE, "did not answer")
 
+    monkeypatch.setattr(lifecycle, "refresh", fail_late)
     run = world.start_run("REFRESH")
+
     lifecycle.advance(run)
 
     run.refresh_from_db()
-    assert run.is_failing
+    assert (run.failures, run.is_failing) == (1, is_failing)
 
 
 def test_a_run_no_longer_waits_once_the_engine_stores_a_record(world):
