@@ -50,6 +50,8 @@ def reads(sizes=(1_000, 5_000)):
             measure(site, "full_sync")
             each = site.engine.count("GET") / len(hotel.tenant.records)
             yield Figure(f"reads for each record, at {stays:,} stays", each, at_most=1.8)
+            lookups = site.engine.count("GET", "/guests$") / len(hotel.tenant.records)
+            yield Figure("of them lookups of an identifier", lookups)
 
 
 def scored(write, play, stays, seed):

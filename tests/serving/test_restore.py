@@ -116,7 +116,8 @@ def test_a_bad_backup_changes_nothing_and_a_good_one_needs_no_old_database(site,
 
     manual.backup.unlink()
     assert "Restored" not in manual.follow("Restore")
-    for content in (b"", whole[: len(whole) // 2], whole[:-500], whole[:-500] + bytes(500)):
+    half = whole[: len(whole) // 2]
+    for content in (b"", half, whole[:-500], half.ljust(len(whole), b"\0")):
         manual.backup.write_bytes(content)
         assert "Restored" not in manual.follow("Restore")
     assert is_paused(site)
